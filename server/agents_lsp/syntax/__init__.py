@@ -1,0 +1,1 @@
+"""Text to spans. Nothing here does I/O or raises on bad input."""

@@ -1,0 +1,46 @@
+"""Users' text and numbers, as they appear in messages."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_QUOTE = 120
+
+
+def printable(text: str) -> str:
+    """One line that no terminal acts on: control characters and undecodable bytes become escapes."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def code(text: str) -> str:
+    if len(text) > _LONGEST_QUOTE:
+        text = f"{text[: _LONGEST_QUOTE // 2]}…{text[-_LONGEST_QUOTE // 2 :]}"
+    return f"`{printable(text)}`"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str], conjunction: str = "and", most: int = 8) -> str:
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def size_of(byte_count: int) -> str:
+    if byte_count < 1024:
+        return plural(byte_count, "byte")
+    return f"{byte_count / 1024:.1f} KiB" if byte_count < 1024**2 else f"{byte_count / 1024**2:.1f} MiB"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is a likely slip for: one edit away, or two in a longer word."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    most_edits = 1 if len(word) < 6 else 2
+    best = process.extractOne(
+        word, sorted(choices), scorer=OSA.distance, processor=str.lower, score_cutoff=most_edits
+    )
+    return best[0] if best else None

@@ -1,0 +1,100 @@
+"""Globs over `/`-separated paths, and lists of them with the meaning of a `.gitignore`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import translate
+from functools import lru_cache
+from typing import NamedTuple
+
+_SPECIAL = re.compile(r"[*?\[\\]")
+_ESCAPE = re.compile(r"\\(.)")
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_ALTERNATIVES = 256
+
+
+def expand_braces(pattern: str) -> list[str]:
+    done, pending = list[str](), [pattern]
+    while pending and len(done) < _MOST_ALTERNATIVES:
+        current = pending.pop()
+        if match := _BRACES.search(current):
+            head, tail = current[: match.start()], current[match.end() :]
+            pending += [head + choice + tail for choice in reversed(match[1].split(","))]
+        else:
+            done.append(current)
+    return done
+
+
+def matches_name(pattern: str, name: str) -> bool:
+    if not _SPECIAL.search(pattern):
+        return pattern == name
+    return _compiled(pattern).match(name) is not None
+
+
+def matches_path(pattern: Sequence[str], path: Sequence[str]) -> bool:
+    """Match segment by segment. `**` takes any number of them, and at least one at the end."""
+    reached = {0}
+    for index, part in enumerate(pattern):
+        if part == "**":
+            reached = set(range(min(reached) + (index == len(pattern) - 1), len(path) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(path) and matches_name(part, path[at])}
+        if not reached:
+            return False
+    return len(path) in reached
+
+
+class _Pattern(NamedTuple):
+    segments: tuple[str, ...]
+    anchored: bool
+    negated: bool
+    folders_only: bool
+
+
+class PatternList:
+    """Lines in `.gitignore` syntax: the last match decides, and a pattern with no slash fits any depth."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._patterns = [pattern for line in lines if (pattern := _parse(line))][::-1]
+        # Nearly every path fits no pattern, which its last segment alone can show.
+        last = {pattern.segments[-1] for pattern in self._patterns}
+        self._names = {name for name in last if not _SPECIAL.search(name)}
+        self._wildcards = re.compile("|".join(map(_regex, last - self._names)) or "(?!)")
+
+    def decide(self, path: Sequence[str], *, is_folder: bool) -> bool | None:
+        """Whether the path itself is listed; None if no pattern speaks of it."""
+        if path[-1] not in self._names and not self._wildcards.match(path[-1]):
+            return None
+        for pattern in self._patterns:
+            if pattern.folders_only and not is_folder:
+                continue
+            if matches_path(pattern.segments, path if pattern.anchored else path[-1:]):
+                return not pattern.negated
+        return None
+
+    def covers(self, path: Sequence[str], *, is_folder: bool = False) -> bool:
+        """Whether the path, or a folder above it, is listed."""
+        return bool(self._patterns) and any(
+            self.decide(path[:depth], is_folder=is_folder or depth < len(path))
+            for depth in range(1, len(path) + 1)
+        )
+
+
+def _parse(line: str) -> _Pattern | None:
+    line = line.removesuffix("\r")
+    trimmed = line.rstrip(" ")
+    line = trimmed + " " if trimmed.endswith("\\") and trimmed != line else trimmed
+    body = line.removeprefix("!").removesuffix("/")
+    if not body.strip("/") or line.startswith("#"):
+        return None
+    return _Pattern(tuple(body.removeprefix("/").split("/")), "/" in body, line[0] == "!", line[-1] == "/")
+
+
+def _regex(pattern: str) -> str:
+    # fnmatch has no backslash escapes, and negates a class only with `!`.
+    pattern = _ESCAPE.sub(lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], pattern)
+    return translate(pattern.replace("[^", "[!"))
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(_regex(pattern))

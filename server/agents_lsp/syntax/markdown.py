@@ -1,0 +1,114 @@
+"""Where a Markdown text holds code, comments, frontmatter and links."""
+
+import re
+from bisect import bisect_right
+from enum import Enum
+from typing import Any, NamedTuple
+
+import pyromark
+
+from agents_lsp.syntax.lines import Span, code_point_offsets
+
+_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
+_FRONTMATTER = re.compile(r"---[ \t]*\r?\n(?:(?!\s*\n).*?\n)??(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
+_LONE_CR = re.compile(r"\r(?!\n)")
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+
+
+class Inert(Enum):
+    """The kinds of text in which an author means no ref."""
+
+    CODE_SPAN = "a code span"
+    CODE_BLOCK = "a code block"
+    COMMENT = "a comment"
+    FRONTMATTER = "the frontmatter"
+
+
+class Region(NamedTuple):
+    span: Span
+    kind: Inert
+
+
+class Link(NamedTuple):
+    span: Span
+    destination: str
+
+
+class Markdown(NamedTuple):
+    regions: tuple[Region, ...] = ()
+    links: tuple[Link, ...] = ()
+    unclosed_fence: Span | None = None
+    """The opening marks of a fence that runs to the end of the text."""
+
+    def inert_at(self, offset: int) -> Inert | None:
+        index = bisect_right(self.regions, offset, key=lambda region: region.span.start) - 1
+        if index >= 0 and self.regions[index].span.holds(offset):
+            return self.regions[index].kind
+        return None
+
+
+def frontmatter_end(text: str) -> int:
+    match = _FRONTMATTER.match(text)
+    return match.end() if match else 0
+
+
+def parse_markdown(text: str) -> Markdown:
+    # The parser misses fences after a lone CR and rejects lone surrogates. Both swaps keep offsets.
+    text = _LONE_CR.sub("\n", text) if "\r" in text else text
+    skipped = frontmatter_end(text)
+    data = text[skipped:].encode("utf-8", "replace")
+    marks = _marks(data.decode())
+    if len(data) != len(text) - skipped:
+        offsets = code_point_offsets(data, {offset for start, end, _ in marks for offset in (start, end)})
+        marks = [(offsets[start], offsets[end], what) for start, end, what in marks]
+
+    regions = [Region(Span(0, skipped), Inert.FRONTMATTER)] if skipped else []
+    links = []
+    for start, end, what in marks:
+        span = Span(start + skipped, end + skipped)
+        if isinstance(what, str):
+            links.append(Link(span, what))
+        elif what is Inert.COMMENT:
+            regions += [Region(Span(*found.span()), what) for found in _COMMENT.finditer(text, *span)]
+        else:
+            regions.append(Region(span, what))
+    unclosed = _unclosed_fence(text, regions[-1]) if regions else None
+    return Markdown(tuple(regions), tuple(links), unclosed)
+
+
+def _marks(source: str) -> list[tuple[int, int, Inert | str]]:
+    """Byte ranges of inert text, of HTML that may hold comments, and of links with their destinations."""
+    marks: list[tuple[int, int, Inert | str]] = []
+    event: Any
+    for event, at in pyromark.events_with_range(source, options=_OPTIONS, merge_text=True):
+        if "Text" in event or "End" in event:
+            continue
+        tag = event if isinstance(event, str) else event.get("Start", event)
+        if "Code" in event:
+            marks.append((at["start"], at["end"], Inert.CODE_SPAN))
+        elif tag == "HtmlBlock" or "InlineHtml" in event:
+            marks.append((at["start"], at["end"], Inert.COMMENT))
+        elif isinstance(tag, str):
+            continue
+        elif "CodeBlock" in tag:
+            marks.append((at["start"], at["end"], Inert.CODE_BLOCK))
+        elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] == "Inline":
+            marks.append((at["start"], at["end"], link["dest_url"]))
+    if "]:" in source:
+        definitions = pyromark.reference_definitions(source, options=_OPTIONS).values()
+        marks += [(found["span"]["start"], found["span"]["end"], found["dest"]) for found in definitions]
+    return marks
+
+
+def _unclosed_fence(text: str, last: Region) -> Span | None:
+    start, end = last.span
+    opening = _FENCE.match(text, start)
+    if last.kind is not Inert.CODE_BLOCK or not opening or text[end:].strip():
+        return None
+    _, has_body, last_line = text[start:end].rstrip().rpartition("\n")
+    closing = last_line.lstrip("> \t")
+    closed = closing.startswith(opening[0]) and not closing.strip(opening[0][0])
+    indent = text[text.rfind("\n", 0, start) + 1 : start]
+    is_indented_code = len(indent.expandtabs(4)) >= 4 and not indent.strip()
+    return None if closed or not has_body or is_indented_code else Span(*opening.span())
