@@ -1,0 +1,127 @@
+"""`.agents-lsp.toml`: each file uses the nearest one within the repository."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from agents_lsp.syntax.globs import PatternList, expand_braces
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
+from agents_lsp.workspace.storage import Kind
+
+
+class PiConfig(NamedTuple):
+    refs: str | None = None
+    owner: str | None = None
+    forbid: tuple[str, ...] = ()
+    subagent_exclude_tools: tuple[str, ...] = ()
+
+
+class BudgetConfig(NamedTuple):
+    context_window: int | None = None
+    reserve: int | None = None
+    max_tokens: int | None = None
+
+
+class MapConfig(NamedTuple):
+    mode: str | None = None
+    percent: float = 15
+    max_tokens: int = 100_000
+    preload: bool = False
+
+
+class ConfigProblem(NamedTuple):
+    path: str
+    span: Span
+    message: str
+
+
+class Config(NamedTuple):
+    """A file with `problems` leaves every setting at its default."""
+
+    folder: str
+    """Globs and paths in the file start here."""
+    problems: tuple[ConfigProblem, ...] = ()
+    hosts: tuple[str, ...] | None = None
+    include: PatternList | None = None
+    exclude: PatternList | None = None
+    rules: Mapping[str, str] = {}
+    ignore: tuple[tuple[PatternList, list[str]], ...] = ()
+    pi: PiConfig = PiConfig()
+    budget: BudgetConfig = BudgetConfig()
+    map: MapConfig = MapConfig()
+
+    def includes(self, path: str) -> bool:
+        return self._covers(self.include, path)
+
+    def excludes(self, path: str, *, is_folder: bool = False) -> bool:
+        return self._covers(self.exclude, path, is_folder)
+
+    def turns_off(self, rule: str, path: str) -> bool:
+        return self.rules.get(rule) == "off" or any(
+            rule in rules and self._covers(patterns, path) for patterns, rules in self.ignore
+        )
+
+    def _covers(self, patterns: PatternList | None, path: str, is_folder: bool = False) -> bool:
+        if patterns is None or not paths.is_within(path, self.folder):
+            return False
+        return patterns.covers(paths.segments(path, self.folder), is_folder=is_folder)
+
+
+def config_for(snap: Snapshot, folder: str) -> Config:
+    return _nearest(snap.shared, folder if paths.is_within(folder, snap.root) else snap.root)
+
+
+@query
+def _nearest(snap: Snapshot, folder: str) -> Config:
+    path = paths.child(folder, CONFIG_NAME)
+    if snap.entry(path).kind not in (Kind.MISSING, Kind.IGNORED):
+        return _read(snap, path)
+    return Config(folder) if folder == snap.root else _nearest(snap, os.path.dirname(folder))
+
+
+def _read(snap: Snapshot, path: str) -> Config:
+    import tomllib
+
+    from agents_lsp.syntax import toml
+    from agents_lsp.workspace.config_schema import violations
+
+    folder, content = os.path.dirname(path), snap.read(path)
+    if content.fault:
+        problems = [(Span(0, 0), f"The file is {content.fault.cause}. {content.fault.remedy}.")]
+    else:
+        try:
+            data = tomllib.loads(content.text.replace("\r\n", "\n").replace("\r", "\n"))
+        except (ValueError, RecursionError) as error:
+            span, cause = toml.locate_error(content.text, str(error))
+            problems = [(span, f"This is not valid TOML: {cause}.")]
+        else:
+            problems = [(toml.locate(content.text, words), message) for words, message in violations(data)]
+            if not problems:
+                return _build(folder, data)
+    return Config(folder, tuple(ConfigProblem(path, span, message) for span, message in problems))
+
+
+def _build(folder: str, data: dict[str, Any]) -> Config:
+    pi = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in data.get("pi", {}).items()
+    }
+    return Config(
+        folder,
+        hosts=tuple(data["hosts"]) if "hosts" in data else None,
+        include=_globs(data["include"]) if data.get("include") else None,
+        exclude=_globs(data["exclude"]) if data.get("exclude") else None,
+        rules=data.get("rules", {}),
+        ignore=tuple((_globs([glob]), rules) for glob, rules in data.get("ignore", {}).items()),
+        pi=PiConfig(**pi),  # type: ignore[arg-type]
+        budget=BudgetConfig(**data.get("budget", {})),
+        map=MapConfig(**data.get("map", {})),
+    )
+
+
+def _globs(globs: Iterable[str]) -> PatternList:
+    """People write `./docs` and, on Windows, `docs\\notes`; neither is `.gitignore` syntax."""
+    spelled = (each.replace("\\", "/") for glob in globs for each in expand_braces(glob))
+    return PatternList(glob[1:] if glob.startswith("./") else glob for glob in spelled)

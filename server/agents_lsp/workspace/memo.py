@@ -1,0 +1,88 @@
+"""Remembered answers, and which of them a change makes stale.
+
+A query is a pure function of a snapshot and hashable arguments. While it runs, each query that
+it calls is noted, so that forgetting one answer forgets all that were built on it.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple, cast
+
+Key = tuple[Any, ...]
+"""The undecorated function, then its arguments."""
+
+_Owner = TypeVar("_Owner", bound="Memo")
+_Args = TypeVarTuple("_Args")
+_Result = TypeVar("_Result")
+_ABSENT: Any = object()
+_compared: set[Callable[..., Any]] = set()
+
+
+class Memo:
+    def __init__(self, *, tracked: bool) -> None:
+        """A one-shot run leaves `tracked` off and does not pay for the bookkeeping."""
+        self._answers: dict[Key, Any] = {}
+        self._dependents: dict[Key, set[Key]] | None = {} if tracked else None
+        self._running: list[Key] = []
+
+    @property
+    def remembered(self) -> int:
+        return len(self._answers)
+
+    def _forget(self, keys: Iterable[Key]) -> None:
+        if self._dependents is None:
+            self._answers.clear()
+            return
+        stale = list(keys)
+        doubted: dict[Key, Any] = {}
+        while stale or doubted:
+            if not stale:
+                key, before = doubted.popitem()
+                if key not in self._answers:
+                    self._answers[key] = self._run(key)
+                if self._answers[key] != before:
+                    stale += self._dependents.pop(key, ())
+                continue
+            key = stale.pop()
+            before = self._answers.pop(key, _ABSENT)
+            if key[0] in _compared and (before is not _ABSENT or key in doubted):
+                doubted.setdefault(key, before)
+            else:
+                stale += self._dependents.pop(key, ())
+
+    def _run(self, key: Key) -> Any:
+        self._running.append(key)
+        try:
+            return key[0](self, *key[1:])
+        finally:
+            self._running.pop()
+
+
+def key_of(decorated: Callable[..., Any], *args: Any) -> Key:
+    return (cast(Any, decorated).__wrapped__, *args)
+
+
+def query(function: Callable[[_Owner, *_Args], _Result]) -> Callable[[_Owner, *_Args], _Result]:
+    """Remember the answer until something that it read changes. Callers must not modify it."""
+
+    @wraps(function)
+    def remembered(memo: _Owner, /, *args: *_Args) -> _Result:
+        key = (function, *args)
+        answer: _Result = memo._answers.get(key, _ABSENT)
+        if memo._dependents is None:
+            if answer is _ABSENT:
+                answer = memo._answers[key] = function(memo, *args)
+            return answer
+        if memo._running:
+            memo._dependents.setdefault(key, set()).add(memo._running[-1])
+        if answer is _ABSENT:
+            answer = memo._answers[key] = memo._run(key)
+        return answer
+
+    return remembered
+
+
+def compared_query(function: Callable[[_Owner, *_Args], _Result]) -> Callable[[_Owner, *_Args], _Result]:
+    """A query that much depends on: it is run again at once, and an equal answer ends the change there."""
+    _compared.add(function)
+    return query(function)

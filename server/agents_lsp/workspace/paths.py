@@ -1,0 +1,49 @@
+"""Paths are absolute, normalised strings in the platform's spelling. Nothing here touches the disk."""
+
+import os
+from collections.abc import Iterator
+
+MARKDOWN_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown")
+
+
+def child(folder: str, name: str) -> str:
+    return folder + name if folder.endswith(os.sep) else folder + os.sep + name
+
+
+def resolve(folder: str, name: str) -> str:
+    """`name` from `folder`, with `..` taken by spelling alone, as the hosts take it."""
+    path = os.path.normpath(os.path.join(folder, name))
+    return path[1:] if path.startswith("//") else path
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path.startswith(folder) and (
+        len(path) == len(folder) or path[len(folder)] == os.sep or folder.endswith(os.sep)
+    )
+
+
+def ancestors(folder: str, top: str | None = None) -> Iterator[str]:
+    """`folder`, then each folder above it, up to `top` or the root of the disk."""
+    while True:
+        yield folder
+        parent = os.path.dirname(folder)
+        if folder in (top, parent):
+            return
+        folder = parent
+
+
+def segments(path: str, folder: str) -> list[str]:
+    """The names that lead from `folder` down to `path`."""
+    return path[len(folder) :].lstrip(os.sep).split(os.sep)
+
+
+def relative(path: str, folder: str) -> str:
+    """With `/` on every platform. A path on another drive stays absolute."""
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:
+        return path.replace(os.sep, "/")
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(MARKDOWN_SUFFIXES)

@@ -1,0 +1,289 @@
+"""One consistent view of the files: storage, with unsaved buffers on top."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import Any, NamedTuple
+
+from agents_lsp.syntax.globs import PatternList
+from agents_lsp.syntax.lines import LineIndex
+from agents_lsp.workspace import content, paths
+from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.limits import FILE_BYTES
+from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
+from agents_lsp.workspace.secrets import is_secret
+from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, TooLargeError, entry_on_disk
+
+CONFIG_NAME = ".agents-lsp.toml"
+_MOST_LINK_HOPS = 40
+_DEEPEST_PATH = 128
+
+
+class Reach(Enum):
+    SHARED = "what every checkout has: the repository without its git-ignored files"
+    REPOSITORY = "the whole repository"
+    MACHINE = "any file, as a host would find it"
+
+
+class Inputs(NamedTuple):
+    """What a shell knows besides the files."""
+
+    environ: Mapping[str, str]
+    home: str
+    hosts: tuple[str, ...] = ()
+    """From `--host`."""
+    only: str | None = None
+    """A file that is checked alone, so that its folder is not searched."""
+
+    @classmethod
+    def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":
+        return cls(os.environ, os.path.abspath(os.path.expanduser("~")), tuple(hosts))
+
+
+class Snapshot(Memo):
+    """Each file is read once, so none changes during a check. `root` is a real path."""
+
+    def __init__(
+        self,
+        root: str,
+        inputs: Inputs,
+        reach: Reach = Reach.SHARED,
+        *,
+        storage: Storage | None = None,
+        buffers: Mapping[str, str] | None = None,
+        tracked: bool = False,
+    ) -> None:
+        super().__init__(tracked=tracked)
+        self.root = root
+        self.inputs = inputs
+        self.reach = reach
+        self._storage = storage or Disk()
+        self._buffers = dict(buffers or {})
+        self._shared = self if reach is Reach.SHARED or inputs.only else None
+
+    @property
+    def shared(self) -> "Snapshot":
+        """The same files as `check` sees them. Discovery and config always come from there."""
+        if self._shared is None:
+            self._shared = Snapshot(self.root, self.inputs, storage=self._storage, buffers=self._buffers)
+        return self._shared
+
+    def widened(self) -> "Snapshot":
+        """A fresh view of the whole machine with the same buffers, for one hover or render."""
+        wide = Snapshot(self.root, self.inputs, Reach.MACHINE, buffers=self._buffers)
+        wide._shared = self.shared
+        return wide
+
+    @compared_query
+    def entry(self, path: str) -> Entry:
+        """What lies at `path`. Inside the repository letter case counts, whatever the disk thinks."""
+        if self.reach is not Reach.MACHINE:
+            return self._find(path, 0)
+        found = entry_on_disk(path)
+        if self._dependents is not None:
+            # Only a listing can tell that this answer has changed.
+            self.listing(os.path.realpath(os.path.dirname(path)))
+        return (
+            Entry(Kind.FILE, path) if found.kind is Kind.MISSING and self._buffer(path) is not None else found
+        )
+
+    def is_file(self, path: str) -> bool:
+        return self.entry(path).kind is Kind.FILE
+
+    def is_folder(self, path: str) -> bool:
+        return self.entry(path).kind is Kind.FOLDER
+
+    def names(self, folder: str) -> Mapping[str, Kind]:
+        """What a folder in reach holds. Links are not followed, and git-ignored names are included."""
+        kind, real = self.entry(folder)
+        return (self.listing(real) or {}) if kind is Kind.FOLDER else {}
+
+    @query
+    def read(self, path: str) -> Content:
+        """Never opens a secret, nor anything but a regular file."""
+        kind, real = self.entry(path)
+        if self.is_secret(path):
+            return content.SECRET
+        if kind is not Kind.FILE:
+            return content.unread(kind.value)
+        saved, buffer = self._saved(real), self._buffer(real)
+        if buffer is None:
+            return saved
+        size = len(buffer.encode(errors="replace"))
+        if size > FILE_BYTES:
+            return content.too_large(size)
+        # An editor hides the BOM and the encoding, and puts both back when it saves.
+        bom = saved.bom or buffer.startswith("\ufeff")
+        return Content(buffer.removeprefix("\ufeff"), size, bom, saved.fault if saved.was_read else None)
+
+    @query
+    def lines(self, path: str) -> LineIndex:
+        return LineIndex(self.read(path).text)
+
+    def is_secret(self, path: str) -> bool:
+        kind, real = self.entry(path)
+        if kind is Kind.FOLDER and real.endswith("env"):
+            return False  # A virtual environment.
+        return is_secret(path, self.root) or (real != path and is_secret(real, self.root))
+
+    def is_ignored(self, path: str, *, is_folder: bool = False) -> bool:
+        """Whether git ignores a path inside the repository, be it there or not."""
+        if path.endswith(os.sep + CONFIG_NAME):
+            return self.is_ignored(os.path.dirname(path), is_folder=True)
+        if path == self.root or not self._matches_ignore_rules(path, is_folder):
+            return False
+        return "node_modules" in paths.segments(path, self.root) or not self._is_tracked(path)
+
+    def label(self, path: str) -> str:
+        """A path as messages name it: the same in every checkout."""
+        if paths.is_within(path, self.root):
+            return paths.relative(path, self.root)
+        if paths.is_within(path, self.inputs.home):
+            return "~/" + paths.relative(path, self.inputs.home)
+        return path
+
+    @compared_query
+    def listing(self, real_folder: str) -> dict[str, Kind] | None:
+        """None if the folder cannot be read."""
+        try:
+            names = self._storage.names(real_folder)
+        except PermissionError:
+            return None
+        except (OSError, ValueError):
+            names = {}
+        for path in self._buffers:
+            if os.path.dirname(path) == real_folder:
+                names.setdefault(os.path.basename(path), Kind.FILE)
+        return names
+
+    def set_buffer(self, real_path: str, text: str | None) -> None:
+        """Lay an editor's text over a file, or with None take it away."""
+        was_open = self._buffers.pop(real_path, None) is not None
+        if text is not None:
+            self._buffers[real_path] = text
+        self._forget([key_of(Snapshot._buffer, real_path)])
+        if was_open != (text is not None):
+            self.refresh([real_path])
+
+    def refresh(self, changed: Iterable[str]) -> None:
+        """Take note that these paths changed in storage. A folder stands for all that is below it."""
+        readers = [key_of(reader)[0] for reader in (Snapshot.listing, Snapshot._saved, Snapshot._link_text)]
+        stale: list[tuple[Any, ...]] = []
+        folders = set()
+        for path in changed:
+            stale += [(reader, path) for reader in readers] + [(readers[0], os.path.dirname(path))]
+            if (readers[0], path) in self._answers:
+                folders.add(path + os.sep)
+            if ".git" in path.split(os.sep) or path == self.root:
+                stale.append(key_of(Snapshot._tracked))
+        if below := tuple(folders):
+            stale += [key for key in self._answers if key[0] in readers and key[1].startswith(below)]
+        self._forget(stale)
+
+    def folders_read(self) -> set[str]:
+        """The folders in which a change could alter an answer given so far."""
+        listing, saved = key_of(Snapshot.listing)[0], key_of(Snapshot._saved)[0]
+        return {
+            key[1] if key[0] is listing else os.path.dirname(key[1])
+            for key in self._answers
+            if key[0] is listing or key[0] is saved
+        }
+
+    def _find(self, path: str, hops: int) -> Entry:
+        if path == self.root:
+            return Entry(Kind.FOLDER, path)
+        if not paths.is_within(path, self.root):
+            return Entry(Kind.OUTSIDE, path)
+        if path.count(os.sep) > _DEEPEST_PATH:
+            return Entry(Kind.MISSING, path)
+        folder, _, name = path.rpartition(os.sep)
+        folder = folder if len(folder) > len(self.root) else self.root
+        parent = self._find(folder, hops) if hops else self.entry(folder)
+        real = paths.child(parent.real, name)
+        if parent.kind in (Kind.OUTSIDE, Kind.LOOP, Kind.DENIED):
+            return Entry(parent.kind, real)
+        names = self.listing(parent.real) if parent.kind is Kind.FOLDER else {}
+        kind = Kind.DENIED if names is None else names.get(name, Kind.MISSING)
+        if self.reach is Reach.SHARED and (
+            self.is_ignored(real, is_folder=kind is Kind.FOLDER)
+            or (kind is Kind.MISSING and self.is_ignored(real, is_folder=True))
+        ):
+            return Entry(Kind.IGNORED, real)
+        return self._follow(real, hops) if kind is Kind.LINK else Entry(kind, real)
+
+    def _follow(self, link: str, hops: int) -> Entry:
+        if hops >= _MOST_LINK_HOPS:
+            return Entry(Kind.LOOP, link)
+        target = self._link_text(link)
+        return (
+            self._find(paths.resolve(os.path.dirname(link), target), hops + 1)
+            if target
+            else Entry(Kind.MISSING, link)
+        )
+
+    def _matches_ignore_rules(self, path: str, is_folder: bool) -> bool:
+        folder, _, name = path.rpartition(os.sep)
+        inside_ignored, rules = self._ignore_rules(folder if len(folder) > len(self.root) else self.root)
+        if inside_ignored or name == "node_modules":
+            return True
+        for base, patterns in rules:
+            decision = patterns.decide(paths.segments(path, base), is_folder=is_folder)
+            if decision is not None:
+                return decision
+        return False
+
+    @query
+    def _ignore_rules(self, folder: str) -> tuple[bool, tuple[tuple[str, PatternList], ...]]:
+        """Whether the folder itself is ignored, and the patterns in force there, nearest first."""
+        if folder == self.root:
+            inherited = self._patterns(folder, os.path.join(folder, ".git", "info"), "exclude")
+        elif self._matches_ignore_rules(folder, is_folder=True):
+            return True, ()
+        else:
+            inherited = self._ignore_rules(os.path.dirname(folder))[1]
+        return False, self._patterns(folder, folder, ".gitignore") + inherited
+
+    def _patterns(self, base: str, folder: str, name: str) -> tuple[tuple[str, PatternList], ...]:
+        if not self._holds_file(folder, name):
+            return ()
+        lines = [
+            line for line in self._saved(paths.child(folder, name)).text.split("\n") if line[:1] not in "#"
+        ]
+        return ((base, PatternList(lines)),) if lines else ()
+
+    @compared_query
+    def _holds_file(self, folder: str, name: str) -> bool:
+        return (self.listing(folder) or {}).get(name) is Kind.FILE
+
+    @compared_query
+    def _is_tracked(self, path: str) -> bool:
+        tracked, name = self._tracked(), "/".join(paths.segments(path, self.root))
+        at, below = bisect_left(tracked, name), bisect_left(tracked, name + "/")
+        return tracked[at : at + 1] == [name] or (
+            below < len(tracked) and tracked[below].startswith(name + "/")
+        )
+
+    @compared_query
+    def _tracked(self) -> list[str]:
+        return self._storage.tracked(self.root) if ".git" in (self.listing(self.root) or {}) else []
+
+    @query
+    def _buffer(self, real_path: str) -> str | None:
+        return self._buffers.get(real_path)
+
+    @query
+    def _saved(self, real_path: str) -> Content:
+        try:
+            return content.decode(self._storage.read(real_path))
+        except TooLargeError as error:
+            return content.too_large(error.size)
+        except OSError as error:
+            return content.unread(f"unreadable ({error.strerror})", "Check its permissions")
+
+    @compared_query
+    def _link_text(self, link: str) -> str:
+        try:
+            return self._storage.link_text(link)
+        except OSError:
+            return ""

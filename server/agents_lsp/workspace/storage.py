@@ -1,0 +1,105 @@
+"""Where a snapshot's files come from."""
+
+import errno
+import os
+import stat
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+from agents_lsp.workspace.limits import FILE_BYTES
+
+
+class Kind(Enum):
+    FILE = "a file"
+    FOLDER = "a folder"
+    LINK = "a symbolic link"
+    """Only in a listing; an `Entry` has followed it."""
+    SPECIAL = "a FIFO, socket or device"
+    LOOP = "a loop of symbolic links"
+    DENIED = "in a folder that cannot be read"
+    MISSING = "missing"
+    IGNORED = "git-ignored"
+    OUTSIDE = "outside the repository"
+
+
+UNSEEN = (Kind.IGNORED, Kind.OUTSIDE)
+"""Out of the snapshot's reach: it may or may not exist."""
+ABSENT = (Kind.MISSING, *UNSEEN)
+
+
+class Entry(NamedTuple):
+    kind: Kind
+    real: str
+    """The path with symbolic links followed, as far as they can be."""
+
+
+class TooLargeError(OSError):
+    def __init__(self, size: int) -> None:
+        super().__init__(errno.EFBIG, os.strerror(errno.EFBIG))
+        self.size = size
+
+
+class Storage(Protocol):
+    """`names`, `read` and `link_text` raise `OSError`."""
+
+    def names(self, folder: str) -> dict[str, Kind]: ...
+
+    def read(self, path: str) -> bytes: ...
+
+    def link_text(self, path: str) -> str: ...
+
+    def tracked(self, root: str) -> list[str]:
+        """The sorted, `/`-separated paths that git tracks below `root`."""
+
+
+class Disk:
+    def names(self, folder: str) -> dict[str, Kind]:
+        file, other = Kind.FILE, _other_kind
+        with os.scandir(folder) as entries:
+            return {
+                each.name: file if each.is_file(follow_symlinks=False) else other(each) for each in entries
+            }
+
+    def read(self, path: str) -> bytes:
+        # Callers ask for regular files only. O_NONBLOCK covers one that became a FIFO since.
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise OSError(errno.EINVAL, "not a regular file")
+            if status.st_size > FILE_BYTES:
+                raise TooLargeError(status.st_size)
+            data = os.read(descriptor, status.st_size + 1)
+            # The size is wrong for a file that is being written, and on some virtual file systems.
+            while len(data) != status.st_size and (more := os.read(descriptor, FILE_BYTES)):
+                data += more
+                if len(data) > FILE_BYTES:
+                    raise TooLargeError(len(data))
+            return data
+        finally:
+            os.close(descriptor)
+
+    def link_text(self, path: str) -> str:
+        return os.readlink(path)
+
+    def tracked(self, root: str) -> list[str]:
+        from agents_lsp.workspace.git import tracked_files
+
+        return tracked_files(root)
+
+
+def entry_on_disk(path: str) -> Entry:
+    """What the operating system finds at `path`, under its own rules for letter case."""
+    try:
+        mode = os.stat(path).st_mode
+    except ValueError:
+        return Entry(Kind.MISSING, path)
+    except OSError as error:
+        kind = {errno.ELOOP: Kind.LOOP, errno.EACCES: Kind.DENIED}.get(error.errno or 0, Kind.MISSING)
+        return Entry(kind, os.path.realpath(path) if os.path.islink(path) else path)
+    kind = Kind.FILE if stat.S_ISREG(mode) else Kind.FOLDER if stat.S_ISDIR(mode) else Kind.SPECIAL
+    return Entry(kind, os.path.realpath(path))
+
+
+def _other_kind(entry: os.DirEntry[str]) -> Kind:
+    return Kind.LINK if entry.is_symlink() else Kind.FOLDER if entry.is_dir() else Kind.SPECIAL

@@ -1,0 +1,71 @@
+"""The folders of a repository that are searched."""
+
+import os
+from typing import Any, NamedTuple
+
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
+
+
+class Tree(NamedTuple):
+    folders: tuple[str, ...]
+    """Sorted, the root first. Dot folders count; ignored, excluded and linked ones do not."""
+    nested_repositories: tuple[str, ...]
+
+
+def tree(snap: Snapshot) -> Tree:
+    return _walk(snap.shared)
+
+
+def git_root(folder: str) -> str | None:
+    """The nearest folder at or above `folder` on disk that holds a `.git`."""
+    return next((each for each in paths.ancestors(folder) if os.path.exists(paths.child(each, ".git"))), None)
+
+
+def json_object(snap: Snapshot, path: str) -> dict[str, Any]:
+    """A plain JSON file of someone else's. Like the hosts, we take a broken one as empty."""
+    if not snap.is_file(path):
+        return {}
+    import json
+
+    try:
+        value = json.loads(snap.read(path).text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+@compared_query
+def _walk(snap: Snapshot) -> Tree:
+    if snap.inputs.only:
+        return Tree((snap.root,), ())
+    folders, nested, pending = [], [], [snap.root]
+    while pending:
+        folder = pending.pop()
+        subfolders = _subfolders(snap, folder)
+        if subfolders is None:
+            nested.append(folder)
+        else:
+            folders.append(folder)
+            pending += subfolders
+    return Tree(tuple(sorted(folders)), tuple(sorted(nested)))
+
+
+@compared_query
+def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | None:
+    """None for a repository of its own: a submodule, a worktree or a clone."""
+    names = snap.names(folder)
+    if ".git" in names and folder != snap.root:
+        return None
+    if Kind.FOLDER not in names.values():
+        return ()
+    config = config_for(snap, folder)
+    found = (
+        paths.child(folder, name) for name, kind in names.items() if kind is Kind.FOLDER and name != ".git"
+    )
+    return tuple(
+        sorted(each for each in found if snap.is_folder(each) and not config.excludes(each, is_folder=True))
+    )
