@@ -1,0 +1,3 @@
+from agents_lsp.cli.main import main
+
+raise SystemExit(main())

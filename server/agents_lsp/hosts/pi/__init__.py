@@ -1,0 +1,1 @@
+"""Pi, with the ref expansion that an extension adds to it."""

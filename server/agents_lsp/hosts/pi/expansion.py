@@ -1,0 +1,198 @@
+"""How an extension expands refs for Pi: line by line, and blind to Markdown."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agents_lsp.hosts.model import Import, Skip, Source, Why
+from agents_lsp.hosts.pi.settings import project_settings
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import Span, utf16_key
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.limits import FOLDER_REF_FILES
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import UNSEEN, Kind
+
+CONTEXT_END = "</project_context>"
+MARKDOWN_MODE_BYTES = 102_400
+
+_JS_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
+_REF = re.compile(rf'@(?<![^ \t\n]@)(?:"([^"\n]*?)(?:"|(?=\r?\n)|\Z)|([^{_JS_SPACE}]+))')
+_EXPANDERS = re.compile(r"pi-file-reference|agents-lsp|editors[/\\]pi[/\\]?\Z")
+_ASSUMED = (
+    "Plain Pi leaves refs as text; an extension that expands them is assumed. "
+    "Set `pi.refs` in .agents-lsp.toml to say which holds."
+)
+
+
+class Expansion(NamedTuple):
+    mode: str
+    assumption: str | None = None
+
+    @property
+    def tag(self) -> str:
+        return "project_references" if self.mode == "markdown" else "project_reference"
+
+
+def expansion_for(snap: Snapshot, start: str) -> Expansion:
+    if mode := config_for(snap, start).pi.refs:
+        return Expansion(mode)
+    settings = project_settings(snap, start)
+    for key in ("packages", "extensions"):
+        for item in settings[key] if isinstance(settings.get(key), list) else ():
+            source = str(item.get("source") if isinstance(item, dict) else item)
+            if _EXPANDERS.search(source) and not source.startswith(("!", "-")):
+                return Expansion("all")
+    return Expansion("all", _ASSUMED)
+
+
+def expand(snap: Snapshot, sources: list[Source], mode: str) -> list[Source]:
+    """The same sources with their imports, and then the files that those bring in."""
+    scanned, references = [], []
+    first_by_spelling: dict[str, Import] = {}
+    cut_by = None
+    for source in sources:
+        if cut_by is None and CONTEXT_END in source.content.text:
+            cut_by = source.path
+        if source.unfollowed or mode == "off":
+            scanned.append(source._replace(unfollowed=source.unfollowed or "plain Pi leaves refs as text"))
+            continue
+        imports = {}
+        for found in _imports_of(snap, source.path, mode):
+            earlier = first_by_spelling.setdefault(found.spelling, found)
+            if cut_by:
+                found = _cut_off(snap, found, cut_by)
+            elif earlier is not found:
+                found = _repeated(snap, found, earlier)
+            elif found.files:
+                references += _references(snap, found)
+            imports[found.span.start] = found
+        scanned.append(source._replace(imports=imports))
+    return scanned + references
+
+
+def scan(snap: Snapshot, holder: str, text: str, mode: str) -> Iterator[Import]:
+    """The refs in `text`, each as if it were the only one."""
+    base = os.path.dirname(holder)
+    for match in _REF.finditer(text):
+        spelling = match[2] or match[1]
+        if "." in spelling or "/" in spelling:
+            name = spelling.removesuffix("/")
+            in_home = name.startswith("~")
+            target = (
+                paths.resolve(snap.inputs.home, name[1:].lstrip("/"))
+                if in_home
+                else paths.resolve(base, name)
+            )
+            yield Import(holder, Span(*match.span()), spelling, target, *_resolve(snap, target, name, mode))
+
+
+def why_not_taken(text: str, ref: Span) -> str:
+    before = text[ref.start - 1] if ref.start else "\n"
+    if before not in " \t\n":
+        shown = f"U+{ord(before):04X}" if before.isspace() else code(before)
+        return f"it takes an `@` only after a space, a tab or a line feed, and this one follows {shown}"
+    return "it takes only names that hold a `.` or a `/`"
+
+
+@query
+def _imports_of(snap: Snapshot, path: str, mode: str) -> tuple[Import, ...]:
+    return tuple(scan(snap, path, snap.read(path).text, mode))
+
+
+@query
+def _references(snap: Snapshot, found: Import) -> list[Source]:
+    unfollowed = "it does not expand refs inside a file that a ref brought in"
+    sources = []
+    for path in found.files:
+        real = snap.entry(path).real
+        sources.append(
+            Source("reference", path, real, snap.read(path), os.path.dirname(real), found, {}, unfollowed)
+        )
+    return sources
+
+
+def _cut_off(snap: Snapshot, found: Import, cut_by: str) -> Import:
+    reason = f"{code(snap.label(cut_by))} holds {code(CONTEXT_END)}, which ends the search for refs"
+    skip = Skip(found.target, Why.REFUSED, reason, "Remove or escape that tag", cut_by)
+    return Import(*found[:4], skip=skip)
+
+
+def _repeated(snap: Snapshot, found: Import, earlier: Import) -> Import:
+    if earlier.target == found.target:
+        skip = earlier.skip or Skip(found.target, Why.ALREADY_SENT, "an earlier ref has loaded it")
+    else:
+        reason = _taken(snap, earlier.holder)
+        skip = Skip(found.target, Why.NAME_TAKEN, reason, "Spell the path another way", earlier.holder)
+    return Import(*found[:4], skip=skip)
+
+
+@query
+def _taken(snap: Snapshot, holder: str) -> str:
+    return f"it drops a spelling that it has seen before, and {code(snap.label(holder))} has this one"
+
+
+_Resolved = tuple[tuple[str, ...], Skip | None, tuple[Skip, ...]]
+
+
+def _resolve(snap: Snapshot, target: str, name: str, mode: str) -> _Resolved:
+    kind = snap.entry(target).kind
+    if kind is Kind.MISSING:
+        skip = Skip(target, Why.MISSING, "it does not exist")
+    elif mode == "markdown" and (refusal := _markdown_refusal(snap, target, name)):
+        skip = refusal
+    elif kind is Kind.FILE:
+        return (target,), None, ()
+    elif kind is Kind.FOLDER:
+        return _resolve_folder(snap, target, mode)
+    else:
+        skip = Skip(target, Why.UNSEEN if kind in UNSEEN else Why.UNREADABLE, f"it is {kind.value}")
+    return (), skip, ()
+
+
+@query
+def _resolve_folder(snap: Snapshot, folder: str, mode: str) -> _Resolved:
+    names = snap.names(folder)
+    files, left_out = [], []
+    for name in sorted(names, key=utf16_key):
+        path = paths.child(folder, name)
+        if skip := _member_refusal(snap, path, names[name], mode):
+            left_out.append(skip)
+        else:
+            files.append(path)
+        if len(files) > FOLDER_REF_FILES:
+            reason = f"the folder is past the limit of {FOLDER_REF_FILES:,} files a folder ref"
+            return (), Skip(folder, Why.LIMIT, reason, "Refer to the files that matter"), ()
+    if files:
+        return tuple(files), None, tuple(left_out)
+    wanted = "Markdown file" if mode == "markdown" else "regular file"
+    reason = f"the folder has no {wanted} directly in it" if names else "the folder is empty"
+    return (), Skip(folder, Why.REFUSED, reason, "Refer to the files themselves"), tuple(left_out)
+
+
+def _member_refusal(snap: Snapshot, path: str, kind: Kind, mode: str) -> Skip | None:
+    name = os.path.basename(path)
+    if kind is Kind.FOLDER:
+        return Skip(path, Why.REFUSED, "a folder ref goes one level deep")
+    if kind is not Kind.FILE:
+        return Skip(path, Why.REFUSED, f"it is {kind.value}, which a folder ref leaves out")
+    if mode == "markdown" and (name.startswith(".") or not name.endswith((".md", ".mdc"))):
+        return Skip(path, Why.REFUSED, "a folder ref gives only .md and .mdc files, and no dot files")
+    if snap.reach is Reach.SHARED and snap.entry(path).kind is Kind.IGNORED:
+        return Skip(path, Why.UNSEEN, "it is git-ignored")
+    return _markdown_refusal(snap, path, name) if mode == "markdown" else None
+
+
+def _markdown_refusal(snap: Snapshot, path: str, name: str) -> Skip | None:
+    if os.path.splitext(name)[1] not in ("", ".md", ".mdc"):
+        reason = 'with `pi.refs = "markdown"` it loads only .md and .mdc files'
+        return Skip(
+            path, Why.REFUSED, reason, "Move the text to a Markdown file, or tell the model to read it"
+        )
+    if snap.is_file(path) and snap.read(path).size > MARKDOWN_MODE_BYTES:
+        reason = f'with `pi.refs = "markdown"` it skips files over {MARKDOWN_MODE_BYTES:,} bytes'
+        return Skip(path, Why.REFUSED, reason, "Split the file")
+    return None

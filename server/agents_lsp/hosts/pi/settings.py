@@ -1,0 +1,32 @@
+"""Pi's folders, its settings files and its trust decisions."""
+
+from typing import Any
+
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.refs import target_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.tree import json_object
+
+PROJECT_FOLDER = ".pi"
+
+
+@query
+def agent_folder(snap: Snapshot) -> str:
+    named = snap.inputs.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
+    return target_of(snap, snap.root, "~/" if named == "~" else named)
+
+
+def is_trusted(snap: Snapshot, start: str) -> bool:
+    """A project counts as trusted unless the nearest decision in `trust.json` says no."""
+    decisions = json_object(snap, paths.child(agent_folder(snap), "trust.json"))
+    found = (decisions.get(folder) for folder in paths.ancestors(start)) if decisions else ()
+    return next((decision for decision in found if isinstance(decision, bool)), True)
+
+
+def project_settings(snap: Snapshot, start: str) -> dict[str, Any]:
+    """Pi reads them in the start folder alone."""
+    folder = paths.child(start, PROJECT_FOLDER)
+    if not snap.is_folder(folder) or not is_trusted(snap, start):
+        return {}
+    return json_object(snap, paths.child(folder, "settings.json"))

@@ -1,0 +1,66 @@
+"""All hosts, and which of them are enabled."""
+
+import os
+from typing import NamedTuple
+
+from agents_lsp.hosts.model import Host
+from agents_lsp.hosts.named import Claude, Codex, Gemini
+from agents_lsp.hosts.pi.host import PI
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.tree import tree
+
+HOSTS: dict[str, Host] = {host.id: host for host in (PI, Claude(), Codex(), Gemini())}
+SIGNS = frozenset(sign for host in HOSTS.values() for sign in host.signs)
+
+
+class Enabled(NamedTuple):
+    hosts: tuple[Host, ...]
+    assumed: Host | None = None
+    """The host that nothing names and that left no trace."""
+
+    @property
+    def default(self) -> Host:
+        """The host to render: a named or traced one before an assumed one, and Pi first."""
+        renderable = [host for host in self.hosts if host.knows_refs]
+        return min(renderable, key=lambda host: host is self.assumed, default=PI)
+
+
+def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:
+    named = snap.inputs.hosts or config_for(snap, folder).hosts
+    if named is not None:
+        return Enabled(tuple(host for host in HOSTS.values() if host.id in named))
+    if snap.inputs.only and (owner := home_file_owner(snap, snap.inputs.only)):
+        return Enabled((owner,))
+    return _traced(snap.shared)
+
+
+def home_file_owner(snap: Snapshot, path: str) -> Host | None:
+    """The host whose home folder holds this Markdown file, directly or among its rules."""
+    folder = os.path.realpath(os.path.dirname(path))
+    for host in HOSTS.values():
+        home = os.path.realpath(host.home_folder(snap))
+        if paths.is_markdown(path) and (
+            folder == home or paths.is_within(folder, paths.child(home, "rules"))
+        ):
+            return host
+    return None
+
+
+@compared_query
+def _traced(snap: Snapshot) -> Enabled:
+    found: set[str] = set()
+    for folder in tree(snap).folders:
+        if not SIGNS.isdisjoint(snap.names(folder)):
+            found.update(_traces_in(snap, folder))
+    assumed = PI if PI.id not in found and ("AGENTS.md" in found or not found) else None
+    return Enabled(tuple(host for host in HOSTS.values() if host.id in found or host is assumed), assumed)
+
+
+@compared_query
+def _traces_in(snap: Snapshot, folder: str) -> tuple[str, ...]:
+    """Host ids, and the one file name that makes Pi assumed."""
+    traces = tuple(host.id for host in HOSTS.values() if host.has_trace(snap, folder))
+    return (*traces, "AGENTS.md") if snap.is_file(paths.child(folder, "AGENTS.md")) else traces

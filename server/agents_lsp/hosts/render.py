@@ -1,0 +1,55 @@
+"""The prompt of a start, with all that its author expected and did not get."""
+
+from agents_lsp.hosts.model import Load, Skip, Why
+from agents_lsp.hosts.prompt import Prompt, RenderOptions, doubts_about, refuse_if_too_large
+from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.hosts.starts import Outcome, readings_of, verdict
+from agents_lsp.syntax.display import code, listed
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.refs import refs_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import ABSENT, Kind
+
+
+def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
+    """Raises `RefusalError` for an unknown host, a bad config or a prompt past the limit."""
+    if host_id is not None and host_id not in HOSTS:
+        raise RefusalError(f"{code(host_id)} is not a host; use {listed([*map(code, HOSTS)], 'or')}.")
+    for path, span, message in config_for(snap, start).problems:
+        raise RefusalError(f"{path}:{snap.lines(path).line_of(span.start) + 1}: {message}")
+    host = HOSTS[host_id] if host_id else enabled_hosts(snap, start).default
+    load = host.load(snap, start)
+    refuse_if_too_large(source.content.size for source in load.sources if source.content.was_read)
+    prompt = host.render(snap, start, options)
+    if not any(source.via for source in load.sources):
+        # With no file to expand, the assumption changes nothing.
+        load = load._replace(assumption=None)
+    return prompt._replace(
+        skipped=tuple(dict.fromkeys([*_skipped(snap, load), *prompt.skipped])),
+        doubts=(*doubts_about(snap, load), *prompt.doubts),
+    )
+
+
+def _skipped(snap: Snapshot, load: Load) -> list[Skip]:
+    """Words like `@types/node`, which name nothing and were never meant to, are not worth a line."""
+    skipped = list(load.skipped)
+    for reading in readings_of(snap, load):
+        source = reading.source
+        refs = refs_of(snap, source.real, (source.base,)) if paths.is_markdown(source.path) else ()
+        for ref in refs:
+            judged = verdict(snap, reading, ref)
+            if judged.skip or judged.outcome is Outcome.LOADS:
+                skipped += [judged.skip] if judged.skip else []
+            elif ref.entry.kind in ABSENT:
+                is_missing = ref.entry.kind is Kind.MISSING
+                reason = "it does not exist" if is_missing else f"it is {ref.entry.kind.value}"
+                skipped.append(Skip(ref.target, Why.MISSING if is_missing else Why.UNSEEN, reason))
+            else:
+                skipped.append(Skip(ref.target, Why.REFUSED, judged.reason))
+        for found in source.imports.values():
+            if found.skip and snap.entry(found.target).kind not in ABSENT:
+                skipped.append(found.skip)
+            skipped += found.left_out
+    return skipped

@@ -1,0 +1,1 @@
+"""Findings and fixes, from a snapshot and the answers of the hosts."""

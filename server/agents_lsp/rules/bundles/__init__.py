@@ -1,0 +1,1 @@
+"""The rules for Pi bundles, one to a module."""

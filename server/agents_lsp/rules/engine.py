@@ -1,0 +1,97 @@
+"""Runs the rules, one subject at a time. A failure in one rule or file leaves the others running."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from agents_lsp.hosts.discovery import start_folders
+from agents_lsp.hosts.starts import start_in
+from agents_lsp.rules.model import Finding, Scope
+from agents_lsp.rules.registry import rules_for
+from agents_lsp.workspace.config import ConfigProblem, config_for
+from agents_lsp.workspace.memo import compared_query, query
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
+from agents_lsp.workspace.tree import tree
+
+
+class Subject(NamedTuple):
+    """What is checked in one go, and again only when something that it read changes."""
+
+    scope: Scope
+    folder: str
+
+
+class Failure(NamedTuple):
+    """A bug of ours, or a part of the repository that could not be searched."""
+
+    path: str
+    message: str
+
+
+class Examination(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    """Before suppressions and the config have had their say."""
+    files: tuple[str, ...] = ()
+    """The files that were checked."""
+    failures: tuple[Failure, ...] = ()
+
+
+@compared_query
+def subjects(snap: Snapshot) -> tuple[Subject, ...]:
+    return tuple(Subject(Scope.START, folder) for folder in start_folders(snap))
+
+
+@query
+def examine(snap: Snapshot, subject: Subject) -> Examination:
+    try:
+        return _examine_start(snap, subject.folder)
+    except Exception as error:
+        return Examination(failures=(_failure(subject.folder, "reading this folder", error),))
+
+
+@compared_query
+def config_problems(snap: Snapshot) -> tuple[ConfigProblem, ...]:
+    folders = (folder for folder in tree(snap).folders if CONFIG_NAME in snap.names(folder))
+    return tuple(
+        dict.fromkeys(problem for folder in folders for problem in config_for(snap, folder).problems)
+    )
+
+
+@compared_query
+def unsearched_folders(snap: Snapshot) -> tuple[Failure, ...]:
+    message = "This folder cannot be read, so nothing in it is checked. Check its permissions, or exclude it."
+    return tuple(Failure(folder, message) for folder in tree(snap).folders if snap.listing(folder) is None)
+
+
+def run_rules(scope: Scope, path: str, failures: list[Failure], *arguments: Any) -> Iterable[Finding]:
+    findings: list[Finding] = []
+    for rule in rules_for(scope):
+        try:
+            findings += [
+                finding._replace(rule=rule.id, severity=finding.severity or rule.severity)
+                for finding in rule.check(*arguments)
+            ]
+        except Exception as error:
+            failures.append(_failure(path, f"the rule {rule.id}", error))
+    return findings
+
+
+def _examine_start(snap: Snapshot, folder: str) -> Examination:
+    start = start_in(snap, folder)
+    failures: list[Failure] = []
+    findings = [*run_rules(Scope.START, folder, failures, snap, start)]
+    for file in start.files.values():
+        findings += run_rules(Scope.FILE, file.path, failures, snap, start, file)
+        if "@" in file.content.text:
+            findings += run_rules(Scope.REFS, file.path, failures, snap, start, file)
+    return Examination(tuple(findings), tuple(start.files), tuple(failures))
+
+
+def _failure(path: str, activity: str, error: Exception) -> Failure:
+    # The error's own text is left out: it could quote a file.
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{frame.name}, line {frame.lineno}"
+    return Failure(
+        path, f"Internal error in {activity} ({type(error).__name__} in {place}); findings may be missing."
+    )

@@ -1,0 +1,1 @@
+"""The rules for instruction files, one to a module."""

@@ -1,0 +1,95 @@
+"""Findings, fixes, and the registry of rules."""
+
+from collections.abc import Callable, Hashable, Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from agents_lsp.syntax.lines import Span
+
+
+class Severity(Enum):
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+class Scope(Enum):
+    """What a rule's function takes after the snapshot."""
+
+    REFS = "a Start and one of its InstructionFiles that holds an `@`"
+    FILE = "a Start and one of its InstructionFiles"
+    START = "a Start"
+    BUNDLE = "a Bundle"
+    REPORT = "a path and the suppressions in it that nothing used"
+
+
+class Edit(NamedTuple):
+    path: str
+    span: Span
+    text: str
+
+
+class Fix(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...] = ()
+    safe: bool = False
+    """Keeps the meaning, touches only the faulty text and clears the finding. A guess never does."""
+    creates: str | None = None
+    """An empty file to create."""
+
+
+class Related(NamedTuple):
+    path: str
+    span: Span
+    message: str
+
+
+class Finding(NamedTuple):
+    path: str
+    span: Span
+    problem: str
+    """A sentence: what is wrong, and what the agent does about it."""
+    remedy: str
+    """A sentence: how to mend it."""
+    hosts: tuple[str, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    related: tuple[Related, ...] = ()
+    fault: Hashable = None
+    """Findings of one rule with equal faults are one. By default the place is the fault."""
+    severity: Severity | None = None
+    """A rule sets this only to depart from its default. In a report it is always set."""
+    rule: str = ""
+    """Filled in by the engine."""
+
+    @property
+    def message(self) -> str:
+        return f"{self.problem} {self.remedy}".rstrip()
+
+    @property
+    def safe_fix(self) -> Fix | None:
+        return next((fix for fix in self.fixes if fix.safe), None)
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    scope: Scope
+    check: Callable[..., Iterable[Finding]]
+
+    @property
+    def docs(self) -> str:
+        """Markdown: a one-line summary, then sections."""
+        from inspect import cleandoc
+
+        return cleandoc(self.check.__doc__ or "")
+
+    @property
+    def summary(self) -> str:
+        return self.docs.partition("\n")[0]
+
+
+def rule(
+    rule_id: str, severity: Severity, scope: Scope
+) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
+    """Make a function a rule. Its docstring is the rule's page in the reference."""
+    return lambda check: Rule(rule_id, severity, scope, check)

@@ -1,0 +1,43 @@
+"""Every rule, in the order of the reference. The rule `a-b` is `a_b` in the module of that name."""
+
+from functools import cache
+from importlib import import_module
+
+from agents_lsp.rules.model import Rule, Scope
+
+_PACKAGES = {
+    "files": (
+        "missing-ref",
+        "unloaded-ref",
+        "refs-not-expanded",
+        "accidental-ref",
+        "secret-ref",
+        "unportable-ref",
+        "duplicate-ref",
+        "ref-cycle",
+        "unreadable-file",
+        "broken-link",
+        "unclosed-fence",
+        "shadowed-file",
+        "prompt-tag",
+        "unused-ignore",
+    ),
+    "bundles": (),
+}
+
+
+def all_rules() -> dict[str, Rule]:
+    return {rule.id: rule for package in _PACKAGES for rule in _rules_in(package)}
+
+
+@cache
+def rules_for(scope: Scope) -> tuple[Rule, ...]:
+    """The rules for bundles, and the parsers behind them, are imported only where there is one."""
+    return tuple(
+        rule for rule in _rules_in("bundles" if scope is Scope.BUNDLE else "files") if rule.scope is scope
+    )
+
+
+def _rules_in(package: str) -> list[Rule]:
+    names = [rule_id.replace("-", "_") for rule_id in _PACKAGES[package]]
+    return [getattr(import_module(f"agents_lsp.rules.{package}.{name}"), name) for name in names]

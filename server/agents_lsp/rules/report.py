@@ -1,0 +1,115 @@
+"""From raw findings to those that the user sees: merged, suppressed, and at their configured level."""
+
+import os
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from agents_lsp.rules.engine import Examination, Failure, examine, run_rules, subjects, unsearched_folders
+from agents_lsp.rules.model import Finding, Scope, Severity
+from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.markdown import Inert
+from agents_lsp.syntax.suppressions import MARKER, Suppression, find_suppressions
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.names import HOST_IDS
+from agents_lsp.workspace.snapshot import Snapshot
+
+_RANK = {severity: rank for rank, severity in enumerate((None, *Severity))}
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    """Sorted by path, place and rule."""
+    files: list[str]
+    failures: list[Failure]
+
+
+def check(snap: Snapshot) -> Report:
+    report = build_report(snap, [examine(snap, subject) for subject in subjects(snap)])
+    return report._replace(failures=[*unsearched_folders(snap), *report.failures])
+
+
+def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str | None = None) -> Report:
+    """For `only` one path, it is enough to pass the examinations that checked it or found fault in it."""
+    raw: dict[str, list[Finding]] = {}
+    checked: set[str] = set()
+    failures: list[Failure] = []
+    for examination in examinations:
+        checked.update(examination.files)
+        failures += examination.failures
+        for finding in examination.findings:
+            raw.setdefault(finding.path, []).append(finding)
+    findings, files = [], []
+    for path in [only] if only else sorted(checked | raw.keys()):
+        if path in raw or MARKER in snap.read(path).text:
+            findings += _settle(snap, path, raw.get(path, []), path in checked, failures)
+        if path in checked:
+            files.append(path)
+    return Report(findings, files, list(dict.fromkeys(failures)))
+
+
+def _settle(
+    snap: Snapshot, path: str, raw: list[Finding], checked: bool, failures: list[Failure]
+) -> list[Finding]:
+    config = config_for(snap, os.path.dirname(path))
+    if config.excludes(path):
+        return []
+    findings = _merge(raw)
+    if suppressions := _suppressions(snap, path):
+        findings, used = _suppress(snap, path, findings, suppressions)
+        if checked and not failures:
+            unused = [
+                each for each in suppressions if each not in used and not config.turns_off(each.rule, path)
+            ]
+            stale = list(run_rules(Scope.REPORT, path, failures, snap, path, unused))
+            findings += _suppress(snap, path, stale, suppressions)[0]
+    settled = [
+        finding._replace(severity=Severity(config.rules[finding.rule]))
+        if finding.rule in config.rules
+        else finding
+        for finding in findings
+        if not config.turns_off(finding.rule, path)
+    ]
+    return sorted(settled, key=lambda finding: (finding.span, finding.rule, finding.problem))
+
+
+def _merge(findings: list[Finding]) -> list[Finding]:
+    """One fault gives one finding, with all the hosts it concerns, however many starts lead to it."""
+    merged: dict[Hashable, Finding] = {}
+    for finding in findings:
+        key = (finding.rule, finding.span if finding.fault is None else finding.fault)
+        first = merged.setdefault(key, finding)
+        if first is not finding:
+            gravest = max(first, finding, key=lambda each: _RANK[each.severity])
+            hosts = tuple(host for host in HOST_IDS if host in first.hosts or host in finding.hosts)
+            # A fix must suit every start that leads here.
+            fixes = tuple(fix for fix in first.fixes if fix in finding.fixes)
+            merged[key] = gravest._replace(hosts=hosts, fixes=fixes)
+    return list(merged.values())
+
+
+def _suppress(
+    snap: Snapshot, path: str, findings: list[Finding], suppressions: list[Suppression]
+) -> tuple[list[Finding], set[Suppression]]:
+    lines = snap.lines(path)
+    covering: dict[tuple[str, int], list[Suppression]] = {}
+    for each in suppressions:
+        for line in range(lines.line_of(each.comment.start), lines.line_of(each.comment.end) + 2):
+            covering.setdefault((each.rule, line), []).append(each)
+    kept, used = [], set()
+    for finding in findings:
+        if found := covering.get((finding.rule, lines.line_of(finding.span.start))):
+            used.update(found)
+        else:
+            kept.append(finding)
+    return kept, used
+
+
+def _suppressions(snap: Snapshot, path: str) -> list[Suppression]:
+    text = snap.read(path).text
+    return find_suppressions(text, _comments(snap, path)) if MARKER in text else []
+
+
+def _comments(snap: Snapshot, path: str) -> list[Span]:
+    """Real comments only: an example in a code block or a string suppresses nothing."""
+    return [region.span for region in markdown_of(snap, path).regions if region.kind is Inert.COMMENT]
