@@ -35,6 +35,8 @@ class Inputs(NamedTuple):
     """From `--host`."""
     only: str | None = None
     """A file that is checked alone, so that its folder is not searched."""
+    installed: object | None = None
+    """What an installed agent answered. Only its own host looks inside."""
 
     @classmethod
     def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":
