@@ -12,6 +12,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.removesuffix("\r")) for line in text.split("\n"))
+
+
 def code(text: str) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = f"{text[: _LONGEST_QUOTE // 2]}…{text[-_LONGEST_QUOTE // 2 :]}"

@@ -8,8 +8,8 @@ from agents_lsp.syntax.refs import Name, Token, extension_of, is_placeholder, na
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.documents import tokens_of
 from agents_lsp.workspace.memo import compared_query, query
-from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import ABSENT, Entry, Kind
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import ABSENT, UNSEEN, Entry, Kind
 from agents_lsp.workspace.tree import json_object, tree
 
 TEXT_EXTENSIONS = ("md", "mdx", "mdc", "txt")
@@ -25,10 +25,12 @@ class Ref(NamedTuple):
     entry: Entry
     unquoted_space: bool = False
     """The name runs over a space, where every host ends it."""
+    is_portable: bool = True
+    """False if it depends on the machine whether the name leads anywhere."""
 
     @property
     def is_broken(self) -> bool:
-        return self.entry.kind is Kind.MISSING or self.unquoted_space
+        return self.is_portable and (self.entry.kind is Kind.MISSING or self.unquoted_space)
 
 
 @query
@@ -55,31 +57,37 @@ def _ref(snap: Snapshot, text: str, token: Token, bases: tuple[str, ...]) -> Ref
     for name in names_with_spaces(text, token):
         if " " in name.text and (ref := _existing(snap, token, name, bases)):
             return ref._replace(unquoted_space=True)
-    name = token.names[-1]
-    target = target_of(snap, bases[0], name.text)
+    ref = _read_as(snap, token, token.names[-1], bases[0])
+    return ref if ref.entry.kind in ABSENT and _looks_like_ref(snap, token, ref, bases[0]) else None
+
+
+def _read_as(snap: Snapshot, token: Token, name: Name, base: str) -> Ref:
+    target = target_of(snap, base, name.text)
+    # A backslash would name a file on Windows alone.
     entry = Entry(Kind.MISSING, target) if "\\" in name.text else snap.entry(target)
-    ref = Ref(Span(token.start, name.end), name.text, target, entry)
-    return ref if entry.kind in ABSENT and _looks_like_ref(snap, token, ref, bases[0]) else None
+    is_anchored = name.text.startswith(("/", "~/")) or name.text[1:3] in (":/", ":\\")
+    is_portable = snap.reach is Reach.MACHINE or not (is_anchored or entry.kind in UNSEEN)
+    return Ref(Span(token.start, name.end), name.text, target, entry, False, is_portable)
 
 
 def _existing(snap: Snapshot, token: Token, name: Name, bases: tuple[str, ...]) -> Ref | None:
-    # `@/lib` is an alias, and a backslash would name a file on Windows alone.
-    if "\\" in name.text or (name.text[0] == "/" and not (token.quoted or extension_of(name.text))):
+    # `@/lib` is an import alias, whatever lies at the root of this disk.
+    if name.text[0] == "/" and not (token.quoted or extension_of(name.text)):
         return None
     # A sentence's full stop would otherwise pass as the segment `.`.
     if name.text.endswith("/.") and name != token.names[-1]:
         return None
     for base in bases:
-        target = target_of(snap, base, name.text)
-        entry = snap.entry(target)
-        if entry.kind not in ABSENT or (entry.kind is not Kind.MISSING and _is_link(snap, target)):
-            return Ref(Span(token.start, name.end), name.text, target, entry)
+        ref = _read_as(snap, token, name, base)
+        # A committed link exists, although what it leads to is out of reach.
+        if ref.entry.kind not in ABSENT or (ref.entry.kind in UNSEEN and is_link(snap, ref.target)):
+            return ref
     return None
 
 
-def _is_link(snap: Snapshot, path: str) -> bool:
-    """A committed link exists, although what it leads to is out of reach."""
-    return snap.entry(path).real != path and os.path.basename(path) in snap.names(os.path.dirname(path))
+def is_link(snap: Snapshot, path: str) -> bool:
+    folder, name = os.path.split(path)
+    return snap.entry(path).real != path and snap.names(folder).get(name) is Kind.LINK
 
 
 def _looks_like_ref(snap: Snapshot, token: Token, ref: Ref, base: str) -> bool:

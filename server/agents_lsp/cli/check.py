@@ -1,0 +1,53 @@
+"""`agents-lsp check`."""
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from importlib import import_module
+
+from agents_lsp.cli.results import Results, collect, place_of
+from agents_lsp.cli.targets import Target, open_targets, shown
+from agents_lsp.cli.terminal import ExitCode, complain, note
+from agents_lsp.rules.engine import config_problems
+from agents_lsp.rules.model import Severity
+from agents_lsp.workspace.snapshot import Inputs
+
+
+def run(arguments: Namespace) -> int:
+    # A run builds many small objects that all live to its end, so collecting them only costs time.
+    gc.disable()
+    targets = open_targets(arguments.paths or ["."], Inputs.of_process(arguments.host))
+    if _report_bad_configs(targets):
+        return ExitCode.FAILURE
+    results = collect(targets)
+    import_module(f"agents_lsp.cli.formats.{arguments.format}").write(results, sys.stdout)
+    _note_unchecked(arguments.paths, results)
+    for failure in results.failures:
+        complain(f"{shown(failure.path)}: {failure.message}")
+    return _exit_code(results, strict=arguments.strict)
+
+
+def _report_bad_configs(targets: list[Target]) -> bool:
+    problems = [(target.snap, problem) for target in targets for problem in config_problems(target.snap)]
+    for snap, problem in problems:
+        place = place_of(snap, problem.path, problem.span)
+        complain(f"{place.path}:{place.line}:{place.column}: {problem.message}")
+    return bool(problems)
+
+
+def _note_unchecked(named: list[str], results: Results) -> None:
+    """A file that was named and passed over must not look as if it had passed."""
+    seen = {*results.files, *(result.finding.path for result in results.found)}
+    for path in named:
+        if os.path.isfile(path) and seen.isdisjoint({os.path.realpath(path), os.path.abspath(path)}):
+            note(f"{path} was not checked: it is git-ignored, excluded, or not a file that an agent loads.")
+
+
+def _exit_code(results: Results, *, strict: bool) -> ExitCode:
+    if results.failures:
+        return ExitCode.FAILURE
+    failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+    return (
+        ExitCode.FINDINGS if any(result.severity in failing for result in results.found) else ExitCode.CLEAN
+    )

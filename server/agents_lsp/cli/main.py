@@ -1,0 +1,84 @@
+"""The `agents-lsp` command: its arguments, and how it ends."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from agents_lsp import __version__
+from agents_lsp.cli.terminal import ExitCode, complain
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.names import HOST_IDS
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # The same bytes on every system: a rendered prompt must keep its line ends.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    arguments = _parser().parse_args(argv)
+    try:
+        # Each command is imported only when it runs, so that `check` starts fast.
+        code: int = import_module(f"agents_lsp.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except RefusalError as refusal:
+        complain(str(refusal))
+        return ExitCode.FAILURE
+    except KeyboardInterrupt:
+        return ExitCode.INTERRUPTED
+    except BrokenPipeError:
+        # Python would fail again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ExitCode.CLOSED_PIPE
+    except Exception as error:
+        if os.environ.get("AGENTS_LSP_DEBUG"):
+            raise
+        complain(f"{error}" if isinstance(error, OSError) else _internal_error(error))
+        return ExitCode.FAILURE
+    return code
+
+
+def _internal_error(error: Exception) -> str:
+    return (
+        f"Internal error ({type(error).__name__}). Set AGENTS_LSP_DEBUG=1 to see where, and please report it."
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="agents-lsp",
+        description="Check the files that instruct coding agents, and see what the model really gets.",
+        epilog="Exit codes: 0 no errors, 1 errors, 2 a wrong call, a bad config or a failure of agents-lsp.",
+    )
+    parser.add_argument("--version", action="version", version=f"agents-lsp {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    check = command("check", "report broken refs, unregistered tools and other faults")
+    check.add_argument("paths", nargs="*", metavar="PATH", help="report only on these (default: this folder)")
+    check.add_argument(
+        "--host", action="append", default=[], choices=HOST_IDS, help="check for this agent; may be repeated"
+    )
+    check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+
+    render = command("render", "print the system prompt that an agent started in a folder sends")
+    render.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
+    render.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
+    render.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
+    render.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
+
+    rules = command("rules", "list the rules, or explain one")
+    rules.add_argument("rule", nargs="?", metavar="RULE")
+    rules.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
+
+    serve = command("serve", "run the language server")
+    serve.add_argument(
+        "--stdio", action="store_true", help="talk over standard input and output (the default)"
+    )
+    return parser

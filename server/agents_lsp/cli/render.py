@@ -1,0 +1,45 @@
+"""`agents-lsp render`."""
+
+import os
+import sys
+from argparse import Namespace
+
+from agents_lsp.cli.targets import existing, snapshot_for
+from agents_lsp.cli.terminal import ExitCode, note, write_json
+from agents_lsp.hosts.discovery import project_folder
+from agents_lsp.hosts.pi.installed import ask_installed_pi
+from agents_lsp.hosts.prompt import Prompt, RenderOptions
+from agents_lsp.hosts.render import render_prompt
+from agents_lsp.syntax.display import printable_lines
+from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+
+
+def run(arguments: Namespace) -> int:
+    path = existing(arguments.folder)
+    start = (
+        os.path.realpath(path)
+        if os.path.isdir(path)
+        else project_folder(os.path.realpath(os.path.dirname(path)))
+    )
+    snap = snapshot_for(
+        start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
+    )
+    ask_installed_pi(snap, start)
+    prompt = render_prompt(snap, start, arguments.host, RenderOptions(model=arguments.model))
+    if arguments.format == "json":
+        write_json(prompt.to_json(), sys.stdout)
+    else:
+        _write_text(snap, prompt)
+    return ExitCode.CLEAN
+
+
+def _write_text(snap: Snapshot, prompt: Prompt) -> None:
+    text = prompt.text + "".join(
+        f"\n\n---- message: {each.kind} ----\n{each.text}" for each in prompt.messages
+    )
+    # A pipe gets the exact bytes. A terminal would act on the escape sequences among them.
+    print(printable_lines(text) if sys.stdout.isatty() else text)
+    for skip in prompt.skipped:
+        note(f"Skipped {snap.label(skip.path)}: {skip.reason}.")
+    for message in (*prompt.doubts, *prompt.notes):
+        note(message)

@@ -1,0 +1,67 @@
+"""What a run of `check` found, in the terms that every output format shares."""
+
+from typing import NamedTuple
+
+from agents_lsp.cli.targets import Target, shown
+from agents_lsp.rules.engine import Failure
+from agents_lsp.rules.model import Finding, Severity
+from agents_lsp.rules.report import check
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+class Place(NamedTuple):
+    """Lines and columns start at 1, columns count code points, and the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class Result(NamedTuple):
+    snap: Snapshot
+    finding: Finding
+    place: Place
+
+    @property
+    def severity(self) -> Severity:
+        assert self.finding.severity
+        return self.finding.severity
+
+
+class Results(NamedTuple):
+    found: list[Result]
+    files: list[str]
+    failures: list[Failure]
+    tools_checked: int
+    unresolved_extensions: int
+
+
+def collect(targets: list[Target]) -> Results:
+    found, files, failures = [], [], []
+    tools = unresolved = 0
+    for target in targets:
+        snap, report = target.snap, check(target.snap)
+        found += [
+            Result(snap, finding, place_of(snap, finding.path, finding.span))
+            for finding in report.findings
+            if target.covers(finding.path)
+        ]
+        files += filter(target.covers, report.files)
+        failures += [
+            failure
+            for failure in report.failures
+            if target.covers(failure.path)
+            or any(paths.is_within(named, failure.path) for named in target.named)
+        ]
+        tools += report.tools_checked
+        unresolved += report.unresolved_extensions
+    return Results(sorted(found, key=lambda result: result.place), files, failures, tools, unresolved)
+
+
+def place_of(snap: Snapshot, path: str, span: Span) -> Place:
+    lines = snap.lines(path)
+    return Place(shown(path), *(number + 1 for offset in span for number in lines.position(offset)))

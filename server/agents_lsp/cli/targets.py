@@ -1,0 +1,52 @@
+"""From the paths on a command line to the snapshots that hold them."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agents_lsp.hosts.discovery import inner_repositories, is_project, open_snapshot
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+
+
+class Target(NamedTuple):
+    snap: Snapshot
+    named: list[str]
+    """The files and folders in it that were asked for."""
+
+    def covers(self, path: str) -> bool:
+        return any(paths.is_within(path, named) for named in self.named)
+
+
+def open_targets(arguments: Iterable[str], inputs: Inputs) -> list[Target]:
+    targets: dict[tuple[str, str | None], Target] = {}
+    pending = [existing(argument) for argument in arguments]
+    for path in pending:
+        snap = snapshot_for(path, inputs)
+        target = targets.setdefault((snap.root, snap.inputs.only), Target(snap, []))
+        # Findings on a linked file stand at its real path, and those on a broken link at the link.
+        real = os.path.realpath(path)
+        target.named.extend(
+            {real, paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path))}
+        )
+        pending += [each for each in inner_repositories(target.snap) if paths.is_within(each, real)]
+    return list(targets.values())
+
+
+def snapshot_for(path: str, inputs: Inputs, reach: Reach = Reach.SHARED) -> Snapshot:
+    """Without git, a working folder that is plainly a project's top counts as the repository."""
+    here = os.getcwd()
+    is_workspace = is_project(here) and here != os.path.realpath(inputs.home)
+    return open_snapshot(path, inputs, workspace=here if is_workspace else None, reach=reach)
+
+
+def existing(argument: str) -> str:
+    if not os.path.lexists(argument):
+        raise RefusalError(f"{argument}: no such file or folder.")
+    return os.path.abspath(argument)
+
+
+def shown(path: str) -> str:
+    """A path as the output gives it: from the working folder, with `/`."""
+    return paths.relative(path, os.path.realpath(os.getcwd()))

@@ -1,0 +1,55 @@
+"""Exit codes, colour, and messages on standard error."""
+
+import os
+import sys
+from enum import IntEnum
+from typing import Any, TextIO
+
+from agents_lsp.syntax.display import printable
+
+_STYLES = {
+    "bold": "1",
+    "dim": "2",
+    "error": "1;31",
+    "warning": "1;33",
+    "info": "1;34",
+    "good": "32",
+    "help": "36",
+}
+
+
+class ExitCode(IntEnum):
+    CLEAN = 0
+    FINDINGS = 1
+    FAILURE = 2
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
+
+
+class Painter:
+    def __init__(self, stream: TextIO) -> None:
+        wanted = bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+        self._colour = wanted and not os.environ.get("NO_COLOR")
+
+    def __call__(self, style: str, text: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and text else text
+
+
+def complain(message: str) -> None:
+    _tell("error", "error", message)
+
+
+def note(message: str) -> None:
+    _tell("info", "note", message)
+
+
+def write_json(value: Any, stream: TextIO) -> None:
+    import json
+
+    # ASCII, so that control characters and undecodable file names travel as escapes.
+    print(json.dumps(value, indent=2), file=stream)
+
+
+def _tell(style: str, label: str, message: str) -> None:
+    sys.stdout.flush()
+    print(f"{Painter(sys.stderr)(style, label + ':')} {printable(message)}", file=sys.stderr)

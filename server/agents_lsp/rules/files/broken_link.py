@@ -1,0 +1,81 @@
+import os
+import re
+from collections.abc import Iterator
+
+from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.rules.guesses import guesses
+from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.markdown import Link
+from agents_lsp.syntax.refs import extension_of, is_placeholder
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
+
+_NOT_LOCAL = re.compile(
+    r"[A-Za-z][A-Za-z0-9+.-]*:(?!L?\d)|//|www\.|[~@]|[\w-]+\.(?:com|org|net|io|dev)(?:/|\Z)"
+)
+_PATH = re.compile(r"(.*?)(?::L?\d[\d:L-]*)?(?:[#?].*)?", re.S)
+_MOST_GUESSED = 200
+
+
+@rule("broken-link", Severity.INFO, Scope.FILE)
+def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
+    """A Markdown link leads to a local file that does not exist.
+
+    ## Why it matters
+    Agents do not load links, but the model may try to read one and lose a turn.
+
+    ## Example
+    ```markdown
+    See [the release steps](docs/releasing.md).   <!-- the file is gone -->
+    ```
+
+    ## How to mend it
+    Correct the path or remove the link. A leading `/` is the repository's root. URLs, anchors,
+    site routes such as `/guide/intro`, and targets that are git-ignored or outside the repository
+    are not checked.
+    """
+    if "]" not in file.content.text or not paths.is_markdown(file.path):
+        return
+    count = 0
+    for link in markdown_of(snap, file.path).links:
+        match = _PATH.fullmatch(link.destination)
+        written = match[1] if match else ""
+        if written and not _NOT_LOCAL.match(link.destination) and _is_broken(snap, file, written):
+            count += 1
+            yield _finding(snap, file, link, written, guess=count <= _MOST_GUESSED)
+
+
+def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:
+    from urllib.parse import unquote
+
+    # With no extension it may be a site's route, or a word like `url` in a template.
+    is_route = not extension_of(written) and (written.startswith("/") or "/" not in written)
+    if is_route or is_placeholder(written):
+        return False
+    names = {written, unquote(written)}
+    if not extension_of(written):
+        names |= {written.rstrip("/") + suffix for suffix in paths.MARKDOWN_SUFFIXES}
+    bases = (snap.root,) if written.startswith("/") else file.bases
+    targets = [paths.resolve(base, name.lstrip("/")) for base in bases for name in names]
+    return all(snap.entry(target).kind is Kind.MISSING for target in targets)
+
+
+def _finding(snap: Snapshot, file: InstructionFile, link: Link, written: str, *, guess: bool) -> Finding:
+    from urllib.parse import unquote
+
+    folder = os.path.dirname(file.path)
+    at = file.content.text.rfind(written, *link.span)
+    span = Span(at, at + len(written)) if at >= 0 else link.span
+    base = snap.root if written.startswith("/") else folder
+    remedy, fixes = "Correct the path or remove the link.", []
+    if guess and (likely := guesses(snap, base, unquote(written).lstrip("/"))):
+        meant = paths.relative(likely[0].target, folder).replace(" ", "%20")
+        remedy = f"Did you mean {code(meant)}?"
+        if at >= 0 and not set(meant) & set("()<>#?"):
+            fixes = [Fix(f"Link to {code(meant)}", (Edit(file.path, span, meant),), likely[0].certain)]
+    problem = f"The link's target {code(written)} does not exist, so a model that follows it finds nothing."
+    return Finding(file.path, span, problem, remedy, fixes=tuple(fixes))

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.model import Import, Load, Source
+from agents_lsp.hosts.starts import Start
+from agents_lsp.rules import hosts
+from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+@rule("duplicate-ref", Severity.WARNING, Scope.START)
+def duplicate_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
+    """An agent sends one file twice.
+
+    ## Why it matters
+    The second copy costs tokens on every request and adds nothing.
+
+    ## Example
+    ```markdown
+    Follow @docs/style.md and see @./docs/style.md for names.
+    ```
+
+    ## How to mend it
+    Remove one ref, or spell both alike: Pi loads a repeated spelling once. A folder ref and a
+    ref to a parent folder's instruction file count too. While it is only assumed that Pi expands
+    refs, this is info.
+    """
+    for load in start.loads:
+        first: dict[str, Source] = {}
+        for source in load.sources:
+            earlier = first.setdefault(source.real, source)
+            if earlier is not source and source.via and _is_plain_duplicate(snap, start, source, source.via):
+                yield _finding(snap, load, source.via, earlier)
+
+
+def _is_plain_duplicate(snap: Snapshot, start: Start, source: Source, via: Import) -> bool:
+    """A ref to its own file is `ref-cycle`, and an `@` that was not meant is `accidental-ref`."""
+    holder = snap.entry(via.holder).real
+    if snap.entry(via.target).real == holder or source.content.is_secret:
+        return False
+    if holder not in start.files:
+        # An ancestor's ref is this start's concern only if it repeats one of this folder's files.
+        return source.real in start.files and not start.files[source.real].is_imported
+    return any(ref.span.start == via.span.start for ref in start.files[holder].refs)
+
+
+def _finding(snap: Snapshot, load: Load, via: Import, earlier: Source) -> Finding:
+    if earlier.via:
+        first = Related(snap.entry(earlier.via.holder).real, earlier.via.span, "It is first loaded here.")
+        line = snap.lines(first.path).line_of(first.span.start) + 1
+        already = f"{code('@' + earlier.via.spelling)} ({code(f'{snap.label(first.path)}:{line}')}) loads it already"
+    else:
+        first = Related(earlier.real, Span(0, 0), "It is loaded as an instruction file.")
+        already = "it is an instruction file already"
+    return Finding(
+        snap.entry(via.holder).real,
+        via.span,
+        f"{hosts.subject([load], 'send')} {code(snap.label(earlier.real))} twice: {already}.",
+        "Remove one of the two refs." if earlier.via else "Remove the ref, or put it in backticks.",
+        (load.host.id,),
+        related=(first,),
+        fault=via.span.start,
+        severity=hosts.info_if_assumed([load]),
+    )

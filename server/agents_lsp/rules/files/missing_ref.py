@@ -1,0 +1,81 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.rules.guesses import Guess, Slip, guesses
+from agents_lsp.rules.model import Finding, Fix, Scope, Severity, rule
+from agents_lsp.rules.spelling import name_for, respell
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.refs import extension_of
+from agents_lsp.workspace.refs import Ref, is_link
+from agents_lsp.workspace.snapshot import Snapshot
+
+_EFFECT = "so the model gets nothing for this ref"
+_MOST_GUESSED = 200
+"""A file with more broken refs than this has one cause for them, and guessing at each is slow."""
+
+
+@rule("missing-ref", Severity.ERROR, Scope.REFS)
+def missing_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
+    """A ref names nothing.
+
+    ## Why it matters
+    Agents skip a missing file without a word to you, and the model works without it.
+
+    ## Example
+    ```markdown
+    Follow @docs/Style.md   <!-- the file is docs/style.md -->
+    ```
+
+    ## How to mend it
+    Correct the path or create the file. The finding names the likely slip: letter case, a path
+    written from the repository's root, a space, backslashes, a typo or a file that has moved.
+    Paths start at the folder of the file that holds the ref, and letter case counts on every system.
+    """
+    if file.refs_are_moot:
+        return
+    for count, ref in enumerate(ref for ref in file.refs if ref.is_broken):
+        if ref.unquoted_space:
+            yield _space_in_path(snap, start, file, ref)
+        elif is_link(snap, ref.target):
+            problem = (
+                f"{code(ref.name)} is a link to {code(snap.label(ref.entry.real))}, which does not exist"
+            )
+            yield Finding(
+                file.path, ref.span, f"{problem}, {_EFFECT}.", "Mend the link or create its target."
+            )
+        else:
+            likely = guesses(snap, file.bases[0], ref.name) if count < _MOST_GUESSED else []
+            yield _names_nothing(snap, start, file, ref, likely)
+
+
+def _space_in_path(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> Finding:
+    fix = respell(snap, start, file, ref, ref.target, safe=True)
+    problem = f"The path ends at the first space and never reaches {code(ref.name)}, {_EFFECT}."
+    remedy = f"{fix.title}." if fix else "Rename the file so that its path has no space."
+    return Finding(file.path, ref.span, problem, remedy, fixes=(fix,) if fix else ())
+
+
+def _names_nothing(
+    snap: Snapshot, start: Start, file: InstructionFile, ref: Ref, likely: list[Guess]
+) -> Finding:
+    offers = (respell(snap, start, file, ref, guess.target, safe=guess.certain) for guess in likely)
+    fixes = [fix for fix in offers if fix]
+    if extension_of(ref.name) and "\\" not in ref.name and not snap.is_secret(ref.target):
+        fixes.append(Fix(f"Create {code(snap.label(ref.target))}", creates=ref.target))
+    remedy = "Correct the path, create the file or remove the ref."
+    if likely:
+        remedy = _advice(likely[0].slip, code("@" + name_for(snap, file, likely[0].target, like=ref.name)))
+    return Finding(
+        file.path, ref.span, f"{code(ref.name)} does not exist, {_EFFECT}.", remedy, fixes=tuple(fixes)
+    )
+
+
+def _advice(slip: Slip, meant: str) -> str:
+    return {
+        Slip.CASE: f"Letter case counts on Linux: write {meant}.",
+        Slip.BASE: f"Paths start at this file's folder, not at the repository root: write {meant}.",
+        Slip.SEPARATOR: f"Paths take forward slashes: write {meant}.",
+        Slip.ENCODED: f"A ref is a path, not a URL with escapes: it should name {meant}.",
+        Slip.TYPO: f"Did you mean {meant}?",
+        Slip.MOVED: f"If the file has moved, write {meant}.",
+    }[slip]

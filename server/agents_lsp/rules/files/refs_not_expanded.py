@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.starts import InstructionFile, Outcome, Start, verdict
+from agents_lsp.rules import hosts
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.syntax.display import plural
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+@rule("refs-not-expanded", Severity.INFO, Scope.REFS)
+def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
+    """An agent reads this file, but follows no ref in it.
+
+    ## Why it matters
+    The model sees the names and not the files. Plain Pi never expands refs, and with an extension
+    it goes only one level deep.
+
+    ## Example
+    ```markdown
+    <!-- docs/style.md, which AGENTS.md refers to -->
+    Names follow @naming.md
+    ```
+
+    ## How to mend it
+    Refer to the files from the top-level instruction file, or tell the model in words to read them.
+    This is reported once a file, and not for refs whose targets are in the prompt anyway. In an
+    imported file whose refs no agent follows, it stands in for `missing-ref` and `unloaded-ref`.
+    """
+    causes, unseen = [], set()
+    for reading in file.readings:
+        if reading.source.unfollowed:
+            lost = {ref for ref in file.refs if verdict(snap, reading, ref).outcome is Outcome.NOT_FOLLOWED}
+            causes += [(reading.load, reading.source.unfollowed)] if lost else []
+            unseen |= lost
+    if causes:
+        loads = [load for load, _ in causes]
+        refs = "the ref" if len(unseen) == 1 else f"the {plural(len(unseen), 'ref')}"
+        where = (
+            "Refer to each file from the top-level instruction file, or tell" if file.is_imported else "Tell"
+        )
+        yield Finding(
+            file.path,
+            min(ref.span for ref in unseen),
+            f"{hosts.subject(loads, 'do')} not follow {refs} in this file: {hosts.reasons(causes)}.",
+            f"{where} the model in words to read it.",
+            hosts.ids(loads),
+            fault=file.path,
+        )

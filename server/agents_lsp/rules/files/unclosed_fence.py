@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+@rule("unclosed-fence", Severity.WARNING, Scope.FILE)
+def unclosed_fence(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
+    """A code fence is never closed, and hides the rest of the file.
+
+    ## Why it matters
+    Everything below reads as code: the model may take instructions for an example, some agents
+    skip the refs there, and agents-lsp does not check them.
+
+    ## Example
+    ````markdown
+    ```sh
+    make test
+    ``
+    Follow @docs/style.md
+    ````
+
+    ## How to mend it
+    Close the fence with a line of at least as many marks as opened it, and nothing else. If this
+    line was meant to close a fence, the slip is further up.
+    """
+    text = file.content.text
+    if ("```" in text or "~~~" in text) and paths.is_markdown(file.path):
+        fence = markdown_of(snap, file.path).unclosed_fence
+        if fence:
+            problem = "This fence is never closed, so the rest of the file reads as code and its refs are not checked."
+            marks = f"{fence.end - fence.start} {'backticks' if text[fence.start] == '`' else 'tildes'}"
+            yield Finding(file.path, fence, problem, f"End the code with a line of {marks} and nothing else.")

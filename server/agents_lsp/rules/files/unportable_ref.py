@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.rules.spelling import respell
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.refs import Ref
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
+
+
+@rule("unportable-ref", Severity.INFO, Scope.REFS)
+def unportable_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
+    """The target is git-ignored, absolute, under `~` or outside the repository.
+
+    ## Why it matters
+    It loads on some machines and not on others, so people on one team get different prompts.
+    `check` does not look at such a target, so that its answer is the same everywhere; hover does.
+
+    ## Example
+    ```markdown
+    @~/notes/style.md
+    ```
+
+    ## How to mend it
+    Commit the file and use a relative path. If it is personal on purpose, ignore this finding.
+    """
+    for ref in file.refs:
+        if not ref.is_portable and not snap.is_secret(ref.target):
+            yield _finding(snap, start, file, ref)
+
+
+def _finding(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> Finding:
+    remedy, fix = "Commit the file and use a relative path, unless it is personal on purpose.", None
+    if ref.name.startswith("~/"):
+        where = "is in a home folder"
+    elif ref.name.startswith("/") or ref.name[1:2] == ":":
+        where = "is an absolute path"
+        inside = (ref.target, paths.resolve(snap.root, ref.name.lstrip("/")))
+        meant = next((path for path in inside if snap.entry(path).kind in (Kind.FILE, Kind.FOLDER)), None)
+        if meant and (fix := respell(snap, start, file, ref._replace(target=""), meant, safe=False)):
+            remedy = f"{fix.title}, as a leading `/` is the root of the disk and not of the repository."
+    else:
+        where = f"is {ref.entry.kind.value}" if ref.entry.real == ref.target else f"leads {_beyond(ref)}"
+    problem = f"{code(ref.name)} {where}, so the model gets it only on machines that have it."
+    return Finding(file.path, ref.span, problem, remedy, fixes=(fix,) if fix else ())
+
+
+def _beyond(ref: Ref) -> str:
+    return "to a git-ignored file" if ref.entry.kind is Kind.IGNORED else "out of the repository"

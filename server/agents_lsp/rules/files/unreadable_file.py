@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.model import Why
+from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.syntax.display import code, plural
+from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.refs import extension_of
+from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.refs import TEXT_EXTENSIONS, Ref
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
+
+
+@rule("unreadable-file", Severity.ERROR, Scope.FILE)
+def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
+    """An instruction file or a target is not a regular UTF-8 file without NUL, or is past a limit.
+
+    ## Why it matters
+    Agents read every file as UTF-8. UTF-16 and binary files reach the model garbled, a link loop
+    gives nothing, and a FIFO can hang the agent.
+
+    ## Example
+    ```powershell
+    "Use pnpm." > AGENTS.md   # Windows PowerShell 5 writes UTF-16
+    ```
+
+    ## How to mend it
+    The finding names the cause. The limits are 8 MiB a file and 1,000 files a folder ref.
+    """
+    if file.content.fault and not file.is_imported and not file.content.is_secret:
+        kind, real = snap.entry(file.path)
+        if kind is Kind.MISSING:
+            problem = f"This is a link to {code(snap.label(real))}, which does not exist, so agents skip it."
+            yield Finding(file.path, Span(0, 0), problem, "Mend the link or create its target.")
+        elif kind not in UNSEEN:
+            yield _finding(file.path, Span(0, 0), "This file", file.content)
+    for ref in file.refs:
+        if ref.entry.kind is Kind.FOLDER:
+            yield from _in_folder(snap, file, ref)
+        elif (
+            ref.entry.kind not in ABSENT
+            and _is_faulty(content := snap.read(ref.target))
+            and _matters(file, ref)
+        ):
+            yield _finding(file.path, ref.span, code(ref.name), content)
+
+
+def _is_faulty(content: Content) -> bool:
+    return content.fault is not None and not content.is_secret
+
+
+def _matters(file: InstructionFile, ref: Ref) -> bool:
+    """A ref to a picture is harmless where no host would load it."""
+    if file.refs_are_moot:
+        return False
+    if extension_of(ref.name) in TEXT_EXTENSIONS or ref.entry.kind is not Kind.FILE:
+        return True
+    return any((found := each.source.imports.get(ref.span.start)) and found.files for each in file.readings)
+
+
+def _in_folder(snap: Snapshot, file: InstructionFile, ref: Ref) -> Iterator[Finding]:
+    for reading in file.readings:
+        found = reading.source.imports.get(ref.span.start)
+        if found and found.skip and found.skip.why is Why.LIMIT:
+            problem = f"{code(ref.name)} is not checked or rendered: {found.skip.reason}."
+            yield Finding(file.path, ref.span, problem, f"{found.skip.remedy}.")
+        elif found and (faulty := [path for path in found.files if _is_faulty(snap.read(path))]):
+            others = f", like {plural(len(faulty) - 1, 'other file')} there," if faulty[1:] else ""
+            yield _finding(file.path, ref.span, code(snap.label(faulty[0])) + others, snap.read(faulty[0]))
+
+
+def _finding(path: str, span: Span, name: str, content: Content) -> Finding:
+    assert content.fault
+    if content.was_read:
+        effect = "the model gets garbled text"
+    else:
+        effect = "it is not checked or rendered" if content.size else "agents get no text from it"
+    return Finding(path, span, f"{name} is {content.fault.cause}, so {effect}.", f"{content.fault.remedy}.")

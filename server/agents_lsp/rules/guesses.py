@@ -1,0 +1,106 @@
+"""What a path that names nothing was probably meant to name."""
+
+import os
+import unicodedata
+from enum import Enum
+from typing import NamedTuple
+
+from agents_lsp.syntax.display import closest
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.refs import target_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
+from agents_lsp.workspace.tree import tree
+
+_MOST_GUESSES = 5
+
+
+class Slip(Enum):
+    CASE = "letter case"
+    BASE = "written from another folder"
+    SEPARATOR = "backslashes"
+    ENCODED = "URL escapes"
+    TYPO = "a near miss"
+    MOVED = "a file of that name elsewhere"
+
+
+class Guess(NamedTuple):
+    slip: Slip
+    target: str
+    certain: bool = False
+    """The name can mean nothing else."""
+
+
+def guesses(snap: Snapshot, base: str, name: str) -> list[Guess]:
+    """The likeliest first."""
+    target = target_of(snap, base, name.replace("\\", "/"))
+    found = [Guess(Slip.CASE, each) for each in _case_variants(snap, target)]
+    if "\\" in name:
+        found.append(Guess(Slip.SEPARATOR, target))
+    if "%" in name:
+        from urllib.parse import unquote
+
+        found.append(Guess(Slip.ENCODED, target_of(snap, base, unquote(name))))
+    if paths.is_within(base, snap.root) and not name.startswith("~/"):
+        folders = list(paths.ancestors(base, snap.root))[1:]
+        found += [Guess(Slip.BASE, paths.resolve(folder, name)) for folder in reversed(folders)]
+    found = [guess for guess in found if _exists(snap, guess.target)]
+    if found:
+        return [guess._replace(certain=len(found) == 1) for guess in found[:_MOST_GUESSES]]
+    if near := _near_miss(snap, target):
+        found.append(Guess(Slip.TYPO, near))
+    elsewhere = _markdown_by_name(snap.shared).get(os.path.basename(target), ())
+    if len(elsewhere) == 1 and elsewhere[0] != near and snap.is_file(elsewhere[0]):
+        found.insert(0, Guess(Slip.MOVED, elsewhere[0]))
+    return found
+
+
+def _exists(snap: Snapshot, path: str) -> bool:
+    return snap.entry(path).kind in (Kind.FILE, Kind.FOLDER) and not snap.is_secret(path)
+
+
+def _split_at_missing(snap: Snapshot, target: str) -> tuple[str, list[str]]:
+    """The deepest folder on the way that exists, and the names below it."""
+    folder = next((each for each in paths.ancestors(os.path.dirname(target)) if snap.is_folder(each)), target)
+    return folder, paths.segments(target, folder)
+
+
+def _case_variants(snap: Snapshot, target: str) -> list[str]:
+    folder, missing = _split_at_missing(snap, target)
+    variants = [folder]
+    for wanted in map(_folded, missing):
+        variants = [
+            paths.child(at, name) for at in variants for name in snap.names(at) if _folded(name) == wanted
+        ]
+    return sorted(variant for variant in variants if variant != target)
+
+
+def _folded(name: str) -> str:
+    """As the disks of macOS compare names."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+def _near_miss(snap: Snapshot, target: str) -> str | None:
+    path, missing = _split_at_missing(snap, target)
+    for wanted in missing:
+        names = [name for name in snap.names(path) if not snap.is_ignored(paths.child(path, name))]
+        stem = os.path.splitext(wanted)[0]
+        same_stem = sorted(name for name in names if os.path.splitext(name)[0] == stem)
+        name = wanted if wanted in names else next(iter(same_stem), None) or closest(wanted, names)
+        if name is None:
+            return None
+        path = paths.child(path, name)
+    return path if _exists(snap, path) else None
+
+
+@compared_query
+def _markdown_by_name(snap: Snapshot) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for folder in tree(snap).folders:
+        for name in snap.names(folder):
+            if name.endswith(paths.MARKDOWN_SUFFIXES) and not snap.is_ignored(
+                path := paths.child(folder, name)
+            ):
+                found.setdefault(name, []).append(path)
+    return found
