@@ -41,7 +41,9 @@ class Results(NamedTuple):
 
 
 def collect(targets: list[Target]) -> Results:
-    found, files, failures = [], [], []
+    found: list[Result] = []
+    files: list[str] = []
+    failures: list[Failure] = []
     tools = unresolved = 0
     for target in targets:
         snap, report = target.snap, check(target.snap)

@@ -49,4 +49,5 @@ def reference() -> str:
 
 def _page(rule: Rule, depth: int) -> str:
     body = re.sub(r"^## (.+)\n+", "#" * depth + r"# \1\n\n", rule.docs, flags=re.M)
-    return f"{'#' * depth} {rule.id}\n\n{body.replace(rule.summary, f'{rule.summary} Default: {rule.severity.value}.', 1)}"
+    body = body.replace(rule.summary, f"{rule.summary} Default: {rule.severity.value}.", 1)
+    return f"{'#' * depth} {rule.id}\n\n{body}"

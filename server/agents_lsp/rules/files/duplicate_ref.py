@@ -49,7 +49,8 @@ def _finding(snap: Snapshot, load: Load, via: Import, earlier: Source) -> Findin
     if earlier.via:
         first = Related(snap.entry(earlier.via.holder).real, earlier.via.span, "It is first loaded here.")
         line = snap.lines(first.path).line_of(first.span.start) + 1
-        already = f"{code('@' + earlier.via.spelling)} ({code(f'{snap.label(first.path)}:{line}')}) loads it already"
+        place = code(f"{snap.label(first.path)}:{line}")
+        already = f"{code('@' + earlier.via.spelling)} at {place} loads it already"
     else:
         first = Related(earlier.real, Span(0, 0), "It is loaded as an instruction file.")
         already = "it is an instruction file already"

@@ -31,6 +31,6 @@ def unclosed_fence(snap: Snapshot, start: Start, file: InstructionFile) -> Itera
     if ("```" in text or "~~~" in text) and paths.is_markdown(file.path):
         fence = markdown_of(snap, file.path).unclosed_fence
         if fence:
-            problem = "This fence is never closed, so the rest of the file reads as code and its refs are not checked."
+            problem = "This fence is never closed, so the rest of the file reads as code, refs included."
             marks = f"{fence.end - fence.start} {'backticks' if text[fence.start] == '`' else 'tildes'}"
             yield Finding(file.path, fence, problem, f"End the code with a line of {marks} and nothing else.")
