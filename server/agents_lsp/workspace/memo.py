@@ -4,6 +4,7 @@ A query is a pure function of a snapshot and hashable arguments. While it runs, 
 it calls is noted, so that forgetting one answer forgets all that were built on it.
 """
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple, cast
@@ -24,31 +25,52 @@ class Memo:
         self._answers: dict[Key, Any] = {}
         self._dependents: dict[Key, set[Key]] | None = {} if tracked else None
         self._running: list[Key] = []
+        self.revision = 0
+        """Grows whenever an answer given so far may have changed."""
 
     @property
     def remembered(self) -> int:
         return len(self._answers)
 
+    def forget_all(self) -> None:
+        """The only way to be rid of answers that nothing asks for any more."""
+        self.revision += 1
+        self._answers.clear()
+        if self._dependents is not None:
+            self._dependents.clear()
+
     def _forget(self, keys: Iterable[Key]) -> None:
         if self._dependents is None:
-            self._answers.clear()
+            self.forget_all()
             return
         stale = list(keys)
-        doubted: dict[Key, Any] = {}
+        # Oldest first, so that an answer built on many changed ones runs once, after them all.
+        doubted: OrderedDict[Key, Any] = OrderedDict()
         while stale or doubted:
-            if not stale:
-                key, before = doubted.popitem()
-                if key not in self._answers:
-                    self._answers[key] = self._run(key)
-                if self._answers[key] != before:
-                    stale += self._dependents.pop(key, ())
-                continue
-            key = stale.pop()
-            before = self._answers.pop(key, _ABSENT)
-            if key[0] in _compared and (before is not _ABSENT or key in doubted):
-                doubted.setdefault(key, before)
+            if stale:
+                key = stale.pop()
+                before = self._answers.pop(key, _ABSENT)
+                if key[0] in _compared and (before is not _ABSENT or key in doubted):
+                    # If it ran again in the meantime, some have read one answer and some the other.
+                    if doubted.setdefault(key, before) is not before and before is not _ABSENT:
+                        doubted[key] = before if doubted[key] == before else _ABSENT
+                    continue
+                self.revision += before is not _ABSENT
             else:
-                stale += self._dependents.pop(key, ())
+                key, before = doubted.popitem(last=False)
+                if self._still_answers(key, before):
+                    continue
+                self.revision += 1
+            stale += self._dependents.pop(key, ())
+
+    def _still_answers(self, key: Key, before: Any) -> bool:
+        if key not in self._answers:
+            try:
+                self._answers[key] = self._run(key)
+            except Exception:
+                # Whoever asks next meets the error again, and can report it.
+                return False
+        return bool(self._answers[key] == before)
 
     def _run(self, key: Key) -> Any:
         self._running.append(key)

@@ -63,6 +63,8 @@ class Snapshot(Memo):
         self._storage = storage or Disk()
         self._buffers = dict(buffers or {})
         self._shared = self if reach is Reach.SHARED or inputs.only else None
+        self._folders_read: set[str] = set()
+        self._read_at_or_below: set[str] = set()
 
     @property
     def shared(self) -> "Snapshot":
@@ -86,6 +88,9 @@ class Snapshot(Memo):
         if self._dependents is not None:
             # Only a listing can tell that this answer has changed.
             self.listing(os.path.realpath(os.path.dirname(path)))
+            self.listing(os.path.dirname(found.real))
+            if os.path.islink(path):
+                self._link_text(paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path)))
         return (
             Entry(Kind.FILE, path) if found.kind is Kind.MISSING and self._buffer(path) is not None else found
         )
@@ -148,6 +153,7 @@ class Snapshot(Memo):
     @compared_query
     def listing(self, real_folder: str) -> dict[str, Kind] | None:
         """None if the folder cannot be read."""
+        self._note_read(real_folder)
         try:
             names = self._storage.names(real_folder)
         except PermissionError:
@@ -169,28 +175,36 @@ class Snapshot(Memo):
             self.refresh([real_path])
 
     def refresh(self, changed: Iterable[str]) -> None:
-        """Take note that these paths changed in storage. A folder stands for all that is below it."""
+        """Take note that these paths changed in storage.
+
+        A folder stands for all that is below it; with a separator at its end, for its names alone.
+        """
         readers = [key_of(reader)[0] for reader in (Snapshot.listing, Snapshot._saved, Snapshot._link_text)]
         stale: list[tuple[Any, ...]] = []
         folders = set()
         for path in changed:
             stale += [(reader, path) for reader in readers] + [(readers[0], os.path.dirname(path))]
-            if (readers[0], path) in self._answers:
+            if path in self._read_at_or_below:
                 folders.add(path + os.sep)
-            if ".git" in path.split(os.sep) or path == self.root:
+            if os.path.basename(path) in (".git", "index") or paths.is_within(self.root, path):
                 stale.append(key_of(Snapshot._tracked))
         if below := tuple(folders):
             stale += [key for key in self._answers if key[0] in readers and key[1].startswith(below)]
         self._forget(stale)
 
     def folders_read(self) -> set[str]:
-        """The folders in which a change could alter an answer given so far."""
-        listing, saved = key_of(Snapshot.listing)[0], key_of(Snapshot._saved)[0]
-        return {
-            key[1] if key[0] is listing else os.path.dirname(key[1])
-            for key in self._answers
-            if key[0] is listing or key[0] is saved
-        }
+        """The folders in which a change could alter an answer that a tracked snapshot has given."""
+        return set(self._folders_read)
+
+    def forget_all(self) -> None:
+        super().forget_all()
+        self._folders_read.clear()
+        self._read_at_or_below.clear()
+
+    def _note_read(self, folder: str) -> None:
+        if self._dependents is not None and folder not in self._folders_read:
+            self._folders_read.add(folder)
+            self._read_at_or_below.update(paths.ancestors(folder))
 
     def _find(self, path: str, hops: int) -> Entry:
         if path == self.root:
@@ -276,6 +290,7 @@ class Snapshot(Memo):
 
     @query
     def _saved(self, real_path: str) -> Content:
+        self._note_read(os.path.dirname(real_path))
         try:
             return content.decode(self._storage.read(real_path))
         except TooLargeError as error:
