@@ -1,0 +1,83 @@
+"""The checking that no keystroke waits for: all other files, in slices, and again when the disk changes."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Iterator
+
+from lsprotocol import types
+
+from agents_lsp.lsp.diagnostics import Publisher
+from agents_lsp.lsp.repository import Repository
+from agents_lsp.lsp.server import Server
+from agents_lsp.workspace.watcher import Watcher, folders_to_watch
+
+_SLICE_SECONDS = 0.002
+# Messages come in bursts, such as `initialized` and then `didOpen`. They go first.
+_REST_SECONDS = 0.02
+
+
+class Checker:
+    def __init__(self, server: Server, publisher: Publisher) -> None:
+        self._server, self._session, self._publisher = server, server.session, publisher
+        self._loop = asyncio.get_running_loop()
+        self._next_slice: asyncio.Handle | None = None
+        self._watcher = Watcher(self._on_change_in_thread, self._on_notice_in_thread)
+        server.on_exit.append(self._watcher.close)
+
+    def restart(self) -> None:
+        """Call this after each change to the session."""
+        if self._next_slice:
+            self._next_slice.cancel()
+        self._next_slice = self._loop.call_later(_REST_SECONDS, self._run_slice, self._steps())
+
+    def rearrange(self) -> None:
+        for path in self._session.arrange():
+            self._publisher.publish(path)
+        self.restart()
+
+    def take_changes(self, changed: Iterable[str]) -> None:
+        with self._server.contained("following the disk"):
+            before = self._state()
+            self._session.refresh(changed)
+            for path in self._session.arrange():
+                self._publisher.publish(path)
+            if self._state() != before:
+                self.restart()
+
+    def _state(self) -> list[tuple[Repository, int]]:
+        return [(each, each.snap.revision) for each in self._session.repositories]
+
+    def _run_slice(self, steps: Iterator[None]) -> None:
+        deadline = time.perf_counter() + _SLICE_SECONDS
+        with self._server.contained("checking the workspace"):
+            for _ in steps:
+                if time.perf_counter() > deadline:
+                    self._next_slice = self._loop.call_soon(self._run_slice, steps)
+                    return
+
+    def _steps(self) -> Iterator[None]:
+        session = self._session
+        for repository in session.repositories:
+            if not repository.is_swept:
+                yield from self._sweep(repository)
+        for document in session.documents.values():
+            with self._server.contained(f"checking {document.spelled}"):
+                self._publisher.publish_open(document)
+        yield
+        self._watcher.watch(set().union(*(folders_to_watch(each.snap) for each in session.repositories)))
+
+    def _sweep(self, repository: Repository) -> Iterator[None]:
+        with self._server.contained(f"checking {repository.snap.root}"):
+            for path in repository.sweep():
+                if path:
+                    self._publisher.publish(path)
+                yield
+        repository.mark_swept()
+        for path, message in repository.failures:
+            self._server.report(f"{path}: {message}")
+
+    def _on_change_in_thread(self, changed: set[str]) -> None:
+        self._loop.call_soon_threadsafe(self.take_changes, changed)
+
+    def _on_notice_in_thread(self, notice: str) -> None:
+        self._loop.call_soon_threadsafe(self._server.report, notice, types.MessageType.Warning)

@@ -1,0 +1,139 @@
+"""Messages over standard input and output, and the end of a session.
+
+pygls's own loop leaves a request with invalid params unanswered, jams on a header in lower case,
+and cannot be left while it waits for input.
+"""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from lsprotocol import types
+from lsprotocol.types import ErrorCodes
+from pygls.exceptions import JsonRpcException
+
+from agents_lsp.lsp.server import Server
+
+_CLIENT_CHECK_SECONDS = 2
+
+
+class Connection:
+    def __init__(self, server: Server, source: BinaryIO, sink: BinaryIO) -> None:
+        self._server, self._source, self._sink = server, source, sink
+        self._loop = asyncio.get_running_loop()
+        self._ended = asyncio.Event()
+        self._is_initialized = False
+        self._is_shut_down = False
+
+    async def run(self) -> int:
+        """Serve until the client leaves. Returns the exit code."""
+        self._server.protocol.set_writer(self)
+        threading.Thread(target=self._read, name="input", daemon=True).start()
+        try:
+            await self._ended.wait()
+        finally:
+            for clean_up in self._server.on_exit:
+                clean_up()
+        return 0 if self._is_shut_down else 1
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._sink.write(data)
+            self._sink.flush()
+        except OSError:
+            self.close()
+
+    def close(self) -> None:
+        self._ended.set()
+
+    def _read(self) -> None:
+        # The loop raises RuntimeError once it is closed.
+        with suppress(RuntimeError):
+            try:
+                with suppress(OSError, MemoryError, OverflowError):
+                    for body in _bodies(self._source):
+                        self._loop.call_soon_threadsafe(self._receive, body)
+            finally:
+                self._loop.call_soon_threadsafe(self.close)
+
+    def _receive(self, body: bytes) -> None:
+        try:
+            data = json.loads(body.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            self._refuse({"id": None}, ErrorCodes.ParseError, "The message is not valid JSON.")
+            return
+        if not isinstance(data, dict) or data.get("jsonrpc") != "2.0":
+            about = data if isinstance(data, dict) else {"id": None}
+            self._refuse(about, ErrorCodes.InvalidRequest, "The message is not JSON-RPC 2.0.")
+        elif data.get("method") == types.EXIT:
+            self.close()
+        elif self._is_shut_down and "method" in data:
+            self._refuse(data, ErrorCodes.InvalidRequest, "The server has been shut down.")
+        elif not self._is_initialized and data.get("method") != types.INITIALIZE:
+            self._refuse(data, ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
+        else:
+            self._dispatch(data)
+
+    def _dispatch(self, data: dict[str, Any]) -> None:
+        protocol, method = self._server.protocol, data.get("method")
+        try:
+            message = protocol.structure_message({"params": None, **data} if method else data)
+        except JsonRpcException:
+            self._refuse(data, ErrorCodes.InvalidParams, f"The params of {method} are not valid.")
+            return
+        with self._server.contained(str(method)):
+            protocol.handle_message(message)
+        if method == types.SHUTDOWN:
+            self._is_shut_down = True
+        elif method == types.INITIALIZE:
+            self._is_initialized = True
+            # A client in another container names a process that we cannot see.
+            if (client := self._server.process_id) and client > 0 and _is_running(client):
+                self._follow(client)
+
+    def _refuse(self, data: dict[str, Any], code: ErrorCodes, message: str) -> None:
+        if "id" in data:
+            reply = {"jsonrpc": "2.0", "id": data["id"], "error": {"code": code.value, "message": message}}
+            body = json.dumps(reply).encode()
+            self.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        elif self._is_initialized and not self._is_shut_down:
+            self._server.log(message)
+
+    def _follow(self, client: int) -> None:
+        if _is_running(client):
+            self._loop.call_later(_CLIENT_CHECK_SECONDS, self._follow, client)
+        else:
+            self.close()
+
+
+def _bodies(source: BinaryIO) -> Iterator[bytes]:
+    length = None
+    while line := source.readline():
+        name, _, value = line.partition(b":")
+        if name.strip().lower() == b"content-length" and value.strip().isdigit():
+            length = int(value)
+        elif length is not None and not line.strip():
+            yield source.read(length)
+            length = None
+
+
+def _is_running(process_id: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            # There, `os.kill` with any signal acts on the process.
+            import _winapi
+
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
+            try:
+                return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
+            finally:
+                _winapi.CloseHandle(handle)
+        os.kill(process_id, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

@@ -1,0 +1,94 @@
+"""Findings as diagnostics, sent under each name by which the client knows the file."""
+
+from lsprotocol import types
+
+from agents_lsp.lsp.server import NAME, Server
+from agents_lsp.lsp.session import Document, Session
+from agents_lsp.lsp.uris import uri_of
+from agents_lsp.rules.model import Finding, Severity
+from agents_lsp.workspace.paths import is_within
+from agents_lsp.workspace.snapshot import Snapshot
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.INFO: types.DiagnosticSeverity.Information,
+}
+
+
+def to_diagnostics(session: Session, snap: Snapshot, findings: list[Finding]) -> list[types.Diagnostic]:
+    return [
+        types.Diagnostic(
+            range=session.positions(snap, finding.path).range(finding.span),
+            message=finding.message,
+            severity=_SEVERITIES[finding.severity or Severity.ERROR],
+            code=finding.rule,
+            source=NAME,
+            related_information=[
+                types.DiagnosticRelatedInformation(
+                    types.Location(session.uri_for(path), session.positions(snap, path).range(span)), message
+                )
+                for path, span, message in finding.related
+            ]
+            or None,
+        )
+        for finding in findings
+    ]
+
+
+class Publisher:
+    def __init__(self, server: Server) -> None:
+        self._server, self._session = server, server.session
+        self._sent: dict[str, list[types.Diagnostic]] = {}
+        """By the client's spelling. A file that is clean and not open has no entry."""
+
+    def publish(self, path: str) -> None:
+        """Send a file's diagnostics, unless the client has just these."""
+        for document in self._session.documents_of(path):
+            self.publish_open(document)
+        spelled = self._session.spelling_of(path)
+        if spelled and spelled not in self._session.documents:
+            diagnostics = self._current(path)
+            if diagnostics != self._sent.pop(spelled, []):
+                self._send(uri_of(spelled), diagnostics)
+            if diagnostics:
+                self._sent[spelled] = diagnostics
+
+    def publish_open(self, document: Document) -> None:
+        diagnostics = self._current(document.real) or self._current(document.named)
+        if diagnostics != self._sent.get(document.spelled):
+            self._send_open(document, diagnostics)
+
+    def publish_at_once(self, document: Document) -> None:
+        """Answer an edit with what the file's own starts have to say."""
+        repository = self._session.repository_of(document.spelled)
+        for path in dict.fromkeys([document.real, document.named]):
+            findings = repository.first_findings(path, document.named)
+            if findings is not None:
+                self._send_open(document, to_diagnostics(self._session, repository.snap, findings))
+                return
+
+    def withdraw(self, spelled: str, uri: str) -> None:
+        if self._sent.pop(spelled, None):
+            self._send(uri, [])
+
+    def withdraw_out_of_view(self) -> None:
+        session = self._session
+        for spelled in self._sent.keys() - session.documents.keys():
+            if not any(is_within(spelled, folder) for folder in session.folders):
+                self.withdraw(spelled, uri_of(spelled))
+
+    def _current(self, path: str) -> list[types.Diagnostic]:
+        for repository in self._session.repositories:
+            if (findings := repository.findings(path)) is not None:
+                return to_diagnostics(self._session, repository.snap, findings)
+        return []
+
+    def _send_open(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
+        self._sent[document.spelled] = diagnostics
+        self._send(document.uri, diagnostics, document.version)
+
+    def _send(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None) -> None:
+        self._server.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(uri, diagnostics, version)
+        )

@@ -1,0 +1,1 @@
+"""One module a feature. Each has `register(server)`, and most start from `view.view_of`."""

@@ -1,0 +1,47 @@
+"""Between our offsets and the client's positions, in the encoding that was agreed."""
+
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from agents_lsp.syntax.lines import LineIndex, Span
+
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+BOM = "\ufeff"
+
+
+class Positions(NamedTuple):
+    """For one file as it is now."""
+
+    lines: LineIndex
+    encoding: str
+    shows_bom: bool = False
+    """Whether the client's text starts with U+FEFF, which offsets do not count."""
+
+    def position(self, offset: int) -> types.Position:
+        line, column = self.lines.position(offset)
+        start = self.lines.span(line).start
+        return types.Position(line, self._indent(line) + self._width(self.lines.text[start : start + column]))
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(self.position(span.start), self.position(span.end))
+
+    def offset(self, position: types.Position) -> int:
+        """Past the end of a line is its end, and inside a character is its start."""
+        start, end = self.lines.span(position.line)
+        units = max(0, position.character - self._indent(position.line))
+        text = self.lines.text[start : min(end, start + units)]
+        if text.isascii():
+            return start + len(text)
+        for column, character in enumerate(text):
+            units -= self._width(character)
+            if units < 0:
+                return start + column
+        return start + len(text)
+
+    def _indent(self, line: int) -> int:
+        return self._width(BOM) if self.shows_bom and line == 0 else 0
+
+    def _width(self, text: str) -> int:
+        codec, unit_bytes = _CODECS[self.encoding]
+        return len(text.encode(codec, "surrogatepass")) // unit_bytes

@@ -1,0 +1,117 @@
+"""One repository's findings, kept up to date a little at a time."""
+
+import os
+from collections.abc import Iterator
+
+from agents_lsp.hosts.discovery import own_files, project_folder
+from agents_lsp.rules.engine import Failure, Subject, config_problems, examine, subjects, unsearched_folders
+from agents_lsp.rules.model import Finding, Scope, Severity
+from agents_lsp.rules.report import Report, build_report
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
+from agents_lsp.workspace.tree import tree
+
+# A document that thousands of starts import cannot wait for them all on each keystroke.
+_MOST_SUBJECTS_IN_A_HURRY = 8
+_SPARE_ANSWERS = 5000
+
+
+class Repository:
+    def __init__(self, snap: Snapshot) -> None:
+        self.snap = snap
+        self.failures: list[Failure] = []
+        self._subjects_by_path: dict[str, tuple[Subject, ...]] = {}
+        self._reports: dict[str, Report] = {}
+        self._folders: tuple[str, ...] = ()
+        self._swept_revision: int | None = None
+        self._most_answers: int | None = None
+
+    @property
+    def is_swept(self) -> bool:
+        return self._swept_revision == self.snap.revision
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that the last sweep checked or found fault in."""
+        return list(self._subjects_by_path)
+
+    def starts_reading(self, path: str) -> list[str]:
+        return [each.folder for each in self._subjects_by_path.get(path, ()) if each.scope is Scope.START]
+
+    def findings(self, path: str) -> list[Finding] | None:
+        """What `check` says of a file, or None if it is not this repository's to judge."""
+        involved = self._subjects_by_path.get(path)
+        return None if involved is None else _report(self.snap, path, involved).findings
+
+    def first_findings(self, path: str, opened_as: str) -> list[Finding] | None:
+        """The same without waiting for a sweep, which adds what only other folders have to say."""
+        self._reports.pop(path, None)
+        folder = project_folder(os.path.dirname(opened_as))
+        own = [Subject(Scope.START, folder)] if opened_as in own_files(self.snap, folder) else []
+        known = self._subjects_by_path.get(path, ())[:_MOST_SUBJECTS_IN_A_HURRY]
+        report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
+        return report.findings if report.files or report.findings or path in self._subjects_by_path else None
+
+    def sweep(self) -> Iterator[str | None]:
+        """Check everything, yielding after each small step, with a path if its findings may have changed.
+
+        If the snapshot changes, start a new sweep. It passes quickly over what is done.
+        """
+        self._drop_unused_answers()
+        snap = self.snap
+        involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
+        failures = list(unsearched_folders(snap))
+        for subject in subjects(snap):
+            examination = examine(snap, subject)
+            failures += examination.failures
+            for path in {*examination.files, *(finding.path for finding in examination.findings)}:
+                involved.setdefault(path, []).append(subject)
+            yield None
+        gone = self._subjects_by_path.keys() - involved.keys()
+        for path in gone:
+            del self._subjects_by_path[path]
+            self._reports.pop(path, None)
+            yield path
+        for path, found in involved.items():
+            self._subjects_by_path[path] = tuple(found)
+            try:
+                report = _report(snap, path, self._subjects_by_path[path])
+            except Exception as error:
+                del self._subjects_by_path[path]
+                report = Report(
+                    [], [], [Failure(path, f"Internal error ({type(error).__name__}); not checked.")]
+                )
+            failures += report.failures
+            is_new = self._reports.get(path) is not report
+            self._reports[path] = report
+            yield path if is_new else None
+        self.failures = list(dict.fromkeys(failures))
+        self._most_answers = self._most_answers or snap.remembered * 5 // 4 + _SPARE_ANSWERS
+
+    def mark_swept(self) -> None:
+        """After a sweep that failed too: until something changes, another would fail the same way."""
+        self._swept_revision = self.snap.revision
+
+    def _drop_unused_answers(self) -> None:
+        """Each half-typed name leaves answers behind, and a newly ignored folder would stay watched."""
+        snap = self.snap
+        before, self._folders = self._folders, tree(snap).folders
+        left = set(before).difference(self._folders) if before is not self._folders else ()
+        is_bloated = self._most_answers is not None and snap.remembered > self._most_answers
+        if is_bloated or any(snap.is_ignored(folder, is_folder=True) for folder in left):
+            snap.forget_all()
+            self._most_answers = None
+
+
+@query
+def _report(snap: Snapshot, path: str, involved: tuple[Subject, ...]) -> Report:
+    report = build_report(snap, [examine(snap, subject) for subject in involved], only=path)
+    if os.path.basename(path) != CONFIG_NAME:
+        return report
+    problems = [
+        Finding(path, problem.span, problem.message, "", severity=Severity.ERROR, rule="invalid-config")
+        for problem in config_for(snap, os.path.dirname(path)).problems
+        if problem.path == path
+    ]
+    return report._replace(findings=problems + report.findings)

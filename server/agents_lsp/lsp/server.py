@@ -1,0 +1,93 @@
+"""The pygls server that features register with. A failure in one handler is reported and ends there."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcInternalError
+from pygls.lsp.server import LanguageServer
+
+from agents_lsp import __version__
+from agents_lsp.lsp.session import Session
+from agents_lsp.syntax.display import printable
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Inputs
+
+NAME = "agents-lsp"
+_Handler = TypeVar("_Handler", bound=Callable[..., Any])
+
+
+class Server(LanguageServer):
+    """Handlers run on the event loop, and only they may touch the session and its snapshots."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        # With incremental sync, pygls miscounts lines after a form feed or U+2028.
+        super().__init__(NAME, __version__, types.TextDocumentSyncKind.Full)
+        self.session = Session(inputs)
+        self.on_exit: list[Callable[[], None]] = []
+        self._logged: set[str] = set()
+        self._shown: set[types.MessageType] = set()
+
+    def feature(self, feature_name: str, options: Any | None = None) -> Callable[[_Handler], _Handler]:
+        register = super().feature(feature_name, options)
+        return lambda handler: register(self._guarded(feature_name, handler))
+
+    def command(self, command_name: str) -> Callable[[_Handler], _Handler]:
+        register = super().command(command_name)
+        return lambda handler: register(self._guarded(command_name, handler))
+
+    def report(self, message: str, level: types.MessageType = types.MessageType.Error) -> None:
+        """Each message is logged once. Only the first of its level interrupts the user."""
+        message = printable(message)
+        if message not in self._logged:
+            self._logged.add(message)
+            self.window_log_message(types.LogMessageParams(level, message))
+        if level not in self._shown:
+            self._shown.add(level)
+            self.window_show_message(types.ShowMessageParams(level, f"{NAME}: {message}"))
+
+    @contextmanager
+    def contained(self, activity: str) -> Iterator[None]:
+        """For work that no request waits for."""
+        with suppress(JsonRpcException), self._as_response_error(activity):
+            yield
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if source is not FeatureRequestError and not isinstance(error.__context__, JsonRpcException):
+            self.log(f"A message could not be handled ({type(error.__context__ or error).__name__}).")
+
+    def log(self, message: str) -> None:
+        self.window_log_message(types.LogMessageParams(types.MessageType.Warning, printable(message)))
+
+    def _guarded(self, activity: str, handler: Callable[..., Any]) -> Any:
+        @wraps(handler)
+        async def awaited(*arguments: Any) -> Any:
+            with self._as_response_error(activity):
+                return await handler(*arguments)
+
+        @wraps(handler)
+        def called(*arguments: Any) -> Any:
+            with self._as_response_error(activity):
+                return handler(*arguments)
+
+        return awaited if inspect.iscoroutinefunction(handler) else called
+
+    @contextmanager
+    def _as_response_error(self, activity: str) -> Iterator[None]:
+        try:
+            yield
+        except JsonRpcException:
+            raise
+        except RefusalError as error:
+            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+        except Exception as error:
+            # The error's own text is left out: it could quote a file.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{frame.name}, line {frame.lineno}"
+            message = f"Internal error in {activity} ({type(error).__name__} in {place})."
+            self.report(message)
+            raise JsonRpcInternalError(message) from None

@@ -1,0 +1,144 @@
+"""What the client has open, and the repositories that this brings into view. Nothing here speaks LSP."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from agents_lsp.hosts.discovery import inner_repositories, open_snapshot
+from agents_lsp.lsp.positions import BOM, Positions
+from agents_lsp.lsp.repository import Repository
+from agents_lsp.lsp.uris import path_of, uri_of
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Inputs, Snapshot
+from agents_lsp.workspace.tree import git_root
+
+
+@dataclass
+class Document:
+    uri: str
+    spelled: str
+    """The path as the client has it."""
+    text: str
+    version: int
+    named: str = ""
+    """The path in its real folder. It may still be a symbolic link."""
+    real: str = ""
+
+
+class Session:
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.encoding = "utf-16"
+        self.folders: dict[str, str] = {}
+        """The real path of each workspace folder, by the client's spelling."""
+        self.documents: dict[str, Document] = {}
+        """By the client's spelling."""
+        self.buffers: dict[str, str] = {}
+        """By real path."""
+        self._repositories: dict[tuple[str, str | None], Repository] = {}
+        self._homes: dict[str, Repository] = {}
+
+    @property
+    def repositories(self) -> list[Repository]:
+        """A file that several of them reach belongs to the first: the narrowest."""
+        return list(self._repositories.values())
+
+    def document(self, uri: str) -> Document | None:
+        return self.documents.get(path_of(uri) or "")
+
+    def documents_of(self, path: str) -> list[Document]:
+        return [each for each in self.documents.values() if path in (each.real, each.named)]
+
+    def repository_of(self, spelled: str) -> Repository:
+        """For a file that is neither open nor in view, one that is good for a single request."""
+        if home := self._homes.get(spelled):
+            return home
+        snap = self._snapshot_for(spelled)
+        return self._repositories.get((snap.root, snap.inputs.only)) or self._with_buffers(snap)
+
+    def spelling_of(self, path: str) -> str | None:
+        """How the client names a real path, if that lies in a workspace folder."""
+        spelled = self._folder_holding(path)
+        if spelled is None:
+            return None
+        return paths.resolve(spelled, path[len(self.folders[spelled]) :].lstrip(os.sep))
+
+    def uri_for(self, path: str) -> str:
+        opened = (each.uri for each in self.documents.values() if each.named == path)
+        return next(opened, None) or uri_of(self.spelling_of(path) or path)
+
+    def positions(self, snap: Snapshot, path: str) -> Positions:
+        shows_bom = self.buffers.get(snap.entry(path).real, "").startswith(BOM)
+        return Positions(snap.lines(path), self.encoding, shows_bom)
+
+    def edit(self, document: Document, text: str, version: int) -> None:
+        document.text, document.version = text, version
+        self._set_buffer(document.real, text)
+
+    def refresh(self, changed: Iterable[str]) -> None:
+        for repository in self.repositories:
+            repository.snap.refresh(changed)
+
+    def arrange(self) -> set[str]:
+        """Catch up with `folders`, `documents` and the disk. Returns the files of repositories now gone."""
+        self.folders = {spelled: os.path.realpath(spelled) for spelled in self.folders}
+        self._place_buffers()
+        kept: dict[tuple[str, str | None], Repository] = {}
+
+        def keep(snap: Snapshot) -> Repository:
+            key = (snap.root, snap.inputs.only)
+            if key not in kept:
+                kept[key] = self._repositories.get(key) or self._with_buffers(snap)
+            return kept[key]
+
+        for folder in self.folders.values():
+            outer = keep(Snapshot(git_root(folder) or folder, self.inputs, tracked=True))
+            for root in inner_repositories(outer.snap):
+                keep(Snapshot(root, self.inputs, tracked=True))
+        self._homes = {spelled: keep(self._snapshot_for(spelled)) for spelled in self.documents}
+        gone = {path for key, each in self._repositories.items() if key not in kept for path in each.paths}
+        narrowest_first = sorted(kept, key=lambda key: (key[1] is None, -len(key[0])))
+        self._repositories = {key: kept[key] for key in narrowest_first}
+        return gone
+
+    def _place_buffers(self) -> None:
+        texts: dict[str, list[str]] = {}
+        for document in self.documents.values():
+            document.named, document.real = (
+                in_real_folder(document.spelled),
+                os.path.realpath(document.spelled),
+            )
+            texts.setdefault(document.real, []).append(document.text)
+        for real in self.buffers.keys() - texts.keys():
+            self._set_buffer(real, None)
+        for real, choices in texts.items():
+            # Of one file that is open under two names, the text that was edited last stays.
+            if self.buffers.get(real) not in choices:
+                self._set_buffer(real, choices[-1])
+
+    def _set_buffer(self, real: str, text: str | None) -> None:
+        if text is None:
+            del self.buffers[real]
+        else:
+            self.buffers[real] = text
+        for repository in self.repositories:
+            repository.snap.set_buffer(real, text)
+
+    def _with_buffers(self, snap: Snapshot) -> Repository:
+        for real, text in self.buffers.items():
+            snap.set_buffer(real, text)
+        return Repository(snap)
+
+    def _snapshot_for(self, spelled: str) -> Snapshot:
+        holder = self._folder_holding(
+            os.path.realpath(spelled) if os.path.isdir(spelled) else in_real_folder(spelled)
+        )
+        return open_snapshot(spelled, self.inputs, workspace=holder, tracked=True)
+
+    def _folder_holding(self, path: str) -> str | None:
+        holders = (spelled for spelled, real in self.folders.items() if paths.is_within(path, real))
+        return max(holders, key=lambda spelled: len(self.folders[spelled]), default=None)
+
+
+def in_real_folder(path: str) -> str:
+    return paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path))

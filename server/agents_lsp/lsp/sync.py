@@ -1,0 +1,85 @@
+"""Keeps the session in step with the client's folders and buffers, and the diagnostics with both."""
+
+from collections.abc import Iterable, Sequence
+
+from lsprotocol import types
+
+from agents_lsp.lsp.checker import Checker
+from agents_lsp.lsp.diagnostics import Publisher
+from agents_lsp.lsp.positions import Positions
+from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.session import Document
+from agents_lsp.lsp.uris import path_of
+from agents_lsp.syntax.lines import LineIndex
+
+
+def register(server: Server) -> None:
+    session, publisher = server.session, Publisher(server)
+    checker = Checker(server, publisher)
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        encoding = server.workspace.position_encoding or session.encoding
+        session.encoding = types.PositionEncodingKind(encoding).value
+        uris = [folder.uri for folder in params.workspace_folders or ()] or [server.workspace.root_uri or ""]
+        session.folders = _folders(uris)
+
+    @server.feature(types.INITIALIZED)
+    def initialized(_: types.InitializedParams) -> None:
+        checker.rearrange()
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
+        for spelled in _folders(folder.uri for folder in params.event.removed):
+            session.folders.pop(spelled, None)
+        session.folders |= _folders(folder.uri for folder in params.event.added)
+        checker.rearrange()
+        publisher.withdraw_out_of_view()
+        for path in (path for repository in session.repositories for path in repository.paths):
+            publisher.publish(path)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def open_document(params: types.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        if spelled := path_of(item.uri):
+            document = session.documents[spelled] = Document(item.uri, spelled, item.text, item.version)
+            checker.rearrange()
+            publisher.publish_at_once(document)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def change_document(params: types.DidChangeTextDocumentParams) -> None:
+        if document := session.document(params.text_document.uri):
+            text = _changed(document.text, params.content_changes, session.encoding)
+            session.edit(document, text, params.text_document.version)
+            checker.restart()
+            publisher.publish_at_once(document)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def save_document(params: types.DidSaveTextDocumentParams) -> None:
+        # Some file systems send no events.
+        if document := session.document(params.text_document.uri):
+            checker.take_changes([document.real, document.named])
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def close_document(params: types.DidCloseTextDocumentParams) -> None:
+        if document := session.document(params.text_document.uri):
+            del session.documents[document.spelled]
+            publisher.withdraw(document.spelled, document.uri)
+            checker.rearrange()
+            publisher.publish(document.named)
+
+
+def _folders(uris: Iterable[str]) -> dict[str, str]:
+    return {path: path for path in map(path_of, uris) if path}
+
+
+def _changed(text: str, changes: Sequence[types.TextDocumentContentChangeEvent], encoding: str) -> str:
+    """We ask for whole texts, but a range must not be taken for one."""
+    for change in changes:
+        if isinstance(change, types.TextDocumentContentChangePartial):
+            positions = Positions(LineIndex(text), encoding)
+            start, end = positions.offset(change.range.start), positions.offset(change.range.end)
+            text = text[:start] + change.text + text[end:]
+        else:
+            text = change.text
+    return text

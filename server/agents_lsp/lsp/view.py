@@ -1,0 +1,64 @@
+"""What lies at a URI and a position: where each feature starts."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from agents_lsp.hosts.discovery import own_files, project_folder
+from agents_lsp.hosts.model import Import
+from agents_lsp.hosts.starts import InstructionFile, Start, start_in
+from agents_lsp.lsp.positions import Positions
+from agents_lsp.lsp.repository import Repository
+from agents_lsp.lsp.session import Session, in_real_folder
+from agents_lsp.lsp.uris import path_of
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.refs import Ref
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+class FileView(NamedTuple):
+    """An instruction file as the hosts on this machine find it. It is good for one request."""
+
+    repository: Repository
+    snap: Snapshot
+    """Reaches the whole machine, with unsaved buffers on top."""
+    start: Start
+    file: InstructionFile
+    positions: Positions
+
+    def ref_at(self, position: types.Position) -> Ref | None:
+        offset = self.positions.offset(position)
+        return next((ref for ref in self.file.refs if ref.span.holds(offset)), None)
+
+    def import_at(self, position: types.Position) -> Import | None:
+        """An `@` for which a host loads something, whatever the author meant."""
+        offset = self.positions.offset(position)
+        found = (each for reading in self.file.readings for each in reading.source.imports.values())
+        return next((each for each in found if each.files and each.span.holds(offset)), None)
+
+
+def view_of(session: Session, uri: str) -> FileView | None:
+    """None unless the URI names an instruction file, be it git-ignored or only imported."""
+    spelled = path_of(uri)
+    if spelled is None:
+        return None
+    repository = session.repository_of(spelled)
+    snap = repository.snap.widened()
+    named = in_real_folder(spelled)
+    real = snap.entry(named).real
+    if not paths.is_markdown(real) and named not in own_files(snap, project_folder(os.path.dirname(named))):
+        return None
+    for folder in _likely_starts(repository, named, real):
+        if own_files(snap, folder) and (file := (start := start_in(snap, folder)).files.get(real)):
+            return FileView(repository, snap, start, file, session.positions(snap, real))
+    return None
+
+
+def _likely_starts(repository: Repository, named: str, real: str) -> Iterator[str]:
+    folder = project_folder(os.path.dirname(named))
+    yield folder
+    yield from repository.starts_reading(real)
+    # The repository knows nothing of git-ignored importers, nor of any before its first sweep.
+    yield from paths.ancestors(folder, repository.snap.root)

@@ -1,0 +1,217 @@
+"""Tells of changes in chosen folders. No watch is recursive, so that ignored trees cost nothing."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Disk
+
+# Watches are set up in one call that stops all other threads, and none can be added to it later.
+# So many folders are split into groups, and a new folder restarts only its own.
+_GROUP_FOLDERS = 1500
+_MOST_GROUPS = 8
+_STEP_MS = 40
+_LONGEST_BATCH_MS = 400
+_POLL_SECONDS = 1.0
+_TIMESTAMP_SLACK_SECONDS = 2.0
+
+
+def folders_to_watch(snap: Snapshot) -> set[str]:
+    """All that a tracked snapshot has read, git's index, and the folder that would see the root come back."""
+    return snap.folders_read() | {snap.root, os.path.dirname(snap.root), *_git_folder(snap.root)}
+
+
+class Watcher:
+    """Make it before reading anything. Both callbacks run in other threads.
+
+    `on_change` gets paths as `Snapshot.refresh` takes them, some of which may not have changed.
+    """
+
+    def __init__(self, on_change: Callable[[set[str]], None], on_notice: Callable[[str], None]) -> None:
+        self._on_change = on_change
+        self._on_notice = on_notice
+        self._groups: list[_Group] = []
+        self._folders: set[str] = set()
+        self._lineage: set[str] = set()
+        self._last_call = time.time()
+
+    def watch(self, folders: set[str]) -> None:
+        """Watch just these, which need not exist. What changed in new ones since the last call is told."""
+        since, self._last_call = self._last_call, time.time()
+        if folders == self._folders:
+            return
+        self._folders, self._lineage = folders, _with_ancestors(folders)
+        count = max(len(self._groups), min(1 + len(folders) // _GROUP_FOLDERS, _MOST_GROUPS))
+        self._groups += [
+            _Group(self._on_events, self._on_change, self._on_notice)
+            for _ in range(count - len(self._groups))
+        ]
+        shares: list[set[str]] = [set() for _ in self._groups]
+        for folder in folders:
+            shares[hash(folder) % count].add(folder)
+        for group, share in zip(self._groups, shares, strict=True):
+            group.assign(share, since)
+
+    def close(self) -> None:
+        for group in self._groups:
+            group.stop()
+        for group in self._groups:
+            group.join()
+
+    def _on_events(self, changed: set[str]) -> None:
+        # A watch stays with a folder that is moved, and dies with one that is deleted.
+        if replaced := changed & self._lineage:
+            for group in self._groups:
+                group.restart_if_below(replaced)
+        self._on_change(changed)
+
+
+class _Group(threading.Thread):
+    """Whatever happens while its watches are down is found afterwards, by its timestamp."""
+
+    def __init__(
+        self,
+        on_events: Callable[[set[str]], None],
+        on_found: Callable[[set[str]], None],
+        on_notice: Callable[[str], None],
+    ) -> None:
+        super().__init__(name="watcher", daemon=True)
+        self._on_events, self._on_found, self._on_notice = on_events, on_found, on_notice
+        self._lock = threading.Lock()
+        self._interrupted = threading.Event()
+        self._is_stopping = False
+        self._known_until: dict[str, float] = {}
+        self._inodes: dict[str, int] = {}
+        self.start()
+
+    def assign(self, folders: set[str], since: float) -> None:
+        with self._lock:
+            if folders != self._known_until.keys():
+                self._known_until = {folder: self._known_until.get(folder, since) for folder in folders}
+                self._interrupted.set()
+
+    def restart_if_below(self, replaced: set[str]) -> None:
+        if not replaced.isdisjoint(_with_ancestors(self._known_until)):
+            self._interrupted.set()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_stopping = True
+            self._interrupted.set()
+
+    def run(self) -> None:
+        while True:
+            with self._lock:
+                if self._is_stopping:
+                    return
+                self._interrupted.clear()
+                folders = list(self._known_until)
+            self._inodes = {folder: self._inodes[folder] for folder in folders if folder in self._inodes}
+            try:
+                self._listen(folders)
+            except FileNotFoundError:
+                # A folder went between the look at it and the watch on it.
+                self._interrupted.wait(_STEP_MS / 1000)
+            except (OSError, RuntimeError) as error:
+                cause = str(error).partition(" about ")[0]
+                self._on_notice(
+                    f"Folders cannot be watched ({cause}), so they are polled and changes show later. "
+                    "On Linux, raise fs.inotify.max_user_watches and fs.inotify.max_user_instances."
+                )
+                self._catch_up(folders)
+                while not self._interrupted.wait(_POLL_SECONDS):
+                    self._catch_up(folders)
+
+    def _listen(self, folders: list[str]) -> None:
+        # Unlike `watchfiles.watch`, this class lets us know when the watches are in place.
+        from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
+
+        nearest = _nearest_existing(folders)
+        watchable = set(filter(_is_utf8, nearest))
+        polled = [folder for folder in folders if not _is_utf8(folder)]
+        timeout_ms = int(_POLL_SECONDS * 1000) if polled else 0
+        with RustNotify(list(watchable), False, False, 0, False, True) as notify:
+            self._catch_up(folders)
+            if _nearest_existing(folders) != nearest:
+                return
+            # A name that is not UTF-8 ends the watch with this error.
+            with suppress(WatchfilesRustInternalError):
+                while True:
+                    events = notify.watch(_LONGEST_BATCH_MS, _STEP_MS, timeout_ms, self._interrupted)
+                    if isinstance(events, set):
+                        self._on_events({path for _, path in events})
+                    elif events != "timeout":
+                        break
+                    self._catch_up(polled)
+            self._mark_known(filter(_is_utf8, folders), time.time())
+
+    def _catch_up(self, folders: list[str]) -> None:
+        started, changed = time.time(), set()
+        for folder in folders:
+            if self._is_stopping:
+                return
+            since = self._known_until.get(folder, started) - _TIMESTAMP_SLACK_SECONDS
+            try:
+                changed.update(self._changes_in(folder, since))
+            except OSError:
+                if self._inodes.get(folder) != -1:
+                    changed.add(folder)
+                self._inodes[folder] = -1
+        self._mark_known(folders, started)
+        if changed:
+            self._on_found(changed)
+
+    def _changes_in(self, folder: str, since: float) -> list[str]:
+        status = os.stat(folder)
+        inode, self._inodes[folder] = self._inodes.get(folder), status.st_ino
+        is_recent = _changed_at(status) >= since
+        if inode not in (None, status.st_ino):
+            return [folder]
+        changed = [paths.child(folder, "")] if is_recent else []
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    # Once a folder's inode is known, its own turn tells whether it was replaced.
+                    may_be_new = inode is None or not entry.is_dir(follow_symlinks=False)
+                    if may_be_new and _changed_at(entry.stat(follow_symlinks=False)) >= since:
+                        changed.append(entry.path)
+        return changed
+
+    def _mark_known(self, folders: Iterable[str], until: float) -> None:
+        with self._lock:
+            self._known_until.update({folder: until for folder in folders if folder in self._known_until})
+
+
+def _changed_at(status: os.stat_result) -> float:
+    return max(status.st_mtime, status.st_ctime)
+
+
+def _nearest_existing(folders: Iterable[str]) -> set[str]:
+    return {found for each in folders if (found := next(filter(os.path.isdir, paths.ancestors(each)), None))}
+
+
+def _with_ancestors(folders: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    for folder in folders:
+        while folder not in found:
+            found.add(folder)
+            folder = os.path.dirname(folder)
+    return found
+
+
+def _is_utf8(path: str) -> bool:
+    return path.isascii() or path.encode(errors="replace").decode() == path
+
+
+def _git_folder(root: str) -> list[str]:
+    """In a worktree or a submodule, `.git` is a file that names the folder."""
+    path = paths.child(root, ".git")
+    if os.path.isfile(path):
+        with suppress(OSError, ValueError):
+            named = os.fsdecode(Disk().read(path)).strip().removeprefix("gitdir:").strip()
+            path = os.path.realpath(paths.resolve(root, named))
+    return [path] if os.path.isdir(path) else []

@@ -1,0 +1,135 @@
+"""A scripted editor that talks to a real server over stdio. Every wait has a timeout."""
+
+import asyncio
+import json
+import sys
+import time
+from pathlib import Path
+
+from lsprotocol import types
+from pytest_lsp import make_test_lsp_client
+
+from agents_lsp.lsp.uris import path_of
+
+TIMEOUT = 20
+SERVE = (sys.executable, "-m", "agents_lsp", "serve", "--stdio")
+SEVERITIES = {1: "error", 2: "warning", 3: "info"}
+
+
+class Editor:
+    """Files are named as `Repository.path` names them, or by an absolute path."""
+
+    def __init__(self, repo):
+        self.repo = repo
+        self.client = make_test_lsp_client()
+        self.capabilities = None
+        self._versions = {}
+
+    async def start(self, folders=(".",), encoding="utf-32", markup="markdown", command=SERVE):
+        await self.client.start_io(*command, env=self.repo.environ(), cwd=self.repo.home)
+        capabilities = types.ClientCapabilities(
+            general=types.GeneralClientCapabilities(position_encodings=[encoding]),
+            text_document=types.TextDocumentClientCapabilities(
+                hover=types.HoverClientCapabilities(content_format=[types.MarkupKind(markup)])
+            ),
+        )
+        params = types.InitializeParams(capabilities, workspace_folders=self._folders(folders) or None)
+        self.capabilities = (await self.answer(self.client.initialize_session(params))).capabilities
+
+    async def stop(self):
+        try:
+            await self.answer(self.client.shutdown_session())
+        finally:
+            if self.process.returncode is None:
+                self.process.kill()
+            await self.client.stop()
+
+    @property
+    def process(self):
+        return self.client._server
+
+    def uri(self, name):
+        return self.repo.path(str(name)).as_uri()
+
+    def open(self, name, text=None):
+        text = self.repo.path(str(name)).read_bytes().decode() if text is None else text
+        self._versions[name] = 1
+        item = types.TextDocumentItem(self.uri(name), "markdown", 1, text)
+        self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+
+    def type(self, name, text):
+        self._versions[name] += 1
+        document = types.VersionedTextDocumentIdentifier(self._versions[name], self.uri(name))
+        change = types.TextDocumentContentChangeWholeDocument(text)
+        self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+
+    def close(self, name):
+        document = types.TextDocumentIdentifier(self.uri(name))
+        self.client.text_document_did_close(types.DidCloseTextDocumentParams(document))
+
+    def change_folders(self, added=(), removed=()):
+        event = types.WorkspaceFoldersChangeEvent(self._folders(added), self._folders(removed))
+        self.client.workspace_did_change_workspace_folders(types.DidChangeWorkspaceFoldersParams(event))
+
+    async def hover(self, name, line, character):
+        params = types.HoverParams(
+            types.TextDocumentIdentifier(self.uri(name)), types.Position(line, character)
+        )
+        return await self.answer(self.client.text_document_hover_async(params))
+
+    async def hover_text(self, name, line=0, character=0):
+        return (await self.hover(name, line, character)).contents.value
+
+    async def execute(self, command, *arguments):
+        params = types.ExecuteCommandParams(command, list(arguments))
+        return await self.answer(self.client.workspace_execute_command_async(params))
+
+    @property
+    def diagnostics(self):
+        return {Path(path_of(uri)): list(found) for uri, found in self.client.diagnostics.items()}
+
+    async def shows(self, name, *codes):
+        """Wait until the file's diagnostics have just these codes, and return them."""
+        path = self.repo.path(str(name))
+        await self.until(
+            lambda: path in self.diagnostics and [d.code for d in self.diagnostics[path]], [*codes]
+        )
+        return self.diagnostics[path]
+
+    async def agrees_with_check(self):
+        """Wait until all diagnostics equal the command's findings, and return those. Needs UTF-32."""
+        fields = ("path", "rule", "severity", "message", "line", "column", "end_line", "end_column")
+        findings = json.loads(self.repo.run("check", "--format", "json").stdout)["findings"]
+        expected = sorted(tuple(finding[field] for field in fields) for finding in findings)
+        await self.until(self._as_findings, expected)
+        return expected
+
+    async def until(self, observe, expected=True):
+        deadline = time.monotonic() + TIMEOUT
+        while (seen := observe()) != expected and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+        assert seen == expected, f"{seen} is not {expected}; log: {self.client.log_messages}"
+
+    async def answer(self, awaitable):
+        return await asyncio.wait_for(awaitable, TIMEOUT)
+
+    def _folders(self, names):
+        return [types.WorkspaceFolder(self.uri(name), str(name)) for name in names]
+
+    def _as_findings(self):
+        return sorted(
+            (
+                path.relative_to(self.repo.root).as_posix(),
+                each.code,
+                SEVERITIES[each.severity],
+                each.message,
+                *(number + 1 for number in place(each)),
+            )
+            for path, found in self.diagnostics.items()
+            for each in found
+        )
+
+
+def place(ranged):
+    start, end = ranged.range.start, ranged.range.end
+    return start.line, start.character, end.line, end.character

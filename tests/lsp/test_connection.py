@@ -1,0 +1,92 @@
+"""What no well-behaved client library would send, so these tests write the bytes themselves."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+
+from lsp.harness import SERVE, TIMEOUT
+
+
+class Wire:
+    def __init__(self, process):
+        self.process = process
+
+    def send(self, body=None, **fields):
+        body = body or json.dumps({"jsonrpc": "2.0", **fields}).encode()
+        self.process.stdin.write(b"content-length: %d\r\n\r\n%s" % (len(body), body))
+
+    async def ask(self, method, params=None):
+        self.send(id=1, method=method, params=params)
+        return await self.reply()
+
+    async def reply(self):
+        async with asyncio.timeout(TIMEOUT):
+            while True:
+                header = await self.process.stdout.readuntil(b"\r\n\r\n")
+                message = json.loads(await self.process.stdout.readexactly(int(header.split()[1])))
+                if "id" in message:
+                    return message
+
+    async def initialize(self, **params):
+        assert "result" in await self.ask("initialize", {"capabilities": {}, **params})
+        self.send(method="initialized", params={})
+
+    async def exit_code(self):
+        code = await asyncio.wait_for(self.process.wait(), TIMEOUT)
+        assert await self.process.stderr.read() == b""
+        return code
+
+
+@pytest.fixture
+async def wire(repo):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = await asyncio.create_subprocess_exec(*SERVE, env=repo.environ(), **pipes)
+    yield Wire(process)
+    if process.returncode is None:
+        process.kill()
+    await process.communicate()
+
+
+async def test_every_bad_request_gets_an_error(wire):
+    assert (await wire.ask("textDocument/hover"))["error"]["code"] == -32002
+    await wire.initialize(initializationOptions={"jsonrpc": "nested"})
+    assert (await wire.ask("textDocument/hover", {"position": 1}))["error"]["code"] == -32602
+    assert (await wire.ask("no/such"))["error"]["code"] == -32601
+    wire.send(b"{")
+    assert (await wire.reply())["error"]["code"] == -32700
+    assert (await wire.ask("shutdown"))["result"] is None
+    assert (await wire.ask("shutdown"))["error"]["code"] == -32600
+    wire.send(method="exit")
+    assert await wire.exit_code() == 0
+
+
+async def test_a_document_that_is_no_file_is_ignored(wire):
+    await wire.initialize()
+    document = {"uri": "untitled:AGENTS.md", "languageId": "markdown", "version": 1, "text": "@a.md"}
+    wire.send(method="textDocument/didOpen", params={"textDocument": document})
+    params = {"textDocument": document, "position": {"line": 0, "character": 1}}
+    assert (await wire.ask("textDocument/hover", params))["result"] is None
+
+
+async def test_exit_without_shutdown_is_a_failure(wire):
+    await wire.initialize()
+    wire.send(method="exit")
+    assert await wire.exit_code() == 1
+
+
+async def test_the_server_ends_with_its_input(repo, wire):
+    await wire.initialize(rootUri=repo.root.as_uri())
+    wire.process.stdin.close()
+    assert await wire.exit_code() == 1
+
+
+async def test_the_server_ends_with_the_clients_process(repo, wire):
+    with subprocess.Popen(
+        [sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE
+    ) as client:
+        await wire.initialize(processId=client.pid, rootUri=repo.root.as_uri())
+        await wire.ask("no/such")
+    assert await wire.exit_code() == 1

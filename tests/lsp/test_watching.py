@@ -1,0 +1,117 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from repository import PI_EXPANDS
+
+LAYOUT = PI_EXPANDS + "--- AGENTS.md\n@docs/deep/a.md\n"
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify and names of any bytes")
+
+
+@pytest.fixture
+async def editor(repo, start):
+    repo.lay_out(LAYOUT)
+    editor = await start()
+    await editor.shows("AGENTS.md", "missing-ref")
+    return editor
+
+
+async def test_creating_renaming_and_deleting_a_target(repo, editor):
+    target = repo.write("docs/deep/a.md", "A\n")
+    await editor.shows("AGENTS.md")
+    moved = target.rename(target.with_name("b.md"))
+    await editor.shows("AGENTS.md", "missing-ref")
+    moved.rename(target)
+    await editor.shows("AGENTS.md")
+    target.unlink()
+    await editor.shows("AGENTS.md", "missing-ref")
+
+
+async def test_atomic_saves_are_seen_each_time(repo, editor):
+    for count in (2, 0, 3):
+        repo.write("saving.tmp", "".join(f"@{n}.md\n" for n in range(count))).replace(repo.path("AGENTS.md"))
+        await editor.shows("AGENTS.md", *["missing-ref"] * count)
+
+
+@pytest.mark.parametrize("folder", ["sub", "."])
+@pytest.mark.parametrize("remove", [shutil.rmtree, lambda path: path.rename(f"{path}-old")])
+async def test_a_folder_that_comes_back_is_watched_again(repo, editor, folder, remove):
+    name = "sub/deep/AGENTS.md"
+    repo.write(name, "@a.md\n")
+    await editor.shows(name, "missing-ref")
+    remove(repo.path(folder))
+    await editor.shows(name)
+    repo.write(name, "@a.md @b.md\n")
+    await editor.shows(name, "missing-ref", "missing-ref")
+    shutil.rmtree(repo.path(folder))
+    repo.write(name, "@a.md\n")
+    await editor.shows(name, "missing-ref")
+    repo.write(name, "Fine.\n")
+    await editor.shows(name)
+
+
+async def test_git_init_switch_and_forced_add(repo, editor):
+    repo.git("init", "-b", "first")
+    repo.git("add", ".")
+    repo.git("commit", "-m", "first")
+    repo.git("switch", "-c", "second")
+    repo.lay_out("--- docs/deep/a.md\nA\n--- new/AGENTS.md\n@no.md\n--- .gitignore\ndocs/\n")
+    await editor.shows("AGENTS.md", "unportable-ref")
+    repo.git("add", "--force", ".")
+    await editor.shows("AGENTS.md")
+    repo.git("commit", "-m", "second")
+    for branch, faulty in (("first", "AGENTS.md"), ("second", "new/AGENTS.md")):
+        repo.git("switch", branch)
+        assert [finding[0] for finding in await editor.agrees_with_check()] == [faulty]
+
+
+@linux_only
+async def test_names_that_are_not_utf8(repo, editor):
+    repo.write(os.fsdecode(b"bad\xff.txt"), "")
+    name = os.fsdecode(b"caf\xe9/AGENTS.md")
+    repo.write(name, "@no.md\n")
+    await editor.shows(name, "missing-ref")
+    repo.write(name, "Fine.\n")
+    repo.write("docs/deep/a.md", "A\n")
+    await editor.shows(name)
+    await editor.shows("AGENTS.md")
+
+
+@linux_only
+async def test_no_watch_lies_in_an_ignored_tree(repo, start):
+    repo.lay_out("--- AGENTS.md\n@build/x/a.md\n--- .gitignore\nbuild\n")
+    folders = ["src", "src/x", "build", "build/x", "node_modules", "node_modules/x"]
+    for folder in folders:
+        repo.path(folder).mkdir()
+    editor = await start()
+
+    def watched():
+        try:
+            info = "".join(path.read_text() for path in Path(f"/proc/{editor.process.pid}/fdinfo").iterdir())
+        except FileNotFoundError:
+            return None
+        return [name for name in [".", *folders] if f" ino:{repo.path(name).stat().st_ino:x} " in info]
+
+    await editor.until(watched, [".", "src", "src/x"])
+    repo.write(".gitignore", "build\nsrc\n")
+    await editor.until(watched, ["."])
+
+
+async def test_at_the_watch_limit_the_server_says_so_and_polls(repo, start):
+    script = (
+        "import watchfiles._rust_notify as notify, agents_lsp.lsp.main as main\n"
+        "def refuse(*_): raise OSError('OS file watch limit reached')\n"
+        "notify.RustNotify = refuse\n"
+        "raise SystemExit(main.serve())"
+    )
+    repo.lay_out(LAYOUT)
+    editor = await start(command=(sys.executable, "-c", script))
+    await editor.until(lambda: len(editor.client.messages), 1)
+    assert "polled" in editor.client.messages.pop().message
+    target = repo.write("docs/deep/a.md", "A\n")
+    await editor.shows("AGENTS.md")
+    target.unlink()
+    await editor.shows("AGENTS.md", "missing-ref")
