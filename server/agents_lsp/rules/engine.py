@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from agents_lsp.hosts.discovery import start_folders
+from agents_lsp.hosts.pi.bundle.discovery import prompt_folders
+from agents_lsp.hosts.pi.host import PI
+from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.hosts.starts import start_in
 from agents_lsp.rules.model import Finding, Scope
 from agents_lsp.rules.registry import rules_for
@@ -33,17 +36,24 @@ class Examination(NamedTuple):
     files: tuple[str, ...] = ()
     """The files that were checked."""
     failures: tuple[Failure, ...] = ()
+    tools_checked: int = 0
+    unresolved_extensions: int = 0
+    """Those that may register tools whose names the source does not show."""
 
 
 @compared_query
 def subjects(snap: Snapshot) -> tuple[Subject, ...]:
-    return tuple(Subject(Scope.START, folder) for folder in start_folders(snap))
+    bundles = (folder for folder in prompt_folders(snap) if PI in enabled_hosts(snap, folder).hosts)
+    return (
+        *(Subject(Scope.START, folder) for folder in start_folders(snap)),
+        *(Subject(Scope.BUNDLE, folder) for folder in bundles),
+    )
 
 
 @query
 def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
-        return _examine_start(snap, subject.folder)
+        return (_examine_bundle if subject.scope is Scope.BUNDLE else _examine_start)(snap, subject.folder)
     except Exception as error:
         return Examination(failures=(_failure(subject.folder, "reading this folder", error),))
 
@@ -84,6 +94,26 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
         if "@" in file.content.text:
             findings += run_rules(Scope.REFS, file.path, failures, snap, start, file)
     return Examination(tuple(findings), tuple(start.files), tuple(failures))
+
+
+def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
+    from agents_lsp.hosts.pi.bundle.model import bundle_at, extensions_of
+
+    bundle = bundle_at(snap, folder)
+    if bundle is None:
+        return Examination()
+    failures: list[Failure] = []
+    findings = tuple(run_rules(Scope.BUNDLE, folder, failures, snap, bundle))
+    # Without a catalog there is nothing to check a tool against.
+    extensions = extensions_of(snap, bundle) if bundle.catalog.file.exists else []
+    sources = (path for extension in extensions for path in extension.files)
+    return Examination(
+        findings,
+        tuple(dict.fromkeys((*(file.path for file in bundle.config_files), *sources))),
+        tuple(failures),
+        tools_checked=len({tool.name for extension in extensions for tool in extension.tools}),
+        unresolved_extensions=sum(not extension.is_resolved for extension in extensions),
+    )
 
 
 def _failure(path: str, activity: str, error: Exception) -> Failure:

@@ -22,7 +22,7 @@ _PACKAGES = {
         "prompt-tag",
         "unused-ignore",
     ),
-    "bundles": (),
+    "bundles": ("unregistered-tool", "unregistered-builtin", "invalid-config", "unknown-key"),
 }
 
 

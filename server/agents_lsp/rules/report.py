@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
 from agents_lsp.rules.engine import Examination, Failure, examine, run_rules, subjects, unsearched_folders
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.syntax.lines import Span
@@ -22,6 +23,8 @@ class Report(NamedTuple):
     """Sorted by path, place and rule."""
     files: list[str]
     failures: list[Failure]
+    tools_checked: int = 0
+    unresolved_extensions: int = 0
 
 
 def check(snap: Snapshot) -> Report:
@@ -34,7 +37,10 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
     raw: dict[str, list[Finding]] = {}
     checked: set[str] = set()
     failures: list[Failure] = []
+    tools = unresolved = 0
     for examination in examinations:
+        tools += examination.tools_checked
+        unresolved += examination.unresolved_extensions
         checked.update(examination.files)
         failures += examination.failures
         for finding in examination.findings:
@@ -45,7 +51,7 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
             findings += _settle(snap, path, raw.get(path, []), path in checked, failures)
         if path in checked:
             files.append(path)
-    return Report(findings, files, list(dict.fromkeys(failures)))
+    return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved)
 
 
 def _settle(
@@ -112,4 +118,12 @@ def _suppressions(snap: Snapshot, path: str) -> list[Suppression]:
 
 def _comments(snap: Snapshot, path: str) -> list[Span]:
     """Real comments only: an example in a code block or a string suppresses nothing."""
+    if path.endswith(".jsonc"):
+        from agents_lsp.hosts.pi.bundle.reader import jsonc_of
+
+        return list(jsonc_of(snap, path).comments)
+    if path.endswith(SCRIPT_SUFFIXES):
+        from agents_lsp.hosts.pi.source.modules import module_at
+
+        return module_at(snap, path).script.comments_with(MARKER)
     return [region.span for region in markdown_of(snap, path).regions if region.kind is Inert.COMMENT]

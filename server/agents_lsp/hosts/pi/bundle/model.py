@@ -1,0 +1,63 @@
+"""A bundle: its prompt folder, its extensions and the tools that they register."""
+
+from typing import NamedTuple
+
+from agents_lsp.hosts.pi.bundle import discovery
+from agents_lsp.hosts.pi.bundle.catalog import Catalog, read_catalog
+from agents_lsp.hosts.pi.bundle.reader import ConfigFile
+from agents_lsp.hosts.pi.bundle.routing import Routing, read_routing
+from agents_lsp.hosts.pi.bundle.sections import Sections, read_sections
+from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
+from agents_lsp.hosts.pi.resources.packages import package_resources
+from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
+from agents_lsp.hosts.pi.source.model import Extension
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+class Bundle(NamedTuple):
+    root: str
+    folder: str
+    """The prompt folder."""
+    catalog: Catalog
+    routing: Routing
+    sections: Sections
+    entries: tuple[Resource, ...]
+    """Its extensions in load order, with those that are missing or out of reach."""
+
+    @property
+    def config_files(self) -> tuple[ConfigFile, ...]:
+        return tuple(part.file for part in (self.catalog, self.routing, self.sections) if part.file.exists)
+
+
+@query
+def bundle_at(snap: Snapshot, folder: str) -> Bundle | None:
+    """The bundle whose prompt folder this is."""
+    root = discovery.bundle_root(snap, folder)
+    if root is None:
+        return None
+    entries = list(project_resources(snap, root, ResourceType.EXTENSIONS))
+    if discovery.is_package(snap, root):
+        entries += package_resources(snap, root, ResourceType.EXTENSIONS)
+    return Bundle(
+        root,
+        folder,
+        read_catalog(snap, paths.child(folder, discovery.TOOLS_FILE)),
+        read_routing(snap, paths.child(folder, discovery.ROUTING_FILE)),
+        read_sections(snap, paths.child(folder, discovery.SECTIONS_FILE)),
+        loaded(snap, entries),
+    )
+
+
+def extensions_of(snap: Snapshot, bundle: Bundle) -> list[Extension]:
+    """One for each entry that is not missing. Only this loads the TypeScript parser."""
+    extensions = []
+    for entry in bundle.entries:
+        if entry.presence is Presence.FOUND and not entry.is_third_party:
+            from agents_lsp.hosts.pi.source.extension import read_extension
+
+            extensions.append(read_extension(snap, entry.path))
+        elif entry.presence is not Presence.MISSING:
+            extensions.append(Extension(entry.path, is_read=False))
+    return extensions

@@ -1,0 +1,1 @@
+"""Extensions and skills, found where Pi finds them and in its order."""

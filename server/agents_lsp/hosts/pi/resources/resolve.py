@@ -1,0 +1,161 @@
+"""The resources of a start: the project's, then the user's, then those of their packages."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource, ResourceType
+from agents_lsp.hosts.pi.resources.packages import filtered_resources, package_resources
+from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes
+from agents_lsp.hosts.pi.resources.scan import listings, resource_for, resources_at, scan, scan_skills
+from agents_lsp.hosts.pi.resources.sources import Location, local_path, locate_package
+from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted, project_settings
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.tree import json_object
+
+_SETTINGS_FILE = "settings.json"
+_SHARED_FOLDER = ".agents"
+
+
+class _Scope(NamedTuple):
+    folder: str
+    settings: Mapping[str, Any]
+    shared_folders: tuple[str, ...]
+    """The `.agents` folders, whose skills all agents share."""
+
+    @property
+    def file(self) -> str:
+        return paths.child(self.folder, _SETTINGS_FILE)
+
+
+class _Package(NamedTuple):
+    scope: _Scope
+    listing: Listing
+    location: Location
+    filters: Mapping[str, Any] | None
+
+    @property
+    def only_adjusts(self) -> bool:
+        return self.filters is not None and self.filters.get("autoload") is False
+
+
+@query
+def resources(snap: Snapshot, start: str, wanted: ResourceType) -> tuple[Resource, ...]:
+    """All that a start loads, in Pi's order. Entries that are missing or out of reach keep their place."""
+    project = [_project_scope(snap, start)] if is_trusted(snap, start) else []
+    return loaded(snap, _resolve(snap, [*project, _user_scope(snap)], wanted))
+
+
+def project_resources(snap: Snapshot, start: str, wanted: ResourceType) -> list[Resource]:
+    """The project's part alone, which is the same for every user. Disabled resources are included."""
+    return _resolve(snap, [_project_scope(snap, start)], wanted)
+
+
+def loaded(snap: Snapshot, found: Iterable[Resource]) -> tuple[Resource, ...]:
+    """The first mention of a file decides whether it loads."""
+    first: dict[str, Resource] = {}
+    for each in found:
+        first.setdefault(snap.entry(each.path).real, each)
+    return tuple(each for each in first.values() if each.enabled)
+
+
+def _project_scope(snap: Snapshot, start: str) -> _Scope:
+    shared = []
+    for folder in paths.ancestors(start):
+        if folder != snap.inputs.home:
+            shared.append(paths.child(folder, _SHARED_FOLDER))
+        if ".git" in snap.names(folder):
+            break
+    return _Scope(paths.child(start, PROJECT_FOLDER), project_settings(snap, start), tuple(shared))
+
+
+def _user_scope(snap: Snapshot) -> _Scope:
+    folder = agent_folder(snap)
+    settings = json_object(snap, paths.child(folder, _SETTINGS_FILE))
+    return _Scope(folder, settings, (paths.child(snap.inputs.home, _SHARED_FOLDER),))
+
+
+def _resolve(snap: Snapshot, scopes: list[_Scope], wanted: ResourceType) -> list[Resource]:
+    packaged = [each for package in _packages(snap, scopes) for each in _in_package(snap, package, wanted)]
+    listed = [list(_in_settings(snap, scope, wanted)) for scope in scopes]
+    scanned = [list(_in_folders(snap, scope, wanted)) for scope in scopes]
+    # A path belongs to the first that claims it, and claims are made in another order than loading.
+    owners: dict[str, Resource] = {}
+    for group in (packaged, *listed, *scanned):
+        for each in group:
+            owners.setdefault(each.path, each)
+    in_order = [*(group for pair in zip(listed, scanned, strict=True) for group in pair), packaged]
+    return [each for group in in_order for each in group if owners[each.path] is each]
+
+
+def _entries(scope: _Scope, wanted: ResourceType) -> list[Listing]:
+    return listings(scope.file, (wanted.value,), scope.settings.get(wanted.value))
+
+
+def _in_settings(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterator[Resource]:
+    """Here a glob finds nothing: it only filters what the plain entries found."""
+    entries = _entries(scope, wanted)
+    patterns = [entry.text for entry in entries if is_override(entry.text) or is_glob(entry.text)]
+    for entry in entries:
+        if entry.text not in patterns and not entry.text.startswith("builtin:"):
+            for each in resources_at(snap, local_path(snap, scope.folder, entry.text), wanted, entry):
+                yield each._replace(enabled=passes(each.path, patterns, scope.folder))
+
+
+def _in_folders(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterator[Resource]:
+    overrides = [entry.text for entry in _entries(scope, wanted) if is_override(entry.text)]
+    found = {scope.folder: scan(snap, paths.child(scope.folder, wanted.value), wanted)}
+    if wanted is ResourceType.SKILLS:
+        for base in scope.shared_folders:
+            found[base] = scan_skills(snap, paths.child(base, wanted.value), loose_at_top=False)
+    for base, group in found.items():
+        yield from (each._replace(enabled=passes(each.path, overrides, base)) for each in group)
+
+
+def _packages(snap: Snapshot, scopes: list[_Scope]) -> list[_Package]:
+    """The project's entry for a package replaces the user's, unless it only adjusts that one."""
+    packages: list[_Package] = []
+    places: dict[str, int] = {}
+    for package in (each for scope in scopes for each in _listed_packages(snap, scope)):
+        place = places.setdefault(package.location.identity, len(packages))
+        if place == len(packages):
+            packages.append(package)
+        elif os.path.basename(package.scope.folder) == PROJECT_FOLDER:
+            packages[place] = package
+        elif packages[place].scope is not package.scope and packages[place].only_adjusts:
+            packages[place] = packages[place]._replace(location=package.location)
+            packages.append(package)
+    return packages
+
+
+def _listed_packages(snap: Snapshot, scope: _Scope) -> Iterator[_Package]:
+    items = scope.settings.get("packages")
+    for index, item in enumerate(items if isinstance(items, list) else ()):
+        filters = item if isinstance(item, dict) else None
+        source = item if filters is None else filters.get("source")
+        if isinstance(source, str):
+            keys = ("packages", index) if filters is None else ("packages", index, "source")
+            location = locate_package(snap, scope.folder, source)
+            yield _Package(scope, Listing(scope.file, keys, source), location, filters)
+
+
+def _in_package(snap: Snapshot, package: _Package, wanted: ResourceType) -> list[Resource]:
+    (_, path, is_installed), filters = package.location, package.filters
+    source = package.listing.text if is_installed else None
+    if is_installed and snap.reach is Reach.SHARED:
+        found = [Resource(path, Presence.UNSEEN)]
+    elif snap.is_folder(path):
+        found = (
+            filtered_resources(snap, path, wanted, filters)
+            if filters
+            else package_resources(snap, path, wanted)
+        )
+    elif snap.is_file(path):
+        found = [Resource(path)] if wanted is ResourceType.EXTENSIONS else []
+    else:
+        found = [resource_for(snap, path)]
+    if filters and filters.get(wanted.value) == []:
+        found = [each._replace(enabled=False) for each in found]
+    return [each._replace(listing=each.listing or package.listing, package=source) for each in found]

@@ -1,0 +1,44 @@
+"""Where an entry of Pi's settings lies on disk."""
+
+import re
+from typing import NamedTuple
+
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.refs import target_of
+from agents_lsp.workspace.snapshot import Snapshot
+
+_NPM = re.compile(r"npm:\s*(@?[^@]+)")
+_GIT = re.compile(
+    r"(?:git:(?!//)\s*(?:\w+://)?|(?:https?|ssh|git)://)(?:[^@/]+@)?"
+    r"(?P<host>[^/:]+)(?::\d+(?=/))?[/:](?P<path>[^@#]+)"
+)
+_SHORT_HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+
+
+class Location(NamedTuple):
+    identity: str
+    """Equal for two versions of one package."""
+    path: str
+    is_installed: bool
+    """Fetched by Pi, and not a local path."""
+
+
+def locate_package(snap: Snapshot, base: str, source: str) -> Location:
+    """`base` is the folder of the settings file."""
+    if npm := _NPM.match(source):
+        name = npm[1].strip()
+        return Location(f"npm:{name}", paths.resolve(base, f"npm/node_modules/{name}"), True)
+    if git := _GIT.match(source.strip()):
+        name = f"{_SHORT_HOSTS.get(git['host'], git['host'])}/{git['path'].strip('/').removesuffix('.git')}"
+        return Location(f"git:{name}", paths.resolve(base, f"git/{name}"), True)
+    path = local_path(snap, base, source)
+    return Location(path, path, False)
+
+
+def local_path(snap: Snapshot, base: str, entry: str) -> str:
+    entry = entry.strip()
+    if entry.startswith("file://"):
+        from urllib.request import url2pathname
+
+        entry = url2pathname(entry.removeprefix("file://"))
+    return target_of(snap, base, "~/" if entry == "~" else entry)

@@ -1,0 +1,46 @@
+"""What reading an extension shows."""
+
+from typing import NamedTuple
+
+from agents_lsp.syntax.lines import Span
+
+
+class Place(NamedTuple):
+    path: str
+    span: Span
+
+
+class Tool(NamedTuple):
+    """Wording is None where only running the code can tell it, and empty where the tool has none."""
+
+    name: str
+    place: Place
+    """Where the name is written."""
+    call: Place
+    """The `registerTool` that it reaches."""
+    snippet: str | None = None
+    guidelines: tuple[str, ...] | None = None
+    description: str | None = None
+    is_active: bool | None = None
+
+
+class Unresolved(NamedTuple):
+    """A place that may register tools whose names the source does not show."""
+
+    place: Place
+    package: str | None = None
+    """The third-party package that is wrapped here."""
+
+
+class Extension(NamedTuple):
+    path: str
+    files: tuple[str, ...] = ()
+    """The real paths of the entry and of all that it imports, third-party code aside."""
+    tools: tuple[Tool, ...] = ()
+    unresolved: tuple[Unresolved, ...] = ()
+    is_read: bool = True
+    """False for third-party code, and for an entry that is out of reach or unreadable."""
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.is_read and not self.unresolved

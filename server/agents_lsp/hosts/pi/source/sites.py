@@ -1,0 +1,120 @@
+"""The places in a module at which tools may get registered."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
+from agents_lsp.hosts.pi.source.evaluator import PI_PACKAGE, REGISTER_NAME, Evaluator
+from agents_lsp.hosts.pi.source.model import Unresolved
+from agents_lsp.hosts.pi.source.modules import Module, imported_by, is_own
+from agents_lsp.hosts.pi.source.values import Expression, Foreign, Function, UnboundError, Value
+from agents_lsp.syntax import typescript
+from agents_lsp.syntax.typescript import arguments_of, call_of, field, parts, text_of, unwrapped, wrapped
+from agents_lsp.workspace.snapshot import Snapshot
+
+_HANDED_ON = ("arguments", "pair", "object", "array", "return_statement", "assignment_expression", "ERROR")
+
+
+class Site(NamedTuple):
+    callee: Expression
+    definition: Node | None
+    """None where `registerTool` is handed on, or its call is only half typed."""
+
+
+def registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
+    """Calls of `registerTool` on any receiver, and of the variables that hold it."""
+    names: list[tuple[str, Node | None]] = [(REGISTER_NAME, None)]
+    for name, scope in names:
+        for token in module.script.mentions(name, scope):
+            use = typescript.reference_at(token)
+            if alias := _alias(token, use):
+                found = module.scopes.find(alias, token)
+                if found and alias != REGISTER_NAME and (alias, found[0]) not in names:
+                    names.append((alias, found[0]))
+            elif _is_expression(token, use) and (site := _site(snap, Expression(module, use, {}))):
+                yield site
+
+
+def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> Iterator[Unresolved]:
+    """Packages that the extension wraps, and files of its own that cannot be read."""
+    factory = Evaluator(snap, {}).member(entry, "default")
+    if isinstance(factory, Foreign) and (export := entry.exports.get("default")):
+        yield Unresolved(entry.place(export.node), factory.package)
+    api_names = {"pi"}
+    if isinstance(factory, Function):
+        api_names.update(list(factory.code.module.scopes.declared_in(factory.code.node))[:1])
+    for module in modules:
+        for specifier, node in module.imports.items():
+            is_script = os.path.splitext(specifier)[1] in ("", *SCRIPT_SUFFIXES)
+            if is_own(specifier) and is_script and not imported_by(snap, module, specifier):
+                yield Unresolved(module.place(node))
+        if any(map(_may_be_extension, module.imports)):
+            for name in sorted(api_names):
+                yield from _wrapped_packages(snap, module, name)
+
+
+def _wrapped_packages(snap: Snapshot, module: Module, api_name: str) -> Iterator[Unresolved]:
+    """Calls that hand Pi's interface to a package, directly or inside another call."""
+    for token in module.script.mentions(api_name):
+        holder = wrapped(token).parent
+        while holder and holder.type == "arguments" and (call := holder.parent):
+            callee = field(call, "function")
+            value = _value(snap, Expression(module, callee, {})) if callee else None
+            if isinstance(value, Foreign) and _may_be_extension(value.package):
+                yield Unresolved(module.place(call), value.package)
+            holder = wrapped(call).parent
+
+
+def _may_be_extension(specifier: str) -> bool:
+    return not (is_own(specifier) or specifier.startswith("node:") or PI_PACKAGE.match(specifier))
+
+
+def _is_expression(token: Node, use: Node) -> bool:
+    """Not a key, a type, a declaration or a string that happens to spell the name."""
+    if token.type in ("identifier", "shorthand_property_identifier"):
+        return field(token.parent, "name") != token
+    return use != wrapped(token)
+
+
+def _alias(token: Node, use: Node) -> str | None:
+    holder = _with_method(use, "bind").parent
+    if holder and holder.type == "pair_pattern" and field(holder, "key") == token:
+        return text_of(field(holder, "value"))
+    if holder and holder.type == "variable_declarator" and field(holder, "name") != token:
+        return text_of(field(holder, "name"))
+    return None
+
+
+def _with_method(use: Node, method: str) -> Node:
+    """`use.method(...)` if that is how it is used, else `use`."""
+    access = use.parent
+    call = call_of(access) if access and text_of(field(access, "property")) == method else None
+    return wrapped(call) if call else use
+
+
+def _site(snap: Snapshot, use: Expression) -> Site | None:
+    # A helper of the same name is read through the call inside it.
+    if isinstance(_value(snap, use), Function):
+        return None
+    if call := call_of(use.node):
+        return Site(use, next(iter(arguments_of(call)), None))
+    if (call := _with_method(use.node, "call")) != use.node:
+        return Site(use, next(iter(arguments_of(unwrapped(call))[1:]), None))
+    if _with_method(use.node, "apply") != use.node:
+        return Site(use, None)
+    handed = _with_method(use.node, "bind")
+    holder = handed.parent
+    if holder is None or holder.type not in _HANDED_ON or field(holder, "left") == handed:
+        return None
+    following = parts(holder)[parts(holder).index(handed) + 1 :][:1] if holder.type == "ERROR" else []
+    return Site(use, next((each for each in following if each.type == "object"), None))
+
+
+def _value(snap: Snapshot, code: Expression) -> Value | None:
+    try:
+        return Evaluator(snap, {}).value(code)
+    except UnboundError:
+        return None

@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.pi.bundle.model import Bundle
+from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+@rule("invalid-config", Severity.ERROR, Scope.BUNDLE)
+def invalid_config(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    """A JSONC file in a Pi prompt folder cannot be used.
+
+    ## Why it matters
+    One mistake in `tools.jsonc`, `routing.jsonc` or `sections.jsonc` keeps the whole folder from
+    applying, so the model gets none of your wording. It may be a syntax error, a value of the wrong
+    type, a repeated key, a glob with no literal prefix, a wrong scope or a wrong section name.
+
+    ## Example
+    ```jsonc
+    { "rules": [{ "text": "Ask first.", "scope": "everyone" }] }
+    ```
+
+    ## How to mend it
+    Correct what the message names. Comments and trailing commas are fine. Only a file's first syntax
+    error is reported, so check again once it is mended.
+    """
+    for file in bundle.config_files:
+        for each in file.invalid:
+            yield Finding(
+                each.path,
+                each.span,
+                f"{each.cause}, so nothing in the prompt folder reaches the model.",
+                f"{each.remedy}.",
+                hosts=("pi",),
+                related=(Related(each.path, each.earlier, "It is first set here."),) if each.earlier else (),
+            )

@@ -1,0 +1,57 @@
+import json
+from collections.abc import Iterator
+
+from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
+from agents_lsp.hosts.pi.source.model import Place
+from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+@rule("unregistered-tool", Severity.ERROR, Scope.BUNDLE)
+def unregistered_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    """An extension of a Pi bundle registers a tool that `tools.jsonc` lacks.
+
+    ## Why it matters
+    A tool brings its own description, snippet and guidelines into the prompt. `tools.jsonc` is the
+    record that someone has read them. The finding stands on the name in the source and on
+    `tools.jsonc`; a bundle without that file gets none.
+
+    ## Example
+    ```ts
+    pi.registerTool({ name: "deploy", description: "Ship the current branch" });
+    ```
+
+    ## How to mend it
+    Read the tool's wording. To keep it, add `"deploy": { "inherit": true }` to `tools.jsonc`. To
+    replace it, give the entry a `snippet`, `guidelines` or a `description`. An empty entry is not enough.
+    """
+    if not bundle.catalog.file.exists:
+        return
+    places: dict[str, dict[Place, None]] = {}
+    for extension in extensions_of(snap, bundle):
+        for tool in extension.tools:
+            if bundle.catalog.lacks(tool.name):
+                places.setdefault(tool.name, {})[tool.place] = None
+    for name, written in places.items():
+        yield from _findings(snap, bundle, name, list(written))
+
+
+def _findings(snap: Snapshot, bundle: Bundle, name: str, places: list[Place]) -> Iterator[Finding]:
+    path, entry = bundle.catalog.file.path, bundle.catalog.entry_for(name)
+    catalog, effect = code(snap.label(path)), "so its wording reaches the model unreviewed"
+    if entry:
+        problem = (
+            f"The entry for the tool {code(name)} in {catalog} neither inherits nor overrides, {effect}."
+        )
+        remedy = 'Review the wording, then set `"inherit": true` or an override there.'
+    else:
+        problem = f"The tool {code(name)} has no entry in {catalog}, {effect}."
+        addition = code(json.dumps(name, ensure_ascii=False) + ': { "inherit": true }')
+        remedy = f"Review the wording, then add {addition} or an override there."
+    span = entry.span if entry else bundle.catalog.anchor
+    sources = tuple(Related(*place, f"{code(name)} is registered here.") for place in places)
+    yield Finding(path, span, problem, remedy, ("pi",), related=sources, fault=name)
+    for place in places:
+        related = (Related(path, span, "Its entry belongs here."),)
+        yield Finding(*place, problem, remedy, ("pi",), related=related, fault=(place, name, path))

@@ -1,0 +1,150 @@
+"""TypeScript and JavaScript as tree-sitter parses them. Importing this loads the parser."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+from agents_lsp.syntax.lines import Span
+
+FUNCTIONS = frozenset(
+    {"function_declaration", "function_expression", "arrow_function", "method_definition"}
+    | {"generator_function", "generator_function_declaration"}
+)
+# These change a value's type or timing, but not the value.
+_WRAPPERS = frozenset(
+    {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
+    | {"await_expression", "type_assertion", "instantiation_expression"}
+)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
+_LINE_END = re.compile(r"\r\n?")
+
+
+class Script:
+    def __init__(self, text: str, *, jsx: bool = False) -> None:
+        self._data = text.encode(errors="replace")
+        self._is_ascii = len(self._data) == len(text)
+        self._tree = Parser(_language(jsx)).parse(self._data)
+        self.root = self._tree.root_node
+
+    def span(self, node: Node) -> Span:
+        if self._is_ascii:
+            return Span(node.start_byte, node.end_byte)
+        start = len(self._data[: node.start_byte].decode(errors="replace"))
+        return Span(start, start + len(text_of(node)))
+
+    def mentions(self, word: str, within: Node | None = None) -> Iterator[Node]:
+        """The tokens that are exactly this word. Searching the bytes first spares a walk of the tree."""
+        for node in self._nodes_at(re.escape(word) + r"(?![\w$])", within or self.root):
+            if node.end_byte - node.start_byte == len(word.encode()) and node.type != "comment":
+                yield node
+
+    def comments_with(self, marker: str) -> list[Span]:
+        found = (node for node in self._nodes_at(re.escape(marker), self.root) if node.type == "comment")
+        return list(dict.fromkeys(map(self.span, found)))
+
+    def _nodes_at(self, pattern: str, within: Node) -> Iterator[Node]:
+        for match in re.compile(pattern.encode()).finditer(self._data, within.start_byte, within.end_byte):
+            before = self._data[max(match.start() - 1, 0) : match.start()]
+            if not before.isalnum() and (node := within.descendant_for_byte_range(*match.span())):
+                yield node
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
+
+
+def unwrapped(node: Node) -> Node:
+    """The expression inside any parentheses, casts and `await`."""
+    while node.type in _WRAPPERS and (inner := parts(node)):
+        node = inner[-1 if node.type == "type_assertion" else 0]
+    return node
+
+
+def wrapped(node: Node) -> Node:
+    """The expression with the parentheses, casts and `await` around it."""
+    while (parent := node.parent) and parent.type in _WRAPPERS:
+        node = parent
+    return node
+
+
+def reference_at(token: Node) -> Node:
+    """The whole expression that ends in this name: `a.b` for the `b` in it."""
+    parent = token.parent
+    if parent and field(parent, "property") == token:
+        return wrapped(parent)
+    if (
+        parent
+        and parent.parent
+        and token.type == "string_fragment"
+        and field(parent.parent, "index") == parent
+    ):
+        return wrapped(parent.parent)
+    return wrapped(token)
+
+
+def call_of(callee: Node) -> Node | None:
+    parent = callee.parent
+    return (
+        parent
+        if parent and parent.type == "call_expression" and field(parent, "function") == callee
+        else None
+    )
+
+
+def arguments_of(call: Node) -> list[Node]:
+    return parts(field(call, "arguments"))
+
+
+def literal_text(node: Node | None) -> str | None:
+    """The value of a string, or of a template with no substitution."""
+    if node is None or node.type not in ("string", "template_string") or node.has_error:
+        return None
+    pieces = node.named_children
+    if any(piece.type == "template_substitution" for piece in pieces):
+        return None
+    return joined([piece_text(piece) for piece in pieces])
+
+
+def piece_text(piece: Node) -> str:
+    """The value of a run of text, or of one escape, inside a string."""
+    text = text_of(piece)
+    if piece.type != "escape_sequence":
+        return _LINE_END.sub("\n", text)
+    if text[1] in "ux" and len(text) > 2:
+        return chr(min(int(text[2:].strip("{}"), 16), 0x10FFFF))
+    return "" if text[1] in "\r\n" else _ESCAPES.get(text[1:], text[1:])
+
+
+def joined(pieces: list[str]) -> str:
+    """Two escapes may be the halves of one character."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def key_name(key: Node | None) -> str:
+    """The name of a property or an import, quoted or not."""
+    return literal_text(key) or text_of(key)
+
+
+@cache
+def _language(jsx: bool) -> Language:
+    grammar = tree_sitter_typescript.language_tsx if jsx else tree_sitter_typescript.language_typescript
+    return Language(grammar())
