@@ -22,6 +22,7 @@ def run(arguments: Namespace) -> int:
         return ExitCode.FAILURE
     results = collect(targets)
     import_module(f"agents_lsp.cli.formats.{arguments.format}").write(results, sys.stdout)
+    gc.freeze()
     _note_unchecked(arguments.paths, results)
     for failure in results.failures:
         complain(f"{shown(failure.path)}: {failure.message}")

@@ -1,6 +1,5 @@
 """A start in one folder: its instruction files, and what each enabled host does with each ref in them."""
 
-import os
 from enum import Enum
 from typing import NamedTuple
 
@@ -85,7 +84,7 @@ def start_in(snap: Snapshot, folder: str) -> Start:
     for path in own_files(snap, folder):
         kind, real = snap.entry(path)
         known_as = path if kind in ABSENT or kind is Kind.LOOP or snap.is_secret(path) else real
-        bases.setdefault(known_as, []).extend([os.path.dirname(path), os.path.dirname(known_as)])
+        bases.setdefault(known_as, []).extend([paths.parent(path), paths.parent(known_as)])
     own = set(bases)
     readings: dict[str, list[Reading]] = {}
     for load in loads:

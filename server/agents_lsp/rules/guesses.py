@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from enum import Enum
+from itertools import islice
 from typing import NamedTuple
 
 from agents_lsp.syntax.display import closest
@@ -50,8 +51,10 @@ def guesses(snap: Snapshot, base: str, name: str) -> list[Guess]:
         return [guess._replace(certain=len(found) == 1) for guess in found[:_MOST_GUESSES]]
     if near := _near_miss(snap, target):
         found.append(Guess(Slip.TYPO, near))
-    elsewhere = _markdown_by_name(snap.shared).get(os.path.basename(target), ())
-    if len(elsewhere) == 1 and elsewhere[0] != near and snap.is_file(elsewhere[0]):
+    name = os.path.basename(target)
+    namesakes = (paths.child(folder, name) for folder in _folders_by_markdown_name(snap.shared).get(name, ()))
+    elsewhere = list(islice(filter(snap.is_file, namesakes), 2))
+    if len(elsewhere) == 1 and elsewhere[0] != near:
         found.insert(0, Guess(Slip.MOVED, elsewhere[0]))
     return found
 
@@ -95,12 +98,10 @@ def _near_miss(snap: Snapshot, target: str) -> str | None:
 
 
 @compared_query
-def _markdown_by_name(snap: Snapshot) -> dict[str, list[str]]:
+def _folders_by_markdown_name(snap: Snapshot) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for folder in tree(snap).folders:
         for name in snap.names(folder):
-            if name.endswith(paths.MARKDOWN_SUFFIXES) and not snap.is_ignored(
-                path := paths.child(folder, name)
-            ):
-                found.setdefault(name, []).append(path)
+            if name.endswith(".md"):
+                found.setdefault(name, []).append(folder)
     return found

@@ -13,6 +13,8 @@ _OPENERS = frozenset("([{<>|*“‘«（「『【《〈［")
 _OPENERS_AT_WORD_START = "\"'_~"
 _TRAILING = ".,:;!?)]}>\"'*_~|\\…”’»"
 _MOST_TRAILING = 12
+_PLAIN = re.compile(rf"[A-Za-z0-9./_-]{{1,{LONGEST_NAME}}}+(?<=[A-Za-z0-9/])(?!\S)")
+"""The usual token, which has one reading."""
 _WORD = re.compile(rf"(?:\\ (?=\S)|\S){{1,{LONGEST_NAME}}}")
 _QUOTED = re.compile(rf"""(["'])(?=\S)([^\r\n]{{1,{LONGEST_NAME}}}?)(?:(\1)|(?=[\r\n])|\Z)""")
 _NAME_END = re.compile(
@@ -24,7 +26,9 @@ _NAME_END = re.compile(
 _ESCAPE = re.compile(r"\\([ _*\[\]()#])")
 _PLACEHOLDER = re.compile(r"[<>{}\[\]*$…]|\.\.\.|%\w+%|YYYY|\bpath/to/")
 _EXTENSION = re.compile(r"[^/]\.([A-Za-z][A-Za-z0-9]{0,9})\Z")
-_NEXT_WORD = re.compile(r" [^\s@]{1,255}")
+_NEXT_PLAIN = re.compile(rf"[A-Za-z0-9./_-]{{1,{LONGEST_NAME}}}+(?<=[A-Za-z0-9/])(?!\S)")
+"""The usual token, which has one reading."""
+_WORD = re.compile(r" [^\s@]{1,255}")
 _MOST_SPACES = 8
 
 
@@ -84,6 +88,8 @@ def extension_of(name: str) -> str:
 
 
 def _token(text: str, at: int) -> Token | None:
+    if plain := _PLAIN.match(text, at + 1):
+        return Token(at, (Name(plain[0], plain.end()),))
     quoted = _QUOTED.match(text, at + 1)
     if quoted and text[at - 1 : at] != quoted[1]:
         return Token(at, (Name(quoted[2], quoted.end()),), quoted=quoted[3] == '"')

@@ -10,9 +10,16 @@ def child(folder: str, name: str) -> str:
     return folder + name if folder.endswith(os.sep) else folder + os.sep + name
 
 
+def parent(path: str) -> str:
+    """`os.path.dirname`, at a third of its cost."""
+    folder = path.rpartition(os.sep)[0]
+    return folder if os.sep in folder[2:] else os.path.dirname(path)
+
+
 def resolve(folder: str, name: str) -> str:
     """`name` from `folder`, with `..` taken by spelling alone, as the hosts take it."""
-    path = os.path.normpath(os.path.join(folder, name))
+    is_plain = name[:1].isalnum() and ":" not in name
+    path = os.path.normpath(child(folder, name) if is_plain else os.path.join(folder, name))
     return path[1:] if path.startswith("//") else path
 
 
@@ -26,10 +33,10 @@ def ancestors(folder: str, top: str | None = None) -> Iterator[str]:
     """`folder`, then each folder above it, up to `top` or the root of the disk."""
     while True:
         yield folder
-        parent = os.path.dirname(folder)
-        if folder in (top, parent):
+        above = parent(folder)
+        if folder in (top, above):
             return
-        folder = parent
+        folder = above
 
 
 def segments(path: str, folder: str) -> list[str]:

@@ -66,7 +66,7 @@ def _read_as(snap: Snapshot, token: Token, name: Name, base: str) -> Ref:
     # A backslash would name a file on Windows alone.
     entry = Entry(Kind.MISSING, target) if "\\" in name.text else snap.entry(target)
     is_anchored = name.text.startswith(("/", "~/")) or name.text[1:3] in (":/", ":\\")
-    is_portable = snap.reach is Reach.MACHINE or not (is_anchored or entry.kind in UNSEEN)
+    is_portable = not (is_anchored or entry.kind in UNSEEN) or snap.reach is Reach.MACHINE
     return Ref(Span(token.start, name.end), name.text, target, entry, False, is_portable)
 
 

@@ -30,6 +30,13 @@ _SYSTEM = re.compile(r"/(?:proc(?:/|\Z)|(?:var/)?run/secrets(?:/|\Z)|etc/g?shado
 
 
 def is_secret(path: str, root: str) -> bool:
+    # Nearly every path is a Markdown file, which only a dot folder above it could make secret.
+    if (
+        path.endswith(".md")
+        and os.sep + "." not in path
+        and not path.startswith(("/proc/", "/run/", "/var/"))
+    ):
+        return False
     inside = is_within(path, root)
     # Where the repository itself lies says nothing about its files.
     name = (

@@ -103,14 +103,13 @@ def _imports_of(snap: Snapshot, path: str, mode: str) -> tuple[Import, ...]:
     return tuple(scan(snap, path, snap.read(path).text, mode))
 
 
-@query
 def _references(snap: Snapshot, found: Import) -> list[Source]:
     unfollowed = "it does not expand refs inside a file that a ref brought in"
     sources = []
     for path in found.files:
         real = snap.entry(path).real
         sources.append(
-            Source("reference", path, real, snap.read(path), os.path.dirname(real), found, {}, unfollowed)
+            Source("reference", path, real, snap.read(path), paths.parent(real), found, {}, unfollowed)
         )
     return sources
 

@@ -38,11 +38,11 @@ def secret_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
     leaks: dict[int, tuple[Span, list[str], list[Load]]] = {}
     spans = {ref.span.start: ref.span for ref in file.refs}
     for ref in file.refs:
-        if not ref.is_broken and snap.is_secret(ref.target):
+        if snap.read(ref.target).is_secret and not ref.is_broken:
             leaks[ref.span.start] = (ref.span, [ref.target], [])
     for reading in file.readings:
         for at, found in reading.source.imports.items():
-            if secrets := [path for path in _reached(found) if snap.is_secret(path)]:
+            if secrets := [path for path in _reached(found) if snap.read(path).is_secret]:
                 leaks.setdefault(at, (spans.get(at, found.span), secrets, []))[2].append(reading.load)
     for span, secrets, loads in leaks.values():
         names = listed([code(snap.label(path)) for path in secrets])

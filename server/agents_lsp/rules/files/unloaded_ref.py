@@ -31,10 +31,11 @@ def unloaded_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
     itself is only assumed too, a spelling that repeats one from a parent folder's file is not
     reported; hover and `render` still show that it is dropped.
     """
-    for ref in file.refs:
+    followers = [reading for reading in file.readings if reading.follows_refs]
+    for ref in file.refs if followers else ():
         if ref.entry.kind not in (Kind.FILE, Kind.FOLDER) or ref.unquoted_space:
             continue
-        judged = [verdict(snap, reading, ref) for reading in file.readings if reading.follows_refs]
+        judged = (verdict(snap, reading, ref) for reading in followers)
         dropped = [each for each in judged if each.outcome is Outcome.DROPPED and _is_ours(start, each)]
         if dropped and not snap.is_secret(ref.target):
             yield _finding(snap, start, file, ref, dropped)
