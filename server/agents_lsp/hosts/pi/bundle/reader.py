@@ -77,10 +77,12 @@ class Reader:
         return ConfigFile(self._path, self._exists, tuple(self._invalid), tuple(self._unknown_keys))
 
     def reject(self, node: Node, cause: str, remedy: str, span: Span | None = None) -> None:
-        if node.is_intact:
+        if self._is_certain(node):
             self._invalid.append(Invalid(self._path, span or node.span, cause, remedy))
 
     def repeated(self, first: Member, again: Member) -> None:
+        if not self._is_certain(again.value):
+            return
         cause = f"The key {code(again.key)} is already set"
         if first.key != again.key:
             cause += f" as {code(first.key)}"
@@ -106,7 +108,7 @@ class Reader:
         return tuple(text for item in node.items if (text := self.text(item, f"An item of {what}")))
 
     def unknown(self, member: Member, known: Collection[str], effect: str = "it has no effect") -> None:
-        if member.value.is_intact:
+        if self._is_certain(member.value):
             meant = closest(member.key, known)
             self._unknown_keys.append(
                 UnknownKey(self._path, member.span, member.key, effect, tuple(known), meant)
@@ -116,6 +118,11 @@ class Reader:
         for member in node.members:
             if member.key not in known and member.key != SCHEMA_KEY:
                 self.unknown(member, known)
+
+    def _is_certain(self, node: Node) -> bool:
+        # A missing bracket shows only later, but puts all that follows its partner in doubt.
+        error = self.document.error
+        return node.is_intact and (error is None or node.span.end <= error.span.start)
 
 
 def choices(names: Collection[str]) -> str:

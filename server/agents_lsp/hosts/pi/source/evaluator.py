@@ -214,9 +214,9 @@ class Evaluator:
         return self.field(code, "value") if code.node.type == "variable_declarator" else self.value(code)
 
     def _import(self, importer: Module, specifier: str | None) -> Value:
-        if specifier and not is_own(specifier):
-            return Foreign(specifier)
-        return (specifier and imported_by(self._snap, importer, specifier)) or UNKNOWN
+        if specifier and is_own(specifier):
+            return imported_by(self._snap, importer, specifier) or UNKNOWN
+        return Foreign(specifier or "")
 
     def _export(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> Value:
         if (module, name) in seen or len(seen) > _DEEPEST * 4:

@@ -46,7 +46,10 @@ class Module:
     def _specifiers(self) -> Iterator[tuple[str, Node]]:
         for word in ("import", "export", "require"):
             for token in self.script.mentions(word):
-                call = typescript.call_of(token)
+                # The keyword of a dynamic import has a node of its own around it.
+                call = typescript.call_of(
+                    token.parent if token.parent and token.parent.type == "import" else token
+                )
                 source = (
                     next(iter(typescript.arguments_of(call)), None) if call else field(token.parent, "source")
                 )

@@ -20,6 +20,7 @@ _BLOCKS = ("program", "statement_block", "switch_case", "switch_default", "for_s
 _NAMED = ("function_declaration", "generator_function_declaration", "class_declaration", "enum_declaration")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 _MUTATORS = ("push", "unshift", "splice", "pop", "shift")
+_DEEPEST_PATTERN = 32
 
 
 class Step(NamedTuple):
@@ -110,7 +111,7 @@ def _imported(statement: Node) -> Iterator[tuple[str, Binding]]:
 
 
 def _bound(pattern: Node | None, binding: Binding) -> Iterator[tuple[str, Binding]]:
-    if pattern is None:
+    if pattern is None or len(binding.steps) > _DEEPEST_PATTERN:
         return
     if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
         yield text_of(pattern), binding

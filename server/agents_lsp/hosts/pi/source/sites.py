@@ -10,7 +10,7 @@ from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
 from agents_lsp.hosts.pi.source.evaluator import PI_PACKAGE, REGISTER_NAME, Evaluator
 from agents_lsp.hosts.pi.source.model import Unresolved
 from agents_lsp.hosts.pi.source.modules import Module, imported_by, is_own
-from agents_lsp.hosts.pi.source.values import Expression, Foreign, Function, UnboundError, Value
+from agents_lsp.hosts.pi.source.values import UNKNOWN, Expression, Foreign, Function, UnboundError, Value
 from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import arguments_of, call_of, field, parts, text_of, unwrapped, wrapped
 from agents_lsp.workspace.snapshot import Snapshot
@@ -40,9 +40,12 @@ def registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
 
 def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> Iterator[Unresolved]:
     """Packages that the extension wraps, and files of its own that cannot be read."""
-    factory = Evaluator(snap, {}).member(entry, "default")
+    try:
+        factory = Evaluator(snap, {}).member(entry, "default")
+    except UnboundError:
+        factory = UNKNOWN
     if isinstance(factory, Foreign) and (export := entry.exports.get("default")):
-        yield Unresolved(entry.place(export.node), factory.package)
+        yield Unresolved(entry.place(export.node), factory.package or None)
     api_names = {"pi"}
     if isinstance(factory, Function):
         api_names.update(list(factory.code.module.scopes.declared_in(factory.code.node))[:1])
@@ -51,9 +54,8 @@ def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> Iterato
             is_script = os.path.splitext(specifier)[1] in ("", *SCRIPT_SUFFIXES)
             if is_own(specifier) and is_script and not imported_by(snap, module, specifier):
                 yield Unresolved(module.place(node))
-        if any(map(_may_be_extension, module.imports)):
-            for name in sorted(api_names):
-                yield from _wrapped_packages(snap, module, name)
+        for name in sorted(api_names):
+            yield from _wrapped_packages(snap, module, name)
 
 
 def _wrapped_packages(snap: Snapshot, module: Module, api_name: str) -> Iterator[Unresolved]:
@@ -64,7 +66,7 @@ def _wrapped_packages(snap: Snapshot, module: Module, api_name: str) -> Iterator
             callee = field(call, "function")
             value = _value(snap, Expression(module, callee, {})) if callee else None
             if isinstance(value, Foreign) and _may_be_extension(value.package):
-                yield Unresolved(module.place(call), value.package)
+                yield Unresolved(module.place(call), value.package or None)
             holder = wrapped(call).parent
 
 

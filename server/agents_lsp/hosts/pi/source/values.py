@@ -68,6 +68,7 @@ class Foreign:
     """A package, or something that it exports."""
 
     package: str
+    """Empty for an import whose name is computed."""
     name: str | None = None
 
 
