@@ -26,9 +26,7 @@ _NAME_END = re.compile(
 _ESCAPE = re.compile(r"\\([ _*\[\]()#])")
 _PLACEHOLDER = re.compile(r"[<>{}\[\]*$…]|\.\.\.|%\w+%|YYYY|\bpath/to/")
 _EXTENSION = re.compile(r"[^/]\.([A-Za-z][A-Za-z0-9]{0,9})\Z")
-_NEXT_PLAIN = re.compile(rf"[A-Za-z0-9./_-]{{1,{LONGEST_NAME}}}+(?<=[A-Za-z0-9/])(?!\S)")
-"""The usual token, which has one reading."""
-_WORD = re.compile(r" [^\s@]{1,255}")
+_NEXT_WORD = re.compile(r" [^\s@]{1,255}")
 _MOST_SPACES = 8
 
 

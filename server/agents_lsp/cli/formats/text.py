@@ -65,7 +65,7 @@ def _width(text: str) -> int:
 
 
 def _summary(results: Results, paint: Painter) -> str:
-    if not results.files and not results.found:
+    if not (results.files or results.found or results.failures):
         return "No instruction files found."
     checked = f"Checked {plural(len(results.files), 'file')}"
     if results.tools_checked or results.unresolved_extensions:
