@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
 
+MOST_FIXES = 200
+"""A rule looks for fixes to this many findings a file. More have one cause, and each search takes time."""
+
 
 class Severity(Enum):
     INFO = "info"

@@ -50,7 +50,9 @@ def find_tokens(text: str, markdown: Markdown) -> Iterator[Token]:
         following = at + 1
         if opens_ref(text, at) and not markdown.inert_at(at) and (token := _token(text, at)):
             yield token
-            following = token.names[-1].end
+            # Starting over inside an endless word would read it again for each `@` in it.
+            is_endless = token.names[0].end - at > LONGEST_NAME
+            following = token.names[0 if is_endless else -1].end
         at = text.find("@", following)
 
 

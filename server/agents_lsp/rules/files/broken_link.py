@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agents_lsp.hosts.starts import InstructionFile, Start
 from agents_lsp.rules.guesses import guesses
-from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.rules.model import MOST_FIXES, Edit, Finding, Fix, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Link
@@ -18,7 +18,6 @@ _NOT_LOCAL = re.compile(
     r"[A-Za-z][A-Za-z0-9+.-]*:(?!L?\d)|//|www\.|[~@]|[\w-]+\.(?:com|org|net|io|dev)(?:/|\Z)"
 )
 _PATH = re.compile(r"(.*?)(?::L?\d[\d:L-]*)?(?:[#?].*)?", re.S)
-_MOST_GUESSED = 200
 
 
 @rule("broken-link", Severity.INFO, Scope.FILE)
@@ -46,7 +45,7 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
         written = match[1] if match else ""
         if written and not _NOT_LOCAL.match(link.destination) and _is_broken(snap, file, written):
             count += 1
-            yield _finding(snap, file, link, written, guess=count <= _MOST_GUESSED)
+            yield _finding(snap, file, link, written, guess=count <= MOST_FIXES)
 
 
 def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from agents_lsp.hosts.starts import InstructionFile, Start
 from agents_lsp.rules.guesses import Guess, Slip, guesses
-from agents_lsp.rules.model import Finding, Fix, Scope, Severity, rule
+from agents_lsp.rules.model import MOST_FIXES, Finding, Fix, Scope, Severity, rule
 from agents_lsp.rules.spelling import name_for, respell
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.refs import extension_of
@@ -10,8 +10,6 @@ from agents_lsp.workspace.refs import Ref, is_link
 from agents_lsp.workspace.snapshot import Snapshot
 
 _EFFECT = "so the model gets nothing for this ref"
-_MOST_GUESSED = 200
-"""A file with more broken refs than this has one cause for them, and guessing at each is slow."""
 
 
 @rule("missing-ref", Severity.ERROR, Scope.REFS)
@@ -44,7 +42,7 @@ def missing_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
                 file.path, ref.span, f"{problem}, {_EFFECT}.", "Mend the link or create its target."
             )
         else:
-            likely = guesses(snap, file.bases[0], ref.name) if count < _MOST_GUESSED else []
+            likely = guesses(snap, file.bases[0], ref.name) if count < MOST_FIXES else []
             yield _names_nothing(snap, start, file, ref, likely)
 
 

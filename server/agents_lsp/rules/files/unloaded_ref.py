@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agents_lsp.hosts.model import Why
 from agents_lsp.hosts.starts import InstructionFile, Outcome, Start, Verdict, verdict
 from agents_lsp.rules import hosts
-from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
 from agents_lsp.rules.spelling import respell
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.refs import Ref
@@ -32,13 +32,15 @@ def unloaded_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
     reported; hover and `render` still show that it is dropped.
     """
     followers = [reading for reading in file.readings if reading.follows_refs]
+    count = 0
     for ref in file.refs if followers else ():
         if ref.entry.kind not in (Kind.FILE, Kind.FOLDER) or ref.unquoted_space:
             continue
         judged = (verdict(snap, reading, ref) for reading in followers)
         dropped = [each for each in judged if each.outcome is Outcome.DROPPED and _is_ours(start, each)]
         if dropped and not snap.is_secret(ref.target):
-            yield _finding(snap, start, file, ref, dropped)
+            count += 1
+            yield _finding(snap, start, file, ref, dropped, with_fix=count <= MOST_FIXES)
 
 
 def _is_ours(start: Start, dropped: Verdict) -> bool:
@@ -51,13 +53,13 @@ def _is_ours(start: Start, dropped: Verdict) -> bool:
 
 
 def _finding(
-    snap: Snapshot, start: Start, file: InstructionFile, ref: Ref, dropped: list[Verdict]
+    snap: Snapshot, start: Start, file: InstructionFile, ref: Ref, dropped: list[Verdict], *, with_fix: bool
 ) -> Finding:
     loads = [each.reading.load for each in dropped]
     reasons = hosts.reasons([(each.reading.load, each.reason) for each in dropped])
     skip = next((each.skip for each in dropped if each.skip), None)
     fix = None
-    if skip is None or skip.why is Why.NAME_TAKEN:
+    if with_fix and (skip is None or skip.why is Why.NAME_TAKEN):
         fix = respell(snap, start, file, ref, ref.target, safe=True)
     remedy = fix.title if fix else skip.remedy if skip and skip.remedy else "Put the ref on a line of its own"
     return Finding(
