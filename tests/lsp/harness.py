@@ -99,7 +99,9 @@ class Editor:
     async def agrees_with_check(self):
         """Wait until all diagnostics equal the command's findings, and return those. Needs UTF-32."""
         fields = ("path", "rule", "severity", "message", "line", "column", "end_line", "end_column")
-        findings = json.loads(self.repo.run("check", "--format", "json").stdout)["findings"]
+        done = self.repo.run("check", "--format", "json")
+        assert done.returncode in (0, 1), done.stderr
+        findings = json.loads(done.stdout)["findings"]
         expected = sorted(tuple(finding[field] for field in fields) for finding in findings)
         await self.until(self._as_findings, expected)
         return expected

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -132,3 +133,17 @@ async def test_a_failing_rule_is_reported_once_and_the_others_go_on(repo, start)
     await editor.shows("a/AGENTS.md", "missing-ref")
     await editor.until(lambda: len(editor.client.log_messages), 2)
     assert "broken-link" in editor.client.messages.pop().message
+
+
+async def test_a_tool_typed_into_an_extension_is_marked_there_and_in_the_prompt_folder(repo, start):
+    repo.lay_out(
+        '--- package.json\n{"pi": {"extensions": ["index.ts"]}}\n--- index.ts\nexport default () => {};\n',
+    )
+    inherited = {name: {"inherit": True} for name in ("read", "bash", "edit", "write")}
+    repo.write("config/prompt/tools.jsonc", json.dumps(inherited))
+    editor = await start()
+    editor.open("index.ts", 'export default (pi) => { pi.registerTool({ name: "deploy" }); };\n')
+    await editor.shows("index.ts", "unregistered-tool")
+    await editor.shows("config/prompt/tools.jsonc", "unregistered-tool")
+    editor.open("config/prompt/tools.jsonc", json.dumps({**inherited, "deploy": {"inherit": True}}))
+    await editor.shows("index.ts")
