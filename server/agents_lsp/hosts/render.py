@@ -9,8 +9,10 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.refs import refs_of
-from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, Kind
+
+_REPOSITORY_ONLY = "Only the repository was read; files in home and parent folders may add to this."
 
 
 def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
@@ -23,12 +25,15 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
     load = host.load(snap, start)
     refuse_if_too_large(source.content.size for source in load.sources if source.content.was_read)
     prompt = host.render(snap, start, options)
+    # Tags, and the three bytes that stand for each bad one, can tip it.
+    refuse_if_too_large(len(part.text.encode(errors="replace")) for part in prompt.parts)
     if not any(source.via for source in load.sources):
         # With no file to expand, the assumption changes nothing.
         load = load._replace(assumption=None)
+    unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
     return prompt._replace(
         skipped=tuple(dict.fromkeys([*_skipped(snap, load), *prompt.skipped])),
-        doubts=(*doubts_about(snap, load), *prompt.doubts),
+        doubts=(*doubts_about(snap, load), *prompt.doubts, *unseen),
     )
 
 

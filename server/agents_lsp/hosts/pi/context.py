@@ -95,10 +95,13 @@ def _main_checkout_file(snap: Snapshot, start: str) -> str | None:
     if not text.startswith("gitdir: "):
         return None
     git_folder = paths.resolve(worktree, text.removeprefix("gitdir: ").strip())
+    if not snap.is_file(paths.child(git_folder, "HEAD")):
+        return None
     common = snap.entry(
         paths.resolve(git_folder, snap.read(paths.child(git_folder, "commondir")).text.strip())
     ).real
     main, own = os.path.dirname(common), _choose(snap, worktree)[0]
-    if own and main != worktree and paths.is_within(worktree, main) and os.path.basename(common) == ".git":
+    is_checkout = snap.entry(paths.child(main, ".git")).real == common
+    if own and is_checkout and main != worktree and paths.is_within(worktree, main):
         return paths.child(main, os.path.basename(own))
     return None

@@ -1,0 +1,85 @@
+"""Pi's own words. They change between releases and are not ours, so they come from an installed Pi."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from agents_lsp.hosts.prompt import Part
+from agents_lsp.workspace.snapshot import Snapshot
+
+SHELL_AND_SEARCH_TOOLS = ("bash", "powershell", "grep", "find", "ls")
+"""Which of these are active decides the rules that come before the tools' guidelines."""
+SKILL_READERS = ("read", "bash")
+_DEFAULT_TOOLS = ("read", "bash", "edit", "write")
+
+
+class ToolWording(NamedTuple):
+    name: str
+    description: str
+    snippet: Part | None = None
+    """Without one the tool can be called, but is not listed in the prompt."""
+    guidelines: tuple[Part, ...] = ()
+
+
+class ModelSentence(NamedTuple):
+    """Templates for `str.format`, with the fields `provider`, `id` and `name`."""
+
+    named: str
+    nameless: str
+    """For a model whose name is its id."""
+
+
+class Wording(NamedTuple):
+    preamble: Part
+    tools: Mapping[str, ToolWording]
+    """All built-in tools, active or not."""
+    default_tools: tuple[str, ...]
+    no_tools: Part
+    tools_closing: Part
+    first_rules: Mapping[frozenset[str], tuple[Part, ...]]
+    last_rules: tuple[Part, ...]
+    docs: Part
+    context_lead: Part
+    skills_lead: Mapping[str, Part]
+    """By the tool that reads a skill's file."""
+    model: ModelSentence | None
+    """None for a Pi that does not name the model."""
+    model_names: Mapping[str, str]
+    """Pi's own catalog, by `provider/id`."""
+    unknown_because: str | None = None
+    """A clause, if all of the above are placeholders."""
+
+    def rules_before(self, active: Collection[str]) -> tuple[Part, ...]:
+        return self.first_rules.get(frozenset(SHELL_AND_SEARCH_TOOLS).intersection(active), ())
+
+
+def wording_of(snap: Snapshot) -> Wording:
+    answer = snap.inputs.installed
+    return answer if isinstance(answer, Wording) else placeholders("no installed Pi was asked")
+
+
+def placeholders(because: str) -> Wording:
+    model = _placeholder("line about the model {provider}/{id}").text
+    return Wording(
+        preamble=_placeholder("preamble"),
+        tools={
+            name: ToolWording(
+                name, _placeholder(f"description of {name}").text, _placeholder(f"line about {name}")
+            )
+            for name in _DEFAULT_TOOLS
+        },
+        default_tools=_DEFAULT_TOOLS,
+        no_tools=_placeholder("word for no tools"),
+        tools_closing=_placeholder("closing line"),
+        first_rules={},
+        last_rules=(_placeholder("rules"),),
+        docs=_placeholder("guide to its documentation"),
+        context_lead=_placeholder("lead line"),
+        skills_lead=dict.fromkeys(SKILL_READERS, _placeholder("lead lines")),
+        model=ModelSentence(model, model),
+        model_names={},
+        unknown_because=because,
+    )
+
+
+def _placeholder(what: str) -> Part:
+    return Part(f"[agents-lsp: Pi's own {what}]", "placeholder", exact=False)
