@@ -1,0 +1,95 @@
+"""Run real Pi once against a loopback mock and print the prompt and tools it sent.
+
+usage: capture_pi.py PI CWD HOME [extra pi args...]
+
+Pi gets a bare environment and a dummy key. HOME must be a throw-away folder: Pi writes to it.
+On Linux this runs in a new network namespace with only loopback up.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+MODEL = {
+    "id": "mock-1",
+    "name": "mock-1",
+    "reasoning": False,
+    "input": ["text"],
+    "contextWindow": 128000,
+    "maxTokens": 4096,
+    "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
+}
+REPLY = {"choices": [{"index": 0, "delta": {"role": "assistant", "content": "ok"}, "finish_reason": "stop"}]}
+
+
+class Mock(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(f"data: {json.dumps(REPLY)}\n\ndata: [DONE]\n\n".encode())
+
+    def log_message(self, *args):
+        pass
+
+
+def first_request(pi, cwd, home, args=(), timeout=120):
+    """Return the body of the first chat request that Pi makes."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mock) as server, tempfile.TemporaryDirectory() as tmp:
+        server.bodies = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        config = {"baseUrl": url, "apiKey": "dummy", "api": "openai-completions", "models": [MODEL]}
+        provider = Path(tmp, "provider.js")
+        provider.write_text(f'export default (pi) => pi.registerProvider("mock", {json.dumps(config)});\n')
+        env = {
+            "PATH": os.environ["PATH"],
+            "HOME": os.path.abspath(home),
+            "PI_OFFLINE": "1",
+            "PI_TELEMETRY": "0",
+        }
+        options = ["--no-session", "-e", str(provider), "--model", "mock/mock-1", *args]
+        command = [os.path.abspath(pi), *options, "-p", "hi"]
+        try:
+            done = subprocess.run(command, cwd=cwd, env=env, input=b"", capture_output=True, timeout=timeout)
+        finally:
+            server.shutdown()
+    if not server.bodies:
+        said = done.stderr.decode(errors="replace")
+        raise RuntimeError(f"Pi sent no request (exit {done.returncode}): {said}")
+    return server.bodies[0]
+
+
+def capture(pi, cwd, home, args=()):
+    body = first_request(pi, cwd, home, args)
+    content = next(m["content"] for m in body["messages"] if m["role"] in ("system", "developer"))
+    functions = [tool["function"] for tool in body.get("tools", [])]
+    return {
+        "system": content if isinstance(content, str) else "".join(part["text"] for part in content),
+        "tools": [{"name": f["name"], "description": f.get("description", "")} for f in functions],
+    }
+
+
+def isolate():
+    """Restart this program in a new network namespace with only loopback up."""
+    here = os.readlink("/proc/self/ns/net")
+    if os.environ.setdefault("CAPTURE_PARENT_NET", here) == here:
+        os.execvp("unshare", ["unshare", "-n" if os.getuid() == 0 else "-rn", sys.executable, *sys.argv])
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
+    if sys.platform == "linux":
+        isolate()
+    try:
+        print(json.dumps(capture(*sys.argv[1:4], sys.argv[4:]), indent=2))
+    except (OSError, RuntimeError, subprocess.TimeoutExpired) as error:
+        sys.exit(str(error))
