@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ from agents_lsp.lsp.uris import path_of
 
 TIMEOUT = 20
 SERVE = (sys.executable, "-m", "agents_lsp", "serve", "--stdio")
+CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 SEVERITIES = {1: "error", 2: "warning", 3: "info"}
 
 
@@ -24,16 +26,27 @@ class Editor:
         self.client = make_test_lsp_client()
         self.capabilities = None
         self._versions = {}
+        self._texts = {}
 
-    async def start(self, folders=(".",), encoding="utf-32", markup="markdown", command=SERVE):
+    async def start(
+        self,
+        folders=(".",),
+        encoding="utf-32",
+        markup="markdown",
+        command=SERVE,
+        capabilities=None,
+        options=None,
+    ):
         await self.client.start_io(*command, env=self.repo.environ(), cwd=self.repo.home)
-        capabilities = types.ClientCapabilities(
+        capabilities = capabilities or types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
             text_document=types.TextDocumentClientCapabilities(
                 hover=types.HoverClientCapabilities(content_format=[types.MarkupKind(markup)])
             ),
         )
-        params = types.InitializeParams(capabilities, workspace_folders=self._folders(folders) or None)
+        params = types.InitializeParams(
+            capabilities, workspace_folders=self._folders(folders) or None, initialization_options=options
+        )
         self.capabilities = (await self.answer(self.client.initialize_session(params))).capabilities
 
     async def stop(self):
@@ -53,17 +66,19 @@ class Editor:
 
     def open(self, name, text=None):
         text = self.repo.path(str(name)).read_bytes().decode() if text is None else text
-        self._versions[name] = 1
+        self._versions[name], self._texts[self.repo.path(str(name))] = 1, (name, text)
         item = types.TextDocumentItem(self.uri(name), "markdown", 1, text)
         self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
 
     def type(self, name, text):
         self._versions[name] += 1
+        self._texts[self.repo.path(str(name))] = (name, text)
         document = types.VersionedTextDocumentIdentifier(self._versions[name], self.uri(name))
         change = types.TextDocumentContentChangeWholeDocument(text)
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
 
     def close(self, name):
+        self._texts.pop(self.repo.path(str(name)), None)
         document = types.TextDocumentIdentifier(self.uri(name))
         self.client.text_document_did_close(types.DidCloseTextDocumentParams(document))
 
@@ -79,6 +94,39 @@ class Editor:
 
     async def hover_text(self, name, line=0, character=0):
         return (await self.hover(name, line, character)).contents.value
+
+    async def request(self, method, params):
+        return await self.answer(self.client.protocol.send_request_async(method, params))
+
+    def document(self, name):
+        return types.TextDocumentIdentifier(self.uri(name))
+
+    def apply(self, edit):
+        """Carry out a workspace edit and save. Positions are in the encoding that was agreed."""
+        for uri, changes in (edit.changes or {}).items():
+            self.apply_to(uri, changes)
+        for change in edit.document_changes or ():
+            if isinstance(change, types.TextDocumentEdit):
+                self.apply_to(change.text_document.uri, change.edits)
+            elif isinstance(change, types.CreateFile):
+                self.repo.write(path_of(change.uri), "")
+            else:
+                Path(path_of(change.new_uri)).parent.mkdir(parents=True, exist_ok=True)
+                Path(path_of(change.old_uri)).rename(path_of(change.new_uri))
+
+    def apply_to(self, uri, changes):
+        path = Path(path_of(uri))
+        name, text = self._texts.get(path) or (None, path.read_bytes().decode())
+        codec, unit = CODECS[self.capabilities.position_encoding]
+        lines = [line.encode(codec) for line in re.split(r"(?<=\n)", text)]
+        data = b"".join(lines)
+        for change in reversed(sorted(changes, key=place)):
+            ends = (change.range.start, change.range.end)
+            start, end = (sum(map(len, lines[: each.line])) + each.character * unit for each in ends)
+            data = data[:start] + change.new_text.encode(codec) + data[end:]
+        path.write_bytes(data.decode(codec).encode())
+        if name is not None:
+            self.type(name, data.decode(codec))
 
     async def execute(self, command, *arguments):
         params = types.ExecuteCommandParams(command, list(arguments))
