@@ -38,11 +38,13 @@ def respell(
 def name_for(snap: Snapshot, file: InstructionFile, target: str, like: str = "") -> str:
     """The path to `target` as a ref in `file` has to give it, in the style of the name `like`."""
     if like.startswith("~/") and paths.is_within(target, snap.inputs.home):
-        return "~/" + paths.relative(target, snap.inputs.home)
-    bases = [reading.source.base for reading in file.readings if reading.follows_refs]
-    name = paths.relative(target, (bases or file.bases)[0])
-    if like.startswith("./") and not name.startswith("../"):
-        name = "./" + name
+        name = "~/" + paths.relative(target, snap.inputs.home)
+    else:
+        bases = [reading.source.base for reading in file.readings if reading.follows_refs]
+        name = paths.relative(target, (bases or file.bases)[0])
+        # A leading `~` would be read as the home folder.
+        if (like.startswith("./") or name.startswith("~")) and name.split("/")[0] not in (".", ".."):
+            name = "./" + name
     return name + "/" if snap.is_folder(target) and (like.endswith("/") or "/" not in name) else name
 
 

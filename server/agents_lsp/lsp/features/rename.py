@@ -1,0 +1,111 @@
+"""Renaming a ref moves its file, and moving a file in the editor rewrites the refs to it and in it."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from agents_lsp.lsp.edits import workspace_edit
+from agents_lsp.lsp.features.references import snapshots_in_view
+from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.session import in_real_folder
+from agents_lsp.lsp.uris import path_of
+from agents_lsp.lsp.view import view_of
+from agents_lsp.rules.moves import Rewrite, rewrites_for
+from agents_lsp.rules.renaming import movable_path, move_for
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.moves import Moves
+from agents_lsp.workspace.snapshot import Snapshot
+
+_ANY_PATH = types.FileOperationRegistrationOptions(
+    [types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")]
+)
+# Too short for a person to drop a rename and then make the same move by hand.
+_ECHO_SECONDS = 3
+
+
+class _Offer(NamedTuple):
+    """The last rename that we answered. Some editors announce its move as if the user had made it."""
+
+    moves: Moves
+    rewrites: list[Rewrite]
+    made_at: float
+
+    def is_echoed_by(self, snap: Snapshot, moves: Moves) -> bool:
+        # The editor may not have told us yet of the text that it has changed.
+        return moves.new_by_old == self.moves.new_by_old and (
+            time.monotonic() - self.made_at < _ECHO_SECONDS
+            or any(snap.read(each.path).text == each.text for each in self.rewrites)
+        )
+
+
+def register(server: Server) -> None:
+    session = server.session
+    offer: _Offer | None = None
+
+    @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
+    def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
+        view = view_of(session, params.text_document.uri)
+        if view is None or (ref := view.ref_at(params.position)) is None:
+            return None
+        movable_path(view.snap, ref)
+        # Editors drop a range that does not hold the cursor, which may be on the `@`.
+        start = min(ref.span.start + 1, view.positions.offset(params.position))
+        return types.PrepareRenamePlaceholder(view.positions.range(Span(start, ref.span.end)), ref.name)
+
+    @server.feature(types.TEXT_DOCUMENT_RENAME)
+    def rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
+        nonlocal offer
+        view = view_of(session, params.text_document.uri)
+        if view is None or (ref := view.ref_at(params.position)) is None:
+            return None
+        old, new = move_for(view.snap, view.file, ref, params.new_name)
+        if old == new:
+            return None
+        if not os.path.lexists(old):
+            raise RefusalError(f"{code(ref.name)} is not on disk yet. Save it first.")
+        moves = Moves([(old, new)])
+        rewrites = _rewrites(snapshots_in_view(session, view.file.path), moves)
+        if doubt := _doubt(view.snap, rewrites):
+            raise RefusalError(f"{doubt} Choose another name.")
+        edits = [edit for each in rewrites for edit in each.edits]
+        answer = workspace_edit(server, view.snap, edits, moves=[(old, new)])
+        offer = _Offer(moves, rewrites, time.monotonic())
+        return answer
+
+    @server.feature(types.WORKSPACE_WILL_RENAME_FILES, _ANY_PATH)
+    def will_rename_files(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
+        nonlocal offer
+        spelled = [(path_of(each.old_uri), path_of(each.new_uri)) for each in params.files]
+        pairs = [(old, new) for old, new in spelled if old and new]
+        if not pairs:
+            return None
+        moves = Moves((in_real_folder(old), in_real_folder(new)) for old, new in pairs)
+        snapshots = snapshots_in_view(session, *(old for old, _ in pairs))
+        snap, last, offer = snapshots[0], offer, None
+        if last and last.is_echoed_by(snap, moves):
+            return None
+        rewrites = _rewrites(snapshots, moves)
+        if doubt := _doubt(snap, rewrites):
+            # The editor moves the files whatever we answer.
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, doubt))
+        edits = [edit for each in rewrites for edit in each.edits]
+        return workspace_edit(server, snap, edits) if edits else None
+
+
+def _rewrites(snapshots: Sequence[Snapshot], moves: Moves) -> list[Rewrite]:
+    """A file that several repositories reach is left to the first."""
+    by_path = {each.path: each for snap in reversed(snapshots) for each in rewrites_for(snap, moves)}
+    return list(by_path.values())
+
+
+def _doubt(snap: Snapshot, rewrites: list[Rewrite]) -> str | None:
+    for each in rewrites:
+        if each.doubtful:
+            ref, holder = code(each.doubtful[0]), code(snap.label(each.path))
+            return f"No spelling of {ref} is known to load in every agent that reads {holder}."
+    return None
