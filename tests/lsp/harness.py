@@ -41,7 +41,8 @@ class Editor:
         capabilities = capabilities or types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
             text_document=types.TextDocumentClientCapabilities(
-                hover=types.HoverClientCapabilities(content_format=[types.MarkupKind(markup)])
+                hover=types.HoverClientCapabilities(content_format=[types.MarkupKind(markup)]),
+                publish_diagnostics=types.PublishDiagnosticsClientCapabilities(related_information=True),
             ),
         )
         params = types.InitializeParams(
@@ -120,7 +121,7 @@ class Editor:
         codec, unit = CODECS[self.capabilities.position_encoding]
         lines = [line.encode(codec) for line in re.split(r"(?<=\n)", text)]
         data = b"".join(lines)
-        for change in reversed(sorted(changes, key=place)):
+        for change in sorted(changes, key=place)[::-1]:
             ends = (change.range.start, change.range.end)
             start, end = (sum(map(len, lines[: each.line])) + each.character * unit for each in ends)
             data = data[:start] + change.new_text.encode(codec) + data[end:]

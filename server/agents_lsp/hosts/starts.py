@@ -43,6 +43,11 @@ class InstructionFile(NamedTuple):
     """Whether only a ref makes this an instruction file."""
 
     @property
+    def base(self) -> str:
+        """Where a new ref has to start."""
+        return next((each.source.base for each in self.readings if each.follows_refs), self.bases[0])
+
+    @property
     def refs_are_moot(self) -> bool:
         """In an imported file whose refs no host follows, it does not matter what they name."""
         return self.is_imported and all(reading.source.unfollowed for reading in self.readings)

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from pygls.capabilities import get_capability
-
 from agents_lsp.lsp.server import Server
 
 
 def ability(server: Server, path: str) -> Any:
     """A dotted path into the client's capabilities; None if it is not declared."""
-    return get_capability(server.client_capabilities, path)  # type: ignore[call-overload]
+    found: Any = server.client_capabilities
+    for name in path.split("."):
+        found = found and getattr(found, name)
+    return found
 
 
 def can_do_files(server: Server, operation: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from lsprotocol import types
 
 from agents_lsp.lsp.diagnostics import Publisher
+from agents_lsp.lsp.progress import FirstScan
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.server import Server
 from agents_lsp.workspace.watcher import Watcher, folders_to_watch
@@ -19,6 +20,7 @@ _REST_SECONDS = 0.02
 class Checker:
     def __init__(self, server: Server, publisher: Publisher) -> None:
         self._server, self._session, self._publisher = server, server.session, publisher
+        self._first_scan = FirstScan(server)
         self._loop = asyncio.get_running_loop()
         self._next_slice: asyncio.Handle | None = None
         self._watcher = Watcher(self._on_change_in_thread, self._on_notice_in_thread)
@@ -57,18 +59,22 @@ class Checker:
 
     def _steps(self) -> Iterator[None]:
         session = self._session
+        self._first_scan.begin()
         for repository in session.repositories:
             if not repository.is_swept:
                 yield from self._sweep(repository)
         for document in session.documents.values():
             with self._server.contained(f"checking {document.spelled}"):
                 self._publisher.publish_open(document)
+        self._first_scan.end()
+        for listener in self._server.on_checked:
+            listener()
         yield
         self._watcher.watch(set().union(*(folders_to_watch(each.snap) for each in session.repositories)))
 
     def _sweep(self, repository: Repository) -> Iterator[None]:
         with self._server.contained(f"checking {repository.snap.root}"):
-            for path in repository.sweep():
+            for path in repository.sweep(self._first_scan.advance):
                 if path:
                     self._publisher.publish(path)
                 yield

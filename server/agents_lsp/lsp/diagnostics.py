@@ -2,8 +2,9 @@
 
 from lsprotocol import types
 
+from agents_lsp.lsp.abilities import ability
 from agents_lsp.lsp.server import NAME, Server
-from agents_lsp.lsp.session import Document, Session
+from agents_lsp.lsp.session import Document
 from agents_lsp.lsp.uris import uri_of
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.workspace.paths import is_within
@@ -16,7 +17,11 @@ _SEVERITIES = {
 }
 
 
-def to_diagnostics(session: Session, snap: Snapshot, findings: list[Finding]) -> list[types.Diagnostic]:
+def to_diagnostics(server: Server, snap: Snapshot, findings: list[Finding]) -> list[types.Diagnostic]:
+    session, shows_related = (
+        server.session,
+        ability(server, "text_document.publish_diagnostics.related_information"),
+    )
     return [
         types.Diagnostic(
             range=session.positions(snap, finding.path).range(finding.span),
@@ -29,6 +34,7 @@ def to_diagnostics(session: Session, snap: Snapshot, findings: list[Finding]) ->
                     types.Location(session.uri_for(path), session.positions(snap, path).range(span)), message
                 )
                 for path, span, message in finding.related
+                if shows_related
             ]
             or None,
         )
@@ -65,7 +71,7 @@ class Publisher:
         for path in dict.fromkeys([document.real, document.named]):
             findings = repository.first_findings(path, document.named)
             if findings is not None:
-                self._send_open(document, to_diagnostics(self._session, repository.snap, findings))
+                self._send_open(document, to_diagnostics(self._server, repository.snap, findings))
                 return
 
     def withdraw(self, spelled: str, uri: str) -> None:
@@ -81,7 +87,7 @@ class Publisher:
     def _current(self, path: str) -> list[types.Diagnostic]:
         for repository in self._session.repositories:
             if (findings := repository.findings(path)) is not None:
-                return to_diagnostics(self._session, repository.snap, findings)
+                return to_diagnostics(self._server, repository.snap, findings)
         return []
 
     def _send_open(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:

@@ -7,11 +7,32 @@ from typing import BinaryIO
 
 from agents_lsp.lsp import sync
 from agents_lsp.lsp.connection import Connection
-from agents_lsp.lsp.features import hover, render_prompt
+from agents_lsp.lsp.features import (
+    code_actions,
+    code_lens,
+    completion,
+    hover,
+    inlay_hints,
+    navigation,
+    references,
+    rename,
+    render_prompt,
+)
 from agents_lsp.lsp.server import Server
 from agents_lsp.workspace.snapshot import Inputs
 
-_FEATURES = (sync, hover, render_prompt)
+_FEATURES = (
+    sync,
+    hover,
+    completion,
+    navigation,
+    references,
+    rename,
+    code_actions,
+    inlay_hints,
+    code_lens,
+    render_prompt,
+)
 
 
 def serve() -> int:

@@ -1,7 +1,7 @@
 """One repository's findings, kept up to date a little at a time."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agents_lsp.hosts.discovery import own_files, project_folder
 from agents_lsp.rules.engine import Failure, Subject, config_problems, examine, subjects, unsearched_folders
@@ -53,7 +53,7 @@ class Repository:
         report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
         return report.findings if report.files or report.findings or path in self._subjects_by_path else None
 
-    def sweep(self) -> Iterator[str | None]:
+    def sweep(self, on_progress: Callable[[float], None] = lambda share: None) -> Iterator[str | None]:
         """Check everything, yielding after each small step, with a path if its findings may have changed.
 
         If the snapshot changes, start a new sweep. It passes quickly over what is done.
@@ -62,7 +62,9 @@ class Repository:
         snap = self.snap
         involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
         failures = list(unsearched_folders(snap))
-        for subject in subjects(snap):
+        pending = subjects(snap)
+        for done, subject in enumerate(pending):
+            on_progress(done / len(pending))
             examination = examine(snap, subject)
             failures += examination.failures
             for path in {*examination.files, *(finding.path for finding in examination.findings)}:

@@ -29,6 +29,10 @@ class Server(LanguageServer):
         super().__init__(NAME, __version__, types.TextDocumentSyncKind.Full)
         self.session = Session(inputs)
         self.on_exit: list[Callable[[], None]] = []
+        self.on_checked: list[Callable[[], None]] = []
+        """Called whenever all diagnostics have caught up with a change."""
+        self.client_info: types.ClientInfo | None = None
+        self.has_prompt_view = False
         self._logged: set[str] = set()
         self._shown: set[types.MessageType] = set()
 

@@ -23,6 +23,9 @@ def register(server: Server) -> None:
         session.encoding = types.PositionEncodingKind(encoding).value
         uris = [folder.uri for folder in params.workspace_folders or ()] or [server.workspace.root_uri or ""]
         session.folders = _folders(uris)
+        options = params.initialization_options
+        server.client_info = params.client_info
+        server.has_prompt_view = isinstance(options, dict) and options.get("promptView") is True
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:

@@ -10,6 +10,7 @@ from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert
 from agents_lsp.syntax.suppressions import MARKER, Suppression, find_suppressions
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.names import HOST_IDS
@@ -100,7 +101,7 @@ def _suppress(
     lines = snap.lines(path)
     covering: dict[tuple[str, int], list[Suppression]] = {}
     for each in suppressions:
-        for line in range(lines.line_of(each.comment.start), lines.line_of(each.comment.end) + 2):
+        for line in range(lines.line_of(each.comment.start), _last_covered(snap, path, each.comment) + 1):
             covering.setdefault((each.rule, line), []).append(each)
     kept, used = [], set()
     for finding in findings:
@@ -109,6 +110,17 @@ def _suppress(
         else:
             kept.append(finding)
     return kept, used
+
+
+def _last_covered(snap: Snapshot, path: str, comment: Span) -> int:
+    """No comment can stand inside a code block, so one directly above covers all of it."""
+    lines = snap.lines(path)
+    following = lines.line_of(comment.end) + 1
+    if paths.is_markdown(path):
+        region = markdown_of(snap, path).region_at(lines.span(following).end - 1)
+        if region and region.kind is Inert.CODE_BLOCK:
+            return lines.line_of(region.span.end - 1)
+    return following
 
 
 def _suppressions(snap: Snapshot, path: str) -> list[Suppression]:

@@ -25,6 +25,11 @@ class LineIndex:
     def __len__(self) -> int:
         return len(self._starts)
 
+    @property
+    def line_end(self) -> str:
+        """The one that the text uses first."""
+        return self.text[self.span(0).end : self.span(1).start] or "\n"
+
     def position(self, offset: int) -> tuple[int, int]:
         offset = max(0, min(offset, len(self.text)))
         line = bisect_right(self._starts, offset) - 1

@@ -41,11 +41,13 @@ class Markdown(NamedTuple):
     unclosed_fence: Span | None = None
     """The opening marks of a fence that runs to the end of the text."""
 
-    def inert_at(self, offset: int) -> Inert | None:
+    def region_at(self, offset: int) -> Region | None:
         index = bisect_right(self.regions, offset, key=lambda region: region.span.start) - 1
-        if index >= 0 and self.regions[index].span.holds(offset):
-            return self.regions[index].kind
-        return None
+        return self.regions[index] if index >= 0 and offset < self.regions[index].span.end else None
+
+    def inert_at(self, offset: int) -> Inert | None:
+        region = self.region_at(offset)
+        return region.kind if region else None
 
 
 def frontmatter_end(text: str) -> int:

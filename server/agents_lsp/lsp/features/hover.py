@@ -1,27 +1,23 @@
 """Hover on a ref: what it names, what each host does with it, and the text."""
 
 import os
-from collections.abc import Sequence
 from itertools import islice
 
 from lsprotocol import types
 
 from agents_lsp.hosts.model import Host, Import, Skip
 from agents_lsp.hosts.starts import Outcome, Verdict, verdicts
+from agents_lsp.lsp.abilities import ability
 from agents_lsp.lsp.markup import Markup
+from agents_lsp.lsp.previews import measure, show_text
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.view import FileView, view_of
-from agents_lsp.syntax.display import code, plural, size_of
-from agents_lsp.syntax.refs import extension_of
-from agents_lsp.workspace import paths
-from agents_lsp.workspace.content import Content
-from agents_lsp.workspace.limits import estimate_tokens
+from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace.refs import Ref, target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
 _MOST_LINES = 80
-_MOST_CHARACTERS = 8000
 _MOST_LISTED = 50
 _OUTCOMES = {
     Outcome.LOADS: "loads it",
@@ -41,8 +37,7 @@ def register(server: Server) -> None:
         ref = meant or _as_ref(view.snap, view.import_at(params.position))
         if ref is None:
             return None
-        abilities = server.client_capabilities.text_document
-        page = Markup(abilities.hover.content_format if abilities and abilities.hover else None)
+        page = Markup(ability(server, "text_document.hover.content_format"))
         _describe(page, view, ref, is_meant=meant is not None)
         return types.Hover(page.content(), view.positions.range(ref.span))
 
@@ -62,9 +57,9 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
     if snap.is_secret(ref.target):
         summary = "holds credentials, so its content is withheld"
     elif kind is Kind.FILE:
-        summary = f"· {_measure([snap.read(ref.target)])}"
+        summary = f"· {measure([snap.read(ref.target)])}"
     elif kind is Kind.FOLDER and loaded:
-        summary = f"· {plural(len(loaded.files), 'file')} · {_measure([*map(snap.read, loaded.files)])}"
+        summary = f"· {plural(len(loaded.files), 'file')} · {measure([*map(snap.read, loaded.files)])}"
     else:
         summary = f"is {kind.value}"
     page.title(snap.label(ref.target), summary)
@@ -76,21 +71,11 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
     if snap.is_secret(ref.target):
         return
     if kind is Kind.FILE:
-        _show_text(page, ref.target, snap.read(ref.target))
+        show_text(page, ref.target, snap.read(ref.target), _MOST_LINES)
     elif kind is Kind.FOLDER:
         _show_folder(
             page, snap, ref.target, loaded or next((each.found for each in judged if each.found), None)
         )
-
-
-def _measure(contents: Sequence[Content]) -> str:
-    size = size_of(sum(content.size for content in contents))
-    read = [content for content in contents if content.was_read]
-    if not read:
-        return "not read"
-    tokens = plural(sum(estimate_tokens(content.verbatim) for content in read), "token")
-    unread = len(contents) - len(read)
-    return f"{size} · about {tokens}" + (f" ({plural(unread, 'file')} not read)" if unread else "")
 
 
 def _host_line(view: FileView, host: Host, judged: list[Verdict]) -> str:
@@ -104,23 +89,6 @@ def _host_line(view: FileView, host: Host, judged: list[Verdict]) -> str:
     line = f"{host.title} {_OUTCOMES[verdict.outcome]}{f': {verdict.reason}' if verdict.reason else ''}."
     assumption = verdict.reading.load.assumption if verdict.outcome is Outcome.LOADS else None
     return f"{line} {assumption}" if assumption else line
-
-
-def _show_text(page: Markup, path: str, content: Content) -> None:
-    if content.fault:
-        page.paragraph(f"The file is {content.fault.cause}.")
-    if not content.is_legible:
-        return
-    text = content.text.rstrip("\r\n")
-    if not text:
-        page.paragraph("The file is empty.")
-        return
-    shown = "\n".join(text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES]).removesuffix("\r")
-    page.verbatim(shown, "markdown" if paths.is_markdown(path) else extension_of(os.path.basename(path)))
-    if rest := text[len(shown) :]:
-        lines = rest.count("\n")
-        amount = plural(lines, "more line") if lines else plural(len(rest), "more character")
-        page.paragraph(f"… and {amount} ({size_of(len(rest.encode(errors='replace')))}) not shown.")
 
 
 def _show_folder(page: Markup, snap: Snapshot, folder: str, found: Import | None) -> None:
@@ -140,7 +108,7 @@ def _show_folder(page: Markup, snap: Snapshot, folder: str, found: Import | None
 
 def _member(snap: Snapshot, path: str) -> str:
     content = snap.read(path)
-    return f"{code(os.path.basename(path))} · {'withheld' if content.is_secret else _measure([content])}"
+    return f"{code(os.path.basename(path))} · {'withheld' if content.is_secret else measure([content])}"
 
 
 def _left_out(skip: Skip) -> str:

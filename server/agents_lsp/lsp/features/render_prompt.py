@@ -1,42 +1,83 @@
-"""The command `agentsLsp.renderPrompt`: what `render --format json` prints, unsaved edits included."""
+"""The commands that give a client the effective prompt."""
 
-import asyncio
 import os
 from typing import Any, NamedTuple
 
+from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from agents_lsp.hosts.discovery import project_folder
-from agents_lsp.hosts.prompt import RenderOptions
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.lsp.abilities import ability
+from agents_lsp.lsp.prompts import prompt_for, start_folder
 from agents_lsp.lsp.server import Server
-from agents_lsp.lsp.session import Session, in_real_folder
-from agents_lsp.lsp.uris import path_of
+from agents_lsp.lsp.session import Session
+from agents_lsp.lsp.uris import path_of, uri_of
 from agents_lsp.lsp.view import view_of
 from agents_lsp.syntax.display import code, listed
-from agents_lsp.workspace.snapshot import Reach, Snapshot
 
-COMMAND = "agentsLsp.renderPrompt"
-_USAGE = f'{COMMAND} takes one argument: {{"uri": a file or folder, "host"?: string, "agent"?: string}}.'
+OPEN_PROMPT = "agentsLsp.openPrompt"
+_USAGE = 'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string}.'
 
 
 class _Request(NamedTuple):
-    uri: str
     path: str
     host: str | None
     agent: str | None
 
 
 def register(server: Server) -> None:
-    @server.command(COMMAND)
+    session, scratch = server.session, _ScratchFolder(server)
+
+    @server.command("agentsLsp.renderPrompt")
     async def render(*arguments: Any) -> dict[str, Any]:
-        session = server.session
-        request = _parse(session, arguments)
-        tracked = session.repository_of(request.path).snap
-        # Snapshots are not thread-safe, so this one shares nothing with the session's.
-        snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE, buffers=session.buffers)
-        return await asyncio.to_thread(_render, snap, _start_folder(session, request), request)
+        return (await prompt_for(session, *_parse(session, arguments))).to_json()
+
+    @server.command("agentsLsp.promptChoices")
+    def choices(*arguments: Any) -> dict[str, Any]:
+        path = _parse(session, arguments).path
+        snap, start = session.repository_of(path).snap, start_folder(session, path)
+        enabled = enabled_hosts(snap, start)
+        hosts = [host for host in enabled.hosts if host.knows_refs] or [enabled.default]
+        return {
+            "start": start,
+            "isInstructionFile": not os.path.isdir(path) and view_of(session, uri_of(path)) is not None,
+            "default": enabled.default.id,
+            "hosts": [{"id": host.id, "title": host.title} for host in hosts],
+            "agents": [],
+        }
+
+    @server.command(OPEN_PROMPT)
+    async def open_prompt(*arguments: Any) -> str:
+        """For a client with no prompt view of its own."""
+        prompt = await prompt_for(session, *_parse(session, arguments))
+        path = scratch.write(f"{prompt.host}-prompt.md", prompt.text + "\n")
+        if ability(server, "window.show_document.support"):
+            await server.window_show_document_async(types.ShowDocumentParams(uri_of(path), take_focus=True))
+        else:
+            server.window_show_message(
+                types.ShowMessageParams(types.MessageType.Info, f"The prompt is in {path}")
+            )
+        return uri_of(path)
+
+
+class _ScratchFolder:
+    """Private to the user, made on first use and removed with the server."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._path: str | None = None
+
+    def write(self, name: str, text: str) -> str:
+        if self._path is None:
+            from tempfile import TemporaryDirectory
+
+            folder = TemporaryDirectory(prefix="agents-lsp-", ignore_cleanup_errors=True)
+            self._server.on_exit.append(folder.cleanup)
+            self._path = folder.name
+        path = os.path.join(self._path, name)
+        with open(path, "w", encoding="utf-8", errors="replace", newline="") as file:
+            file.write(text)
+        return path
 
 
 def _parse(session: Session, arguments: tuple[Any, ...]) -> _Request:
@@ -52,19 +93,4 @@ def _parse(session: Session, arguments: tuple[Any, ...]) -> _Request:
         raise JsonRpcInvalidParams(f"{code(uri)} is not a file URI.")
     if path not in session.documents and not os.path.exists(path):
         raise JsonRpcInvalidParams(f"{code(path)} does not exist.")
-    return _Request(uri, path, host, agent)
-
-
-def _start_folder(session: Session, request: _Request) -> str:
-    if os.path.isdir(request.path):
-        return os.path.realpath(request.path)
-    view = view_of(session, request.uri)
-    return view.start.folder if view else project_folder(os.path.dirname(in_real_folder(request.path)))
-
-
-def _render(snap: Snapshot, start: str, request: _Request) -> dict[str, Any]:
-    from agents_lsp.hosts.pi.installed import ask_installed_pi
-
-    if (request.host or enabled_hosts(snap, start).default.id) == "pi":
-        ask_installed_pi(snap, start)
-    return render_prompt(snap, start, request.host, RenderOptions(agent=request.agent)).to_json()
+    return _Request(path, host, agent)

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from agents_lsp.hosts.pi.bundle.builtin_tools import active_builtins
 from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
 from agents_lsp.hosts.pi.settings import project_settings
+from agents_lsp.rules.bundles.registration import registration_fixes
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.snapshot import Snapshot
@@ -30,13 +31,14 @@ def unregistered_builtin(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     # A built-in tool that an extension replaces is the business of `unregistered-tool`.
     replaced = {tool.name for extension in extensions_of(snap, bundle) for tool in extension.tools}
     active = active_builtins(project_settings(snap, bundle.root))
-    if names := [code(name) for name in active if name not in replaced and catalog.lacks(name)]:
+    if names := [name for name in active if name not in replaced and catalog.lacks(name)]:
         noun, each = ("tool", "it") if len(names) == 1 else ("tools", "each")
         yield Finding(
             catalog.file.path,
             catalog.anchor,
-            f"This file does not register the built-in {noun} {listed(names)}, "
+            f"This file does not register the built-in {noun} {listed([*map(code, names)])}, "
             "so Pi's own wording reaches the model unreviewed.",
             f'Give {each} an entry with `"inherit": true` or an override.',
             hosts=("pi",),
+            fixes=registration_fixes(snap, catalog, names),
         )

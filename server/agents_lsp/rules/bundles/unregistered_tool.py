@@ -1,8 +1,8 @@
-import json
 from collections.abc import Iterator
 
 from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
 from agents_lsp.hosts.pi.source.model import Place
+from agents_lsp.rules.bundles.registration import new_entry, registration_fixes
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
@@ -47,11 +47,11 @@ def _findings(snap: Snapshot, bundle: Bundle, name: str, places: list[Place]) ->
         remedy = 'Review the wording, then set `"inherit": true` or an override there.'
     else:
         problem = f"The tool {code(name)} has no entry in {catalog}, {effect}."
-        addition = code(json.dumps(name, ensure_ascii=False) + ': { "inherit": true }')
-        remedy = f"Review the wording, then add {addition} or an override there."
+        remedy = f"Review the wording, then add {code(new_entry(name))} or an override there."
     span = entry.span if entry else bundle.catalog.anchor
     sources = tuple(Related(*place, f"{code(name)} is registered here.") for place in places)
-    yield Finding(path, span, problem, remedy, ("pi",), related=sources, fault=name)
+    fixes = registration_fixes(snap, bundle.catalog, [name])
+    yield Finding(path, span, problem, remedy, ("pi",), fixes, related=sources, fault=name)
     for place in places:
         related = (Related(path, span, "Its entry belongs here."),)
-        yield Finding(*place, problem, remedy, ("pi",), related=related, fault=(place, name, path))
+        yield Finding(*place, problem, remedy, ("pi",), fixes, related=related, fault=(place, name, path))

@@ -1,0 +1,75 @@
+"""Quick fixes, "ignore this finding", and `source.fixAll`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from lsprotocol import converters, types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from agents_lsp.lsp.abilities import ability, can_do_files
+from agents_lsp.lsp.diagnostics import to_diagnostics
+from agents_lsp.lsp.edits import workspace_edit
+from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.session import in_real_folder
+from agents_lsp.lsp.uris import path_of
+from agents_lsp.rules.fixing import safe_edits, suppression_fix
+from agents_lsp.rules.model import Finding
+from agents_lsp.workspace.snapshot import Snapshot
+
+_QUICK_FIX = types.CodeActionKind.QuickFix.value
+_FIX_ALL = types.CodeActionKind.SourceFixAll.value
+_APPLY_EDIT = "agentsLsp.applyEdit"
+_MOST_FINDINGS = 20
+"""A selection may span a whole file, and nobody reads a menu for all of it."""
+
+
+def register(server: Server) -> None:
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([_QUICK_FIX, _FIX_ALL]))
+    def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command] | None:
+        spelled = path_of(params.text_document.uri)
+        if spelled is None:
+            return None
+        repository, named = server.session.repository_of(spelled), in_real_folder(spelled)
+        snap = repository.snap
+        path = snap.entry(named).real
+        findings = repository.findings(path) or repository.first_findings(path, named) or []
+        positions = server.session.positions(snap, path)
+        start, end = positions.offset(params.range.start), positions.offset(params.range.end)
+        here = [each for each in findings if each.span.start <= end and start <= each.span.end]
+        actions: list[types.CodeAction] = []
+        if _is_wanted(_QUICK_FIX, params.context.only):
+            actions += (
+                action for each in here[:_MOST_FINDINGS] for action in _quick_fixes(server, snap, each)
+            )
+        if _is_wanted(_FIX_ALL, params.context.only) and (edits := safe_edits(findings)):
+            edit = workspace_edit(server, snap, edits)
+            actions.append(types.CodeAction("Apply all safe fixes (agents-lsp)", _FIX_ALL, edit=edit))
+        if _needs_commands(server):
+            return [types.Command(action.title, _APPLY_EDIT, arguments=[action.edit]) for action in actions]
+        return actions
+
+    @server.command(_APPLY_EDIT)
+    async def apply_edit(*arguments: Any) -> None:
+        if len(arguments) != 1 or not isinstance(arguments[0], dict):
+            raise JsonRpcInvalidParams(f"{_APPLY_EDIT} takes the one argument that its code action carries.")
+        edit = converters.get_converter().structure(arguments[0], types.WorkspaceEdit)
+        await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
+
+
+def _is_wanted(kind: str, only: Sequence[str] | None) -> bool:
+    return not only or any(f"{kind}.".startswith(each + ".") for each in only)
+
+
+def _needs_commands(server: Server) -> bool:
+    takes_literals = ability(server, "text_document.code_action.code_action_literal_support")
+    return not takes_literals and bool(ability(server, "workspace.apply_edit"))
+
+
+def _quick_fixes(server: Server, snap: Snapshot, finding: Finding) -> Iterator[types.CodeAction]:
+    diagnostics = to_diagnostics(server, snap, [finding])
+    marks_preferred = ability(server, "text_document.code_action.is_preferred_support")
+    for fix in filter(None, [*finding.fixes, suppression_fix(snap, finding)]):
+        if fix.creates is None or can_do_files(server, "create"):
+            edit = workspace_edit(server, snap, fix.edits, creates=[fix.creates] if fix.creates else ())
+            is_preferred = True if fix.safe and marks_preferred else None
+            yield types.CodeAction(fix.title, _QUICK_FIX, diagnostics, is_preferred, edit=edit)

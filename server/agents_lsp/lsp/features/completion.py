@@ -1,0 +1,68 @@
+"""Completion after `@`."""
+
+from lsprotocol import types
+
+from agents_lsp.lsp.abilities import ability
+from agents_lsp.lsp.markup import Markup
+from agents_lsp.lsp.previews import measure, short_tokens, show_text, tokens_in
+from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.view import FileView, view_of
+from agents_lsp.rules.suggestions import Draft, Suggestion, draft_at, suggestions
+from agents_lsp.syntax.display import printable
+from agents_lsp.syntax.lines import Span
+
+_PREVIEW_LINES = 15
+
+
+def register(server: Server) -> None:
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["@", "/"]))
+    def complete(params: types.CompletionParams) -> types.CompletionList | None:
+        view = view_of(server.session, params.text_document.uri)
+        if view is None:
+            return None
+        cursor = view.positions.offset(params.position)
+        draft = draft_at(view.snap, view.file, cursor)
+        if draft is None:
+            return None
+        written = view.file.content.text[draft.span.start + 1 : cursor]
+        found = suggestions(view.snap, view.start, view.file, draft)
+        # We match and rank, so the client has to ask again at each key.
+        return types.CompletionList(
+            True, [_item(server, view, draft, written, each, rank) for rank, each in enumerate(found)]
+        )
+
+
+def _item(
+    server: Server, view: FileView, draft: Draft, written: str, suggestion: Suggestion, rank: int
+) -> types.CompletionItem:
+    padding, _, text = suggestion.text.partition("@")
+    at, end = draft.span
+    item = types.CompletionItem(
+        printable(suggestion.name),
+        kind=types.CompletionItemKind.Folder if suggestion.is_folder else types.CompletionItemKind.File,
+        sort_text=f"{rank:04}",
+        filter_text=text if text.startswith(written) else written + text,
+        text_edit=types.TextEdit(view.positions.range(Span(at + 1, end)), text),
+        additional_text_edits=[types.TextEdit(view.positions.range(Span(at, at)), padding)]
+        if padding
+        else None,
+    )
+    if suggestion.is_folder:
+        item.command = _suggest_again(server)
+        return item
+    content = view.snap.read(suggestion.target)
+    item.detail = short_tokens(tokens_in([content]))
+    if ability(server, "text_document.completion.completion_item.label_details_support"):
+        item.label_details = types.CompletionItemLabelDetails(description=item.detail)
+    page = Markup(ability(server, "text_document.completion.completion_item.documentation_format"))
+    page.title(view.snap.label(suggestion.target), f"· {measure([content])}")
+    show_text(page, suggestion.target, content, _PREVIEW_LINES)
+    item.documentation = page.content()
+    return item
+
+
+def _suggest_again(server: Server) -> types.Command | None:
+    """VS Code does not take a completed `/` for a trigger, and no other client knows this command."""
+    client = server.client_info.name if server.client_info else ""
+    is_vs_code = any(name in client for name in ("Visual Studio Code", "VSCodium", "code-server"))
+    return types.Command("Suggest", "editor.action.triggerSuggest") if is_vs_code else None
