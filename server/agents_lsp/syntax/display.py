@@ -40,10 +40,19 @@ def size_of(byte_count: int) -> str:
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is a likely slip for: one edit away, or two in a longer word."""
+    most_edits, letters = 1 if len(word) < 6 else 2, set(word.lower())
+    # An edit changes the length by one at most, and the set of letters by two. Most words have no
+    # choice that near, and are spared the import.
+    choices = [
+        each
+        for each in choices
+        if abs(len(each) - len(word)) <= most_edits and len(letters ^ set(each.lower())) <= 2 * most_edits
+    ]
+    if not choices:
+        return None
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    most_edits = 1 if len(word) < 6 else 2
     best = process.extractOne(
         word, sorted(choices), scorer=OSA.distance, processor=str.lower, score_cutoff=most_edits
     )
