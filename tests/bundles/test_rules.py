@@ -98,7 +98,7 @@ def test_routing_and_sections(repo):
 
 def test_the_fix_for_a_slip_clears_it(repo):
     repo.lay_out(DEPLOY).write(CATALOG, f'{{ {BUILTINS}, "deploy": {{ "inhert": true }} }}')
-    (fix,) = [fix for finding in repo.findings() for fix in finding.fixes]
+    (fix,) = [fix for finding in repo.findings() if finding.rule == "unknown-key" for fix in finding.fixes]
     repo.fixed(fix)
     assert rules(repo) == []
 
@@ -163,6 +163,12 @@ def test_only_real_comments_suppress(repo):
         {{ {BUILTINS} }}
         """,
     )
+
+
+def test_a_comment_in_the_source_covers_the_finding_on_the_catalog(repo):
+    repo.write("main.ts", 'pi.registerTool({ name: "a" }); // agents-lsp: ignore unregistered-tool')
+    repo.write(CATALOG, f"{{ {BUILTINS} }}")
+    repo.check(MANIFEST)
 
 
 def test_the_report_counts_tools_and_unresolved_extensions(repo):

@@ -4,15 +4,11 @@ import os
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
 from agents_lsp.rules.engine import Examination, Failure, examine, run_rules, subjects, unsearched_folders
 from agents_lsp.rules.model import Finding, Scope, Severity
-from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.markdown import Inert
-from agents_lsp.syntax.suppressions import MARKER, Suppression, find_suppressions
-from agents_lsp.workspace import paths
+from agents_lsp.rules.suppression import suppressions_in, suppressors
+from agents_lsp.syntax.suppressions import MARKER
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.names import HOST_IDS
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -62,14 +58,14 @@ def _settle(
     if config.excludes(path):
         return []
     findings = _merge(raw)
-    if suppressions := _suppressions(snap, path):
-        findings, used = _suppress(snap, path, findings, suppressions)
+    if suppressions := suppressions_in(snap, path):
+        used = {each for finding in findings for each in suppressors(snap, finding)}
         if checked and not failures:
             unused = [
                 each for each in suppressions if each not in used and not config.turns_off(each.rule, path)
             ]
-            stale = list(run_rules(Scope.REPORT, path, failures, snap, path, unused))
-            findings += _suppress(snap, path, stale, suppressions)[0]
+            findings += run_rules(Scope.REPORT, path, failures, snap, path, unused)
+        findings = [finding for finding in findings if not suppressors(snap, finding)]
     settled = [
         finding._replace(severity=Severity(config.rules[finding.rule]))
         if finding.rule in config.rules
@@ -93,49 +89,3 @@ def _merge(findings: list[Finding]) -> list[Finding]:
             fixes = tuple(fix for fix in first.fixes if fix in finding.fixes)
             merged[key] = gravest._replace(hosts=hosts, fixes=fixes)
     return list(merged.values())
-
-
-def _suppress(
-    snap: Snapshot, path: str, findings: list[Finding], suppressions: list[Suppression]
-) -> tuple[list[Finding], set[Suppression]]:
-    lines = snap.lines(path)
-    covering: dict[tuple[str, int], list[Suppression]] = {}
-    for each in suppressions:
-        for line in range(lines.line_of(each.comment.start), _last_covered(snap, path, each.comment) + 1):
-            covering.setdefault((each.rule, line), []).append(each)
-    kept, used = [], set()
-    for finding in findings:
-        if found := covering.get((finding.rule, lines.line_of(finding.span.start))):
-            used.update(found)
-        else:
-            kept.append(finding)
-    return kept, used
-
-
-def _last_covered(snap: Snapshot, path: str, comment: Span) -> int:
-    """No comment can stand inside a code block, so one directly above covers all of it."""
-    lines = snap.lines(path)
-    following = lines.line_of(comment.end) + 1
-    if paths.is_markdown(path):
-        region = markdown_of(snap, path).region_at(lines.span(following).end - 1)
-        if region and region.kind is Inert.CODE_BLOCK:
-            return lines.line_of(region.span.end - 1)
-    return following
-
-
-def _suppressions(snap: Snapshot, path: str) -> list[Suppression]:
-    text = snap.read(path).text
-    return find_suppressions(text, _comments(snap, path)) if MARKER in text else []
-
-
-def _comments(snap: Snapshot, path: str) -> list[Span]:
-    """Real comments only: an example in a code block or a string suppresses nothing."""
-    if path.endswith(".jsonc"):
-        from agents_lsp.hosts.pi.bundle.reader import jsonc_of
-
-        return list(jsonc_of(snap, path).comments)
-    if path.endswith(SCRIPT_SUFFIXES):
-        from agents_lsp.hosts.pi.source.modules import module_at
-
-        return module_at(snap, path).script.comments_with(MARKER)
-    return [region.span for region in markdown_of(snap, path).regions if region.kind is Inert.COMMENT]

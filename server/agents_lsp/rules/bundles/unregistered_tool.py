@@ -4,6 +4,7 @@ from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
 from agents_lsp.hosts.pi.source.model import Place
 from agents_lsp.rules.bundles.registration import new_entry, registration_fixes
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
+from agents_lsp.rules.suppression import suppressors
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -51,7 +52,15 @@ def _findings(snap: Snapshot, bundle: Bundle, name: str, places: list[Place]) ->
     span = entry.span if entry else bundle.catalog.anchor
     sources = tuple(Related(*place, f"{code(name)} is registered here.") for place in places)
     fixes = registration_fixes(snap, bundle.catalog, [name])
-    yield Finding(path, span, problem, remedy, ("pi",), fixes, related=sources, fault=name)
-    for place in places:
-        related = (Related(path, span, "Its entry belongs here."),)
-        yield Finding(*place, problem, remedy, ("pi",), fixes, related=related, fault=(place, name, path))
+    related = (Related(path, span, "Its entry belongs here."),)
+    in_source = [
+        Finding(
+            *place, problem, remedy, ("pi",), fixes, related, (place, name, path), rule="unregistered-tool"
+        )
+        for place in places
+    ]
+    yield from in_source
+    in_catalog = in_source[0]._replace(path=path, span=span, related=sources, fault=name)
+    # The two are one fault, so a comment in the source covers both. One in the catalog still counts as used.
+    if not all(suppressors(snap, finding) for finding in in_source) or suppressors(snap, in_catalog):
+        yield in_catalog
