@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -115,6 +117,16 @@ async def test_an_editor_that_cannot_move_files_is_refused(repo, start):
     repo.lay_out("--- AGENTS.md\n@a.md\n--- a.md\n")
     with pytest.raises(JsonRpcException, match="move files"):
         await rename(await start(), "b.md")
+
+
+async def test_helix_is_not_asked_to_move_a_file_to_a_new_folder(repo, editor_on, monkeypatch):
+    as_helix = partial(types.InitializeParams, client_info=types.ClientInfo("helix"))
+    monkeypatch.setattr(types, "InitializeParams", as_helix)
+    editor = await editor_on("--- AGENTS.md\n@a.md\n--- a.md\n--- docs/\n")
+    with pytest.raises(JsonRpcException, match="Create `new`"):
+        await rename(editor, "new/a.md")
+    editor.apply(await rename(editor, "docs/a.md"))
+    assert text(repo) == "@docs/a.md\n"
 
 
 async def test_prepare_offers_the_name_of_a_ref_that_leads_somewhere(editor_on):

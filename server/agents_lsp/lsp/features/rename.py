@@ -66,8 +66,7 @@ def register(server: Server) -> None:
         old, new = move_for(view.snap, view.file, ref, params.new_name)
         if old == new:
             return None
-        if not os.path.lexists(old):
-            raise RefusalError(f"{code(ref.name)} is not on disk yet. Save it first.")
+        _check_editor_can_move(server, view.snap, old, new)
         moves = Moves([(old, new)])
         rewrites = _rewrites(snapshots_in_view(session, view.file.path), moves)
         if doubt := _doubt(view.snap, rewrites):
@@ -95,6 +94,17 @@ def register(server: Server) -> None:
             server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, doubt))
         edits = [edit for each in rewrites for edit in each.edits]
         return workspace_edit(server, snap, edits) if edits else None
+
+
+def _check_editor_can_move(server: Server, snap: Snapshot, old: str, new: str) -> None:
+    """A move that fails in the editor would leave the refs rewritten and the file where it was."""
+    if not os.path.lexists(old):
+        raise RefusalError(f"{code(snap.label(old))} is not on disk yet. Save it first.")
+    folder = os.path.dirname(new)
+    if server.client_info and server.client_info.name == "helix" and not snap.is_folder(folder):
+        raise RefusalError(
+            f"Helix moves files only to folders that exist. Create {code(snap.label(folder))}."
+        )
 
 
 def _rewrites(snapshots: Sequence[Snapshot], moves: Moves) -> list[Rewrite]:
