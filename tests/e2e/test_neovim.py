@@ -5,20 +5,29 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 HERE = Path(__file__).parent
-CONFIG = HERE.parents[1] / "editors" / "neovim"
+PLUGIN = HERE.parents[1] / "editors" / "neovim"
+INSTRUCTIONS = "# 規則\n\n😀 日本語: read @docs/style.md first.\n"
 
 
-def test_a_broken_ref_is_underlined_until_its_file_exists_and_then_hover_shows_it(repo):
+@pytest.fixture
+def project(repo):
+    repo.git("init")
+    repo.write("AGENTS.md", INSTRUCTIONS)
+    repo.write("docs/style.md", "Write short sentences.\n")
+    return repo
+
+
+def play(repo, *scenario, plugin=PLUGIN):
     nvim = shutil.which("nvim")
     assert nvim, "nvim is not on the PATH"
-    repo.git("init")
-    repo.write("AGENTS.md", "# 規則\n\n😀 日本語: read @docs/style.md first.\n")
     environ = repo.environ()
     environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), environ["PATH"]])
-    add_config = f"lua vim.opt.runtimepath:append([[{CONFIG}]])"
+    add_plugin = f"lua vim.opt.runtimepath:append([[{plugin}]])"
     done = subprocess.run(
-        [nvim, "--clean", "--headless", "-n", "--cmd", add_config, "-l", HERE / "neovim.lua"],
+        [nvim, "--clean", "--headless", "-n", "--cmd", add_plugin, "-l", HERE / "neovim.lua", *scenario],
         cwd=repo.root,
         env=environ,
         stdin=subprocess.DEVNULL,
@@ -26,6 +35,82 @@ def test_a_broken_ref_is_underlined_until_its_file_exists_and_then_hover_shows_i
         timeout=120,
     )
     assert done.returncode == 0, done.stderr.decode()
-    seen = json.loads(done.stdout)
+    return json.loads(done.stdout)
+
+
+def test_a_broken_ref_is_underlined_until_its_file_exists_and_then_hover_shows_it(project):
+    shutil.rmtree(project.path("docs"))
+    seen = play(project, "diagnostic_and_hover")
     assert seen["underlined"] == ["@docs/style.md"]
     assert "Write short sentences." in seen["hover"]
+
+
+def test_completion_finishes_a_path(project):
+    assert play(project, "completion")["line"] == "😀 日本語 @docs/style.md"
+
+
+def test_a_quick_fix_mends_a_ref(project):
+    project.write("AGENTS.md", INSTRUCTIONS.replace("style", "Style"))
+    assert play(project, "quick_fix")["text"] + "\n" == INSTRUCTIONS
+
+
+def test_rename_moves_the_file_and_rewrites_an_unopened_one(project):
+    project.write("sub/AGENTS.md", "😀 @../docs/style.md\r\n")
+    assert play(project, "rename")["offered"] == "docs/style.md"
+    assert project.path("my guides/文体.md").read_bytes() == b"Write short sentences.\n"
+    assert '@"my guides/文体.md" first' in project.path("AGENTS.md").read_bytes().decode()
+    assert project.path("sub/AGENTS.md").read_bytes().decode() == '😀 @"../my guides/文体.md"\r\n'
+
+
+def test_the_prompt_split_follows_an_unsaved_edit_and_leads_to_the_source(project):
+    project.write("docs/tests.md", "Test first.\n")
+    seen = play(project, "prompt")
+    assert seen["hosts"] == ["pi"]
+    assert "Prompt for pi" in seen["title"]
+    assert "Write short sentences." in seen["before"]
+    assert "Test first." not in seen["before"]
+    assert not seen["modifiable"]
+    assert seen["source"] == "tests.md"
+    assert project.path("AGENTS.md").read_bytes().decode() == INSTRUCTIONS
+
+
+def test_the_code_lens_opens_the_split(project):
+    assert play(project, "lens")["has_split"]
+
+
+def test_the_config_copied_alone_still_shows_the_prompt(project):
+    shutil.copytree(PLUGIN / "lsp", project.path("~/alone/lsp"))
+    assert not play(project, "lens", plugin=project.path("~/alone"))["has_split"]
+
+
+def test_checkhealth_names_the_server_or_says_how_to_get_it(project):
+    seen = play(project, "health")
+    assert "Running in" in seen["found"]
+    assert "ERROR" not in seen["found"]
+    assert "`no-such-program` is not on the PATH" in seen["missing"]
+
+
+def test_the_server_starts_only_where_an_agent_has_files(repo):
+    repo.lay_out(
+        """
+        --- ~/.claude/CLAUDE.md
+        --- ~/scratch/a.ts
+        --- plain/.git/
+        --- plain/package.json
+        {"name": "plain"}
+        --- bundle/package.json
+        {"pi": {}}
+        --- mono/.git/
+        --- mono/app/AGENTS.md
+        """
+    )
+    expected = {
+        "plain/a.ts": False,
+        "plain/README.md": False,
+        "plain/AGENTS.md": "plain",
+        "bundle/a.ts": "bundle",
+        "mono/app/src/a.ts": "mono",
+        "../home/scratch/a.ts": False,
+        "../home/.claude/CLAUDE.md": ".claude",
+    }
+    assert play(repo, "roots", *expected) == expected

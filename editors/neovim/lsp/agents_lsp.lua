@@ -1,9 +1,94 @@
--- Put this file in an `lsp/` folder on the runtimepath, then call `vim.lsp.enable("agents_lsp")`.
+---@brief
+---
+--- A language server for the files that instruct coding agents: AGENTS.md, CLAUDE.md and their @refs.
+---
+--- This file works alone: put it in an `lsp/` folder on the runtimepath, then call
+--- `vim.lsp.enable("agents_lsp")`. The rest of the plugin adds `:AgentsPrompt`.
+
+-- The server starts only in a project that has one of these.
+local signs = {
+  "AGENTS.md",
+  "AGENTS.override.md",
+  "CLAUDE.md",
+  "CLAUDE.local.md",
+  "GEMINI.md",
+  ".agents-lsp.toml",
+  ".pi",
+  ".claude",
+  ".codex",
+  ".gemini",
+}
+local has_plugin = #vim.api.nvim_get_runtime_file("lua/agents_lsp/prompt.lua", false) > 0
+
+local function is_pi_package(folder)
+  local ok, manifest = pcall(function()
+    return vim.json.decode(table.concat(vim.fn.readfile(vim.fs.joinpath(folder, "package.json")), "\n"))
+  end)
+  return ok and type(manifest) == "table" and manifest.pi ~= nil
+end
+
+local function has_sign(folder)
+  return is_pi_package(folder)
+    or vim.iter(signs):any(function(name)
+      return vim.uv.fs_stat(vim.fs.joinpath(folder, name)) ~= nil
+    end)
+end
+
+---@return string? root nil if the file has nothing to do with an agent
+local function root_of(path)
+  local repository = vim.fs.root(path, ".git")
+  local home = vim.fs.normalize(vim.uv.os_homedir() or "")
+  -- A new instruction file is not on disk yet.
+  local outermost = vim.list_contains(signs, vim.fs.basename(path)) and vim.fs.dirname(path) or nil
+  for folder in vim.fs.parents(path) do
+    -- The agents keep their own settings at home, which makes no project of it.
+    if folder == home then
+      return outermost and (repository ~= home and repository or outermost)
+    elseif has_sign(folder) then
+      outermost = folder
+    end
+    if folder == repository then
+      break
+    end
+  end
+  return outermost and (repository or outermost)
+end
+
+local function running_root_of(path)
+  for _, client in ipairs(vim.lsp.get_clients({ name = "agents_lsp" })) do
+    if client.root_dir and vim.fs.relpath(client.root_dir, path) then
+      return client.root_dir
+    end
+  end
+end
 
 ---@type vim.lsp.Config
 return {
   cmd = { "agents-lsp", "serve" },
   -- Besides instruction files: a Pi bundle's prompt folder and extensions, and .agents-lsp.toml.
   filetypes = { "markdown", "json", "jsonc", "typescript", "javascript", "toml" },
-  root_markers = { ".git", ".agents-lsp.toml", ".pi", "AGENTS.md", "CLAUDE.md", "GEMINI.md" },
+  root_dir = function(buffer, on_dir)
+    local name = vim.api.nvim_buf_get_name(buffer)
+    if name == "" or name:find("^%a[%w+.-]+://") then
+      return
+    end
+    local path = vim.fs.normalize(name)
+    local root = root_of(path) or running_root_of(path)
+    if root then
+      on_dir(root)
+    end
+  end,
+  init_options = { promptView = has_plugin },
+  commands = {
+    ["agentsLsp.showPrompt"] = function(command, context)
+      require("agents_lsp.prompt").open(vim.lsp.get_client_by_id(context.client_id), command.arguments[1])
+    end,
+  },
+  handlers = {
+    ["agentsLsp/didChange"] = function()
+      if has_plugin then
+        require("agents_lsp.prompt").refresh()
+      end
+    end,
+  },
 }

@@ -1,0 +1,54 @@
+-- `:AgentsPrompt [host] [subagent]`
+
+local prompt = require("agents_lsp.prompt")
+
+local M = {}
+
+local COMPLETION_TIMEOUT_MS = 2000
+
+--- The server and the file that the current buffer stands for.
+---@return vim.lsp.Client?, string uri
+local function subject()
+  local uri = prompt.source_of(vim.api.nvim_get_current_buf())
+  if not uri then
+    local is_file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) ~= ""
+    uri = is_file and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd())
+  end
+  return prompt.client_for(uri), uri
+end
+
+function M.run(call)
+  local client, uri = subject()
+  if #call.fargs > 2 then
+    vim.notify("Usage: :AgentsPrompt [host] [subagent]", vim.log.levels.ERROR)
+  elseif not client then
+    local advice = "Open an instruction file, or see :checkhealth agents_lsp"
+    vim.notify("agents-lsp is not running here. " .. advice, vim.log.levels.ERROR)
+  else
+    prompt.open(client, { uri = uri, host = call.fargs[1], agent = call.fargs[2] }, call.smods)
+  end
+end
+
+function M.complete(lead, line, cursor)
+  local client, uri = subject()
+  local params = { command = "agentsLsp.promptChoices", arguments = { { uri = uri } } }
+  local response = client and client:request_sync("workspace/executeCommand", params, COMPLETION_TIMEOUT_MS)
+  if not (response and response.result) then
+    return {}
+  end
+  local before = line:sub(1, cursor - #lead):match("[^|]*$")
+  local given = vim.api.nvim_parse_cmd(before, {}).args
+  local choices = {}
+  if #given == 0 then
+    choices = vim.tbl_map(function(host)
+      return host.id
+    end, response.result.hosts)
+  elseif #given == 1 and given[1] == "pi" then
+    choices = response.result.agents
+  end
+  return vim.tbl_filter(function(choice)
+    return vim.startswith(choice, lead)
+  end, choices)
+end
+
+return M
