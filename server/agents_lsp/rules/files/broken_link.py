@@ -1,5 +1,4 @@
 import os
-import re
 from collections.abc import Iterator
 
 from agents_lsp.hosts.starts import InstructionFile, Start
@@ -7,17 +6,13 @@ from agents_lsp.rules.guesses import guesses
 from agents_lsp.rules.model import MOST_FIXES, Edit, Finding, Fix, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.links import local_path
 from agents_lsp.syntax.markdown import Link
 from agents_lsp.syntax.refs import extension_of, is_placeholder
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
-
-_NOT_LOCAL = re.compile(
-    r"[A-Za-z][A-Za-z0-9+.-]*:(?!L?\d)|//|www\.|[~@]|[\w-]+\.(?:com|org|net|io|dev)(?:/|\Z)"
-)
-_PATH = re.compile(r"(.*?)(?::L?\d[\d:L-]*)?(?:[#?].*)?", re.S)
 
 
 @rule("broken-link", Severity.INFO, Scope.FILE)
@@ -41,9 +36,8 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
         return
     count = 0
     for link in markdown_of(snap, file.path).links:
-        match = _PATH.fullmatch(link.destination)
-        written = match[1] if match else ""
-        if written and not _NOT_LOCAL.match(link.destination) and _is_broken(snap, file, written):
+        written = local_path(link.destination)
+        if written and _is_broken(snap, file, written):
             count += 1
             yield _finding(snap, file, link, written, guess=count <= MOST_FIXES)
 
