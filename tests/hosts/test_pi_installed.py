@@ -169,6 +169,12 @@ def test_an_unknown_layout_is_never_called_exact(machine, sections):
     assert "does not know" in machine.render().doubts[0]
 
 
+def test_a_pi_that_failed_is_not_asked_again_at_once(machine):
+    machine.install(f"echo [] >> {shlex.quote(str(machine.log))}; exit 1")
+    assert machine.render().doubts == machine.render().doubts
+    assert len(machine.calls()) == 1
+
+
 def test_a_pi_that_hangs_is_ended_with_its_children(machine, repo, monkeypatch):
     # The pipe reads as ended once the last process that holds it is gone.
     pipe = repo.home / "pipe"

@@ -156,6 +156,14 @@ def test_the_limit_of_a_folder_ref_from_both_sides(repo):
     assert "1,000 files" in finding.problem
 
 
+def test_reading_stops_at_the_limit_of_a_prompt(repo):
+    for number in range(40):
+        with repo.write(f"data/{number}.txt", "x" * 1024).open("ab") as file:
+            file.truncate(8 * 1024 * 1024)
+    [finding] = repo.check(PI_EXPANDS, "--- AGENTS.md\n@data/\n#!< unreadable-file\n")
+    assert "64 MiB" in finding.problem
+
+
 def test_a_picture_matters_only_where_a_host_loads_it(repo):
     repo.write("art/logo.png", b"\x89PNG\0\0\0\rIHDR")
     repo.check("--- .agents-lsp.toml\npi.refs = 'off'\n--- AGENTS.md\n@art/logo.png\n#!< refs-not-expanded\n")

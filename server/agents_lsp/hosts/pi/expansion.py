@@ -11,7 +11,7 @@ from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.limits import FOLDER_REF_FILES
+from agents_lsp.workspace.limits import FOLDER_REF_FILES, MIB, PROMPT_BYTES
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
@@ -22,6 +22,8 @@ MARKDOWN_MODE_BYTES = 102_400
 _JS_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _REF = re.compile(rf'@(?<![^ \t\n]@)(?:"([^"\n]*?)(?:"|(?=\r?\n)|\Z)|([^{_JS_SPACE}]+))')
 _EXPANDERS = re.compile(r"pi-file-reference|agents-lsp|editors[/\\]pi[/\\]?\Z")
+_TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
+_REFER_TO_LESS = "Refer to the files that matter"
 _ASSUMED = (
     "Plain Pi leaves refs as text; an extension that expands them is assumed. "
     "Set `pi.refs` in .agents-lsp.toml to say which holds."
@@ -53,7 +55,7 @@ def expand(snap: Snapshot, sources: list[Source], mode: str) -> list[Source]:
     """The same sources with their imports, and then the files that those bring in."""
     scanned, references = [], []
     first_by_spelling: dict[str, Import] = {}
-    cut_by = None
+    cut_by, room = None, PROMPT_BYTES
     for source in sources:
         if cut_by is None and CONTEXT_END in source.content.text:
             cut_by = source.path
@@ -68,7 +70,14 @@ def expand(snap: Snapshot, sources: list[Source], mode: str) -> list[Source]:
             elif earlier is not found:
                 found = _repeated(snap, found, earlier)
             elif found.files:
-                references += _references(snap, found)
+                # Past the limit nothing more is read, however many files the refs name.
+                for reference in _references(snap, found):
+                    if room < 0:
+                        break
+                    references.append(reference)
+                    room -= reference.content.size * reference.content.was_read
+                if room < 0:
+                    found = Import(*found[:4], skip=Skip(found.target, Why.LIMIT, _TOO_LARGE, _REFER_TO_LESS))
             imports[found.span.start] = found
         scanned.append(source._replace(imports=imports))
     return scanned + references
@@ -103,15 +112,11 @@ def _imports_of(snap: Snapshot, path: str, mode: str) -> tuple[Import, ...]:
     return tuple(scan(snap, path, snap.read(path).text, mode))
 
 
-def _references(snap: Snapshot, found: Import) -> list[Source]:
+def _references(snap: Snapshot, found: Import) -> Iterator[Source]:
     unfollowed = "it does not expand refs inside a file that a ref brought in"
-    sources = []
     for path in found.files:
         real = snap.entry(path).real
-        sources.append(
-            Source("reference", path, real, snap.read(path), paths.parent(real), found, {}, unfollowed)
-        )
-    return sources
+        yield Source("reference", path, real, snap.read(path), paths.parent(real), found, {}, unfollowed)
 
 
 def _cut_off(snap: Snapshot, found: Import, cut_by: str) -> Import:
@@ -164,7 +169,7 @@ def _resolve_folder(snap: Snapshot, folder: str, mode: str) -> _Resolved:
             files.append(path)
         if len(files) > FOLDER_REF_FILES:
             reason = f"the folder is past the limit of {FOLDER_REF_FILES:,} files a folder ref"
-            return (), Skip(folder, Why.LIMIT, reason, "Refer to the files that matter"), ()
+            return (), Skip(folder, Why.LIMIT, reason, _REFER_TO_LESS), ()
     if files:
         return tuple(files), None, tuple(left_out)
     wanted = "Markdown file" if mode == "markdown" else "regular file"

@@ -2,7 +2,10 @@
 
 import json
 import os
+import threading
+import time
 from pathlib import Path
+from typing import Any
 
 from agents_lsp.hosts.pi import cache
 from agents_lsp.hosts.pi.samples import read_wording, samples
@@ -10,6 +13,10 @@ from agents_lsp.hosts.pi.wording import Wording, placeholders
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.programs import find_program
 from agents_lsp.workspace.snapshot import Inputs, Snapshot
+
+_RETRY_SECONDS = 300
+_asking = threading.Lock()
+_failures: dict[str, tuple[float, str]] = {}
 
 
 def ask_installed_pi(snap: Snapshot, start: str) -> None:
@@ -32,15 +39,28 @@ def _ask(inputs: Inputs, workspace: str) -> Wording:
     }
     installation = (os.path.realpath(program), inputs.environ.get("PI_PACKAGE_DIR"))
     entry = cache.entry_for(inputs, [installation, question])
-    answer = cache.recall(entry)
-    if answer is None:
-        from agents_lsp.hosts.pi.probe import run_probe
-
-        answer = run_probe(program, question, inputs.environ, workspace)
-        # A launcher may outlive the release behind it, so the files that really ran count too.
-        ran = answer.get("files", ()) if isinstance(answer, dict) else ()
-        cache.remember(entry, answer, [program, *(path for path in ran if isinstance(path, str))])
+    with _asking:
+        answer = cache.recall(entry)
+        if answer is None:
+            answer = _probe(program, question, inputs, workspace)
+            # A launcher may outlive the release behind it, so the files that really ran count too.
+            ran = answer.get("files", ()) if isinstance(answer, dict) else ()
+            cache.remember(entry, answer, [program, *(path for path in ran if isinstance(path, str))])
     return read_wording(answer)
+
+
+def _probe(program: str, question: dict[str, str], inputs: Inputs, workspace: str) -> Any:
+    """The server renders after each edit, and must not start a broken Pi each time."""
+    from agents_lsp.hosts.pi.probe import run_probe
+
+    failed_at, reason = _failures.get(program, (0.0, ""))
+    if reason and time.monotonic() - failed_at < _RETRY_SECONDS:
+        raise RefusalError(reason)
+    try:
+        return run_probe(program, question, inputs.environ, workspace)
+    except RefusalError as refusal:
+        _failures[program] = time.monotonic(), str(refusal)
+        raise
 
 
 def _find_pi(search_path: str, workspace: str) -> str:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.model import Why
+from agents_lsp.hosts.model import Import, Why
 from agents_lsp.hosts.starts import InstructionFile, Start
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
@@ -26,7 +26,7 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
     ```
 
     ## How to mend it
-    The finding names the cause. The limits are 8 MiB a file and 1,000 files a folder ref.
+    The finding names the cause. The limits are 8 MiB a file, 1,000 files a folder ref and 64 MiB a prompt.
     """
     if file.content.fault and not file.is_imported and not file.content.is_secret:
         kind, real = snap.entry(file.path)
@@ -36,12 +36,16 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
         elif kind not in UNSEEN:
             yield _finding(file.path, Span(0, 0), "This file", file.content)
     for ref in file.refs:
-        if ref.entry.kind is Kind.FOLDER:
-            yield from _in_folder(snap, file, ref)
+        imports = [found for each in file.readings if (found := each.source.imports.get(ref.span.start))]
+        if limit := next((each.skip for each in imports if each.skip and each.skip.why is Why.LIMIT), None):
+            problem = f"{code(ref.name)} is not checked or rendered: {limit.reason}."
+            yield Finding(file.path, ref.span, problem, f"{limit.remedy}.")
+        elif ref.entry.kind is Kind.FOLDER:
+            yield from _in_folder(snap, file, ref, imports)
         elif (
             ref.entry.kind not in ABSENT
             and _is_faulty(content := snap.read(ref.target))
-            and _matters(file, ref)
+            and _matters(file, ref, imports)
         ):
             yield _finding(file.path, ref.span, code(ref.name), content)
 
@@ -50,24 +54,19 @@ def _is_faulty(content: Content) -> bool:
     return content.fault is not None and not content.is_secret
 
 
-def _matters(file: InstructionFile, ref: Ref) -> bool:
+def _matters(file: InstructionFile, ref: Ref, imports: list[Import]) -> bool:
     """A ref to a picture is harmless where no host would load it."""
     if file.refs_are_moot:
         return False
     if extension_of(ref.name) in TEXT_EXTENSIONS or ref.entry.kind is not Kind.FILE:
         return True
-    return any((found := each.source.imports.get(ref.span.start)) and found.files for each in file.readings)
+    return any(found.files for found in imports)
 
 
-def _in_folder(snap: Snapshot, file: InstructionFile, ref: Ref) -> Iterator[Finding]:
-    for reading in file.readings:
-        found = reading.source.imports.get(ref.span.start)
-        if found and found.skip and found.skip.why is Why.LIMIT:
-            problem = f"{code(ref.name)} is not checked or rendered: {found.skip.reason}."
-            yield Finding(file.path, ref.span, problem, f"{found.skip.remedy}.")
-        elif found and (faulty := [path for path in found.files if _is_faulty(snap.read(path))]):
-            others = f", like {plural(len(faulty) - 1, 'other file')} there," if faulty[1:] else ""
-            yield _finding(file.path, ref.span, code(snap.label(faulty[0])) + others, snap.read(faulty[0]))
+def _in_folder(snap: Snapshot, file: InstructionFile, ref: Ref, imports: list[Import]) -> Iterator[Finding]:
+    if faulty := [path for found in imports for path in found.files if _is_faulty(snap.read(path))]:
+        others = f", like {plural(len(faulty) - 1, 'other file')} there," if faulty[1:] else ""
+        yield _finding(file.path, ref.span, code(snap.label(faulty[0])) + others, snap.read(faulty[0]))
 
 
 def _finding(path: str, span: Span, name: str, content: Content) -> Finding:
