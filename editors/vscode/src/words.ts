@@ -1,0 +1,17 @@
+import path from "node:path";
+
+/** Every count is an estimate. */
+export function tokens(count: number): string {
+  return `~${count.toLocaleString("en-US")} ${count === 1 ? "token" : "tokens"}`;
+}
+
+/** A path from the start folder if it lies below it, and otherwise in full. */
+export function label(file: string, start: string): string {
+  const relative = path.relative(start, file);
+  const steps = relative.split(path.sep);
+  return !relative || steps[0] === ".." || path.isAbsolute(relative) ? file : steps.join("/");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,168 @@
+/** One editing session in a copy of examples/shop. Each step starts where the one before ended. */
+
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { required, Workbench, writeSettings } from "./workbench.ts";
+
+const shop = required("WORKSPACE");
+const saved = readFileSync(path.join(shop, "AGENTS.md"), "utf8");
+// A workspace must not get to choose the program, so the session works only if this is ignored.
+mkdirSync(path.join(shop, ".vscode"));
+writeFileSync(path.join(shop, ".vscode/settings.json"), '{ "agentsLsp.serverPath": "/from/the/workspace" }');
+writeFileSync(path.join(shop, "other.jsonc"), '{ "ours": false, }\n1');
+
+const code = await Workbench.start();
+after(code.close);
+const { keyboard, mouse } = code.page;
+const agents = code.editor("AGENTS.md");
+const prompt = code.editor("Effective Prompt");
+const total = code.find(".statusbar-item", /Pi: ~\d+ tokens/);
+const started = code.find(".output-view .view-line", /Starting\s/);
+const treeRow = (text: RegExp) => code.find(".customview-tree .monaco-list-row", text);
+// The editor draws spaces as no-break spaces, which `\s` matches.
+const words = (text: string) => new RegExp(text.replaceAll(".", "\\.").replaceAll(" ", "\\s"));
+
+let failed = false;
+
+function step(name: string, title: string, run: () => Promise<void>): void {
+  test(title, async (context) => {
+    if (failed) {
+      context.skip("an earlier step failed");
+      return;
+    }
+    failed = true;
+    await run().finally(() => code.screenshot(name));
+    failed = false;
+  });
+}
+
+async function pointAt(text: string): Promise<void> {
+  await mouse.move(0, 0);
+  await agents.locator(".view-line").getByText(text).first().hover({ force: true });
+}
+
+step("plain", "the server waits for an agent's file", async () => {
+  const plain = path.join(shop, "..", "plain");
+  mkdirSync(plain);
+  writeFileSync(path.join(plain, "README.md"), "# Plain\n");
+  await code.openWindow(plain, "README.md");
+  await code.palette(">Agents: Show Output");
+  await code.find(".output-view").waitFor();
+  assert.equal(await started.count(), 0);
+  writeFileSync(path.join(plain, "AGENTS.md"), "# Rules\n");
+  await code.palette(path.join(plain, "AGENTS.md"));
+  await started.waitFor();
+  await total.waitFor();
+});
+
+step("squiggle", "a broken ref is underlined", async () => {
+  await code.openWindow(shop, "AGENTS.md");
+  await agents.locator(".squiggly-error").waitFor({ state: "attached" });
+});
+
+step("tree", "the status bar and the tree say what loads", async () => {
+  await total.waitFor();
+  await code.find(".pane-header", "Agent Prompt").click();
+  // Folding the file list leaves room for every row; those out of view are not drawn.
+  await code.find(".pane-header .title", /^shop$/i).click();
+  await treeRow(/^AGENTS\.md.*\d+ tokens/).waitFor();
+  assert.equal(await treeRow(/^docs\/style\.md.*\d+ tokens/).getAttribute("aria-level"), "2");
+  await treeRow(/^docs\/Testing\.md.*does not exist/).waitFor();
+});
+
+step("hover", "hover previews a ref's target", async () => {
+  await code.repeat(
+    () => pointAt("@docs/style.md"),
+    code.find(".monaco-hover", "Name a function for what it returns"),
+  );
+});
+
+step("prompt", "the code lens opens the prompt beside the file", async () => {
+  await mouse.move(0, 0);
+  await agents.locator(".codelens-decoration a").first().click();
+  await prompt.getByText(words("Name a function for what it returns")).waitFor();
+  await code.find(".codelens-decoration a", /via\sAGENTS\.md/).waitFor();
+  assert.equal(await prompt.getByText(words("before each commit")).count(), 0);
+});
+
+step("quick-fix", "a quick fix mends the ref, and the prompt follows before a save", async () => {
+  const before = await total.innerText();
+  const fix = code.find(".action-widget .monaco-list-row", /Write .?@docs\/testing\.md/);
+  await code.repeat(async () => {
+    await keyboard.press("Escape");
+    await agents.locator(".view-line").getByText("@docs/Testing.md").click({ force: true });
+    await keyboard.press("Control+.");
+  }, fix);
+  await code.screenshot("quick-fix-menu");
+  await keyboard.press("Enter");
+  await agents.locator(".squiggly-error").waitFor({ state: "detached" });
+  await treeRow(/^docs\/testing\.md.*\d+ tokens/).waitFor();
+  await total.filter({ hasNotText: before.trim() }).waitFor();
+  await prompt.getByText(words("before each commit")).first().waitFor();
+  assert.equal(readFileSync(path.join(shop, "AGENTS.md"), "utf8"), saved);
+});
+
+step("completion", "a completed ref reaches the prompt", async () => {
+  await keyboard.press("Control+End");
+  await keyboard.insertText("\nThe API is in ");
+  await keyboard.type("@api/");
+  const item = code.find(".suggest-widget .monaco-list-row", "routes.md");
+  await item.waitFor();
+  await code.screenshot("completion-list");
+  await item.click();
+  await treeRow(/^api\/routes\.md.*\d+ tokens/).waitFor();
+  await prompt.getByText(words("The API is in @api/routes.md")).waitFor();
+});
+
+step("notes", "the prompt is read-only, and ends with what was skipped", async () => {
+  await prompt.getByText(words("# Shop")).click();
+  await keyboard.press("Control+End");
+  await prompt.getByText(words("Skipped docs/money.md")).waitFor();
+  await keyboard.type("x");
+  await code.find(".monaco-editor-overlaymessage", "read-only").waitFor();
+});
+
+step("source", "a part of the prompt links to its source", async () => {
+  await code.find(".codelens-decoration a", /api\/routes\.md.*via\sAGENTS\.md/).click();
+  await code.editor("api/routes.md").waitFor();
+});
+
+step("jsonc", "a trailing comma is a fault only outside a prompt folder", async () => {
+  await code.palette("other.jsonc");
+  await code.editor("other.jsonc").locator(".squiggly-warning").waitFor({ state: "attached" });
+  await code.palette("config/prompt/tools.jsonc");
+  await code.editor("prompt/tools.jsonc").locator(".squiggly-error").first().waitFor({ state: "attached" });
+  // A fault that VS Code does report shows that it has checked this file.
+  await keyboard.press("Control+End");
+  await keyboard.insertText("1");
+  await code.palette(">View: Focus Problems");
+  await code.find(".markers-panel input, .viewpane-filter input").fill("**/prompt/tools.jsonc");
+  const problem = (text: string) => code.find(".markers-panel .monaco-list-row", text);
+  await problem("other.jsonc").waitFor({ state: "hidden" });
+  await problem("End of file expected").waitFor();
+  assert.equal(await problem("Trailing comma").count(), 0);
+});
+
+step("picker", "the picker lists the hosts", async () => {
+  await code.palette(">Agents: Choose Host or Subagent");
+  await code.find(".quick-input-list .monaco-list-row", /Pi.*shown now/).click();
+});
+
+step("missing", "a wrong server path is explained", async () => {
+  writeSettings("Machine", { "agentsLsp.serverPath": "/nowhere/agents-lsp" });
+  await code.find(".notification-toast", '"/nowhere/agents-lsp"').waitFor();
+  await total.waitFor({ state: "hidden" });
+});
+
+step("restart", "the server comes back once the path is mended, and restarts on command", async () => {
+  writeSettings("Machine", {});
+  await total.waitFor();
+  await code.palette(">Agents: Show Output");
+  await code.palette(">View: Clear Output");
+  await started.waitFor({ state: "hidden" });
+  await code.palette(">Agents: Restart Server");
+  await started.waitFor();
+  await total.waitFor();
+});
