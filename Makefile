@@ -4,11 +4,19 @@ BIN := .venv/bin
 ENVIRONMENT := .venv/.installed
 # Runs a command with this checkout's agents-lsp, and shows it as a user would type it.
 as_user = echo '$$ $(1)'; PATH="$(CURDIR)/$(BIN):$$PATH" $(1)
+# Each of these folders has a package-lock.json and the npm scripts `lint` and `test`.
+TYPESCRIPT := editors/vscode
+NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
+NPM := $(PYTHON) scripts/with_tools.py --node npm
+in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test demo lint docs e2e
+.PHONY: test test-typescript demo lint lint-python lint-typescript docs vsix e2e
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
+
+test-typescript: $(NODE_MODULES)
+	$(call in_each_package,test)
 
 # The example has faults on purpose, so `check` exits with 1.
 demo: $(ENVIRONMENT)
@@ -16,17 +24,30 @@ demo: $(ENVIRONMENT)
 	@echo
 	@$(call as_user,agents-lsp render examples/shop --repo-only)
 
-lint: $(ENVIRONMENT)
+lint: lint-python lint-typescript
+
+lint-python: $(ENVIRONMENT)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/mypy scripts
 
+lint-typescript: $(NODE_MODULES)
+	$(call in_each_package,run lint)
+
 docs: $(ENVIRONMENT)
 	$(BIN)/agents-lsp rules --format markdown > docs/rules.md
 
-e2e: $(ENVIRONMENT)
+vsix: editors/vscode/node_modules/.installed
+	@mkdir -p dist
+	$(NPM) --prefix editors/vscode run package -- --out ../../dist/agents-lsp.vsix
+
+e2e: $(ENVIRONMENT) vsix
 	$(BIN)/python scripts/with_tools.py $(BIN)/python -m pytest -q tests/e2e
+
+%/node_modules/.installed: %/package-lock.json
+	$(NPM) --prefix $* ci --no-audit --no-fund
+	@touch $@
 
 $(ENVIRONMENT): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one with PYTHON=...")'

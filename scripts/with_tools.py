@@ -1,9 +1,10 @@
 """Run a command with the pinned programs of the end-to-end tests on the PATH.
 
-usage: with_tools.py COMMAND [ARGUMENT...]
+usage: with_tools.py [--node] COMMAND [ARGUMENT...]
 
 What is missing is installed first: from conda-forge and npm into .tools/, and from Debian's
-packages where this runs as root. To add a program, add it to one of the three tables.
+packages where this runs as root. To add a program, add it to one of the tables.
+With --node, only Node is provided, and a recent one on the PATH will do.
 """
 
 import os
@@ -14,31 +15,60 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 CONDA_PACKAGES = ("nvim=0.12.2", "nodejs=24")
+# It brings an older Node, and so needs a prefix of its own.
+CODE_SERVER_PACKAGES = ("code-server=4.114.0",)
 NPM_PACKAGES = ("@earendil-works/pi-coding-agent@1.10.0",)
-# By the program that each provides. These two keep an agent under test off the network.
-DEBIAN_PACKAGES = {"ip": "iproute2", "unshare": "util-linux"}
+# By the program that each provides. `ip` and `unshare` keep a program under test off the network.
+DEBIAN_PACKAGES = {"chromium": "chromium", "ip": "iproute2", "unshare": "util-linux"}
+OLDEST_NODE = 24
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
-CONDA, NPM = TOOLS / "conda", TOOLS / "npm"
+CONDA, CODE_SERVER, NPM = TOOLS / "conda", TOOLS / "code-server", TOOLS / "npm"
 
 
-def main(command: Sequence[str]) -> int:
-    if not command:
-        sys.exit(__doc__)
-    folders = [NPM / "node_modules" / ".bin", CONDA / "bin", *os.get_exec_path(), "/usr/sbin", "/sbin"]
-    os.environ["PATH"] = os.pathsep.join(map(str, folders))
-    install_system_packages()
-    keep_current(CONDA, CONDA_PACKAGES, install_from_conda)
-    keep_current(NPM, NPM_PACKAGES, install_from_npm)
+def main(arguments: Sequence[str]) -> int:
+    match arguments:
+        case [] | ["--node"]:
+            sys.exit(__doc__)
+        case ["--node", *command]:
+            provide_node()
+        case [*command]:
+            provide_everything()
     return subprocess.run(command).returncode
 
 
-def keep_current(folder: Path, packages: Sequence[str], install: Callable[[], None]) -> None:
+def provide_node() -> None:
+    if node_version() < OLDEST_NODE:
+        os.environ["PATH"] = os.pathsep.join([str(CONDA / "bin"), *os.get_exec_path()])
+        keep_current(CONDA, CONDA_PACKAGES, install_from_conda)
+
+
+def node_version() -> int:
+    """The major version of the Node on the PATH, or 0."""
+    if not shutil.which("node"):
+        return 0
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout
+    return int(version.removeprefix("v").partition(".")[0] or 0)
+
+
+def provide_everything() -> None:
+    pinned = [NPM / "node_modules" / ".bin", CONDA / "bin", CODE_SERVER / "bin"]
+    folders = [*pinned, *os.get_exec_path(), "/usr/sbin", "/sbin"]
+    os.environ["PATH"] = os.pathsep.join(map(str, folders))
+    install_system_packages()
+    keep_current(CONDA, CONDA_PACKAGES, install_from_conda)
+    keep_current(CODE_SERVER, CODE_SERVER_PACKAGES, install_from_conda)
+    keep_current(NPM, NPM_PACKAGES, install_from_npm)
+
+
+def keep_current(
+    folder: Path, packages: Sequence[str], install: Callable[[Path, Sequence[str]], None]
+) -> None:
     """The list is written last, so an install that was cut short starts over."""
     record, wanted = folder / "installed.txt", "\n".join(packages)
     if not record.exists() or record.read_text() != wanted:
         shutil.rmtree(folder, ignore_errors=True)
-        install()
+        install(folder, packages)
         record.write_text(wanted)
 
 
@@ -56,25 +86,24 @@ def install_system_packages() -> None:
     run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", *missing.values())
 
 
-def install_from_conda() -> None:
+def install_from_conda(folder: Path, packages: Sequence[str]) -> None:
     if not shutil.which("micromamba"):
         sys.exit(
-            f"The end-to-end tests need micromamba on the PATH to install {', '.join(CONDA_PACKAGES)}. "
-            "Install it and try again."
+            f"micromamba is needed on the PATH to install {', '.join(packages)}. Install it and try again."
         )
     channel = ("--override-channels", "--channel", "conda-forge")
-    run("micromamba", "create", "--quiet", "--yes", "--prefix", str(CONDA), *channel, *CONDA_PACKAGES)
+    run("micromamba", "create", "--quiet", "--yes", "--prefix", str(folder), *channel, *packages)
 
 
-def install_from_npm() -> None:
-    NPM.mkdir(parents=True)
-    run("npm", "install", "--prefix", str(NPM), "--ignore-scripts", "--no-audit", "--no-fund", *NPM_PACKAGES)
+def install_from_npm(folder: Path, packages: Sequence[str]) -> None:
+    folder.mkdir(parents=True)
+    run("npm", "install", "--prefix", str(folder), "--ignore-scripts", "--no-audit", "--no-fund", *packages)
 
 
 def run(*command: str) -> None:
     print("$", *command, flush=True)
     if status := subprocess.run(command).returncode:
-        sys.exit(f"{command[0]} failed with exit {status}, so the end-to-end tests cannot run.")
+        sys.exit(f"{command[0]} failed with exit {status}, so a program that is needed is missing.")
 
 
 if __name__ == "__main__":

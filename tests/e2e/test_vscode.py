@@ -1,0 +1,48 @@
+"""The packaged extension in real VS Code. The steps are in editors/vscode/test/e2e/session.ts."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+VSIX = ROOT / "dist" / "agents-lsp.vsix"
+SESSION = ROOT / "editors" / "vscode" / "test" / "e2e" / "session.ts"
+SCREENSHOTS = ROOT / "build" / "screenshots"
+
+
+def program(name):
+    found = shutil.which(name)
+    assert found, f"{name} is not on the PATH; `make e2e` installs it"
+    return found
+
+
+def isolated(*command):
+    """With loopback only, and in a process namespace, so that nothing it starts outlives it."""
+    as_root = [] if os.getuid() == 0 else ["--map-root-user"]
+    unshare = [program("unshare"), *as_root, "--net", "--pid", "--mount-proc", "--kill-child"]
+    return [*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *command]
+
+
+def test_an_editing_session_in_vs_code(repo):
+    assert VSIX.exists(), "The extension is not packaged; run `make vsix`"
+    shutil.rmtree(SCREENSHOTS, ignore_errors=True)
+    environ = repo.environ()
+    # Short paths: they show in the screenshots, and code-server puts a socket in the home folder.
+    with tempfile.TemporaryDirectory(prefix="") as folder:
+        shop = shutil.copytree(ROOT / "examples" / "shop", Path(folder, "shop"))
+        environ |= {
+            "HOME": str(Path(folder, "home")),
+            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), environ["PATH"]]),
+            "CODE_SERVER_PREFIX": str(Path(program("code-server")).parents[1]),
+            "CHROMIUM": program("chromium"),
+            "VSIX": str(VSIX),
+            "WORKSPACE": str(shop),
+            "SCREENSHOTS": str(SCREENSHOTS),
+        }
+        subprocess.run(["git", "init", "--quiet", shop], env=environ, check=True)
+        command = isolated(program("node"), SESSION)
+        done = subprocess.run(command, env=environ, stdin=subprocess.DEVNULL, timeout=1200)
+    assert done.returncode == 0, f"A step failed; see its output, and the screenshots in {SCREENSHOTS}"
