@@ -60,9 +60,12 @@ class PatternList:
         self._names = {name for name in last if not _SPECIAL.search(name)}
         self._wildcards = re.compile("|".join(map(_regex, last - self._names)) or "(?!)")
 
+    def may_match(self, name: str) -> bool:
+        return name in self._names or self._wildcards.match(name) is not None
+
     def decide(self, path: Sequence[str], *, is_folder: bool) -> bool | None:
         """Whether the path itself is listed; None if no pattern speaks of it."""
-        if path[-1] not in self._names and not self._wildcards.match(path[-1]):
+        if not self.may_match(path[-1]):
             return None
         for pattern in self._patterns:
             if pattern.folders_only and not is_folder:

@@ -6,7 +6,8 @@ it calls is noted, so that forgetting one answer forgets all that were built on 
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import cache, wraps
+from types import MethodType
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 Key = tuple[Any, ...]
@@ -27,6 +28,8 @@ class Memo:
         self._running: list[Key] = []
         self.revision = 0
         """Grows whenever an answer given so far may have changed."""
+        if not tracked:
+            self._cache_methods()
 
     @property
     def remembered(self) -> int:
@@ -36,8 +39,16 @@ class Memo:
         """The only way to be rid of answers that nothing asks for any more."""
         self.revision += 1
         self._answers.clear()
-        if self._dependents is not None:
+        if self._dependents is None:
+            self._cache_methods()
+        else:
             self._dependents.clear()
+
+    def _cache_methods(self) -> None:
+        """Methods are the hottest queries, and with nothing to note the standard cache is faster."""
+        for name, method in vars(type(self)).items():
+            if hasattr(method, "__wrapped__"):
+                setattr(self, name, cache(MethodType(method.__wrapped__, self)))
 
     def _forget(self, keys: Iterable[Key]) -> None:
         if self._dependents is None:

@@ -18,6 +18,8 @@ from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, TooLargeErr
 CONFIG_NAME = ".agents-lsp.toml"
 _MOST_LINK_HOPS = 40
 _DEEPEST_PATH = 128
+_PLAIN_KINDS = (Kind.FILE, Kind.FOLDER)
+_IgnoreRules = tuple[tuple[str, PatternList], ...]
 
 
 class Reach(Enum):
@@ -83,6 +85,15 @@ class Snapshot(Memo):
     def entry(self, path: str) -> Entry:
         """What lies at `path`. Inside the repository letter case counts, whatever the disk thinks."""
         if self.reach is not Reach.MACHINE:
+            folder, _, name = path.rpartition(os.sep)
+            names, rules = self._plain_folder(folder) if path.count(os.sep) <= _DEEPEST_PATH else ({}, ())
+            kind = names.get(name)
+            if kind in _PLAIN_KINDS and name != "node_modules":
+                for _, patterns in rules:
+                    if patterns.may_match(name):
+                        break
+                else:
+                    return Entry(kind, path)
             return self._find(path, 0)
         found = entry_on_disk(path)
         if self._dependents is not None:
@@ -101,6 +112,7 @@ class Snapshot(Memo):
     def is_folder(self, path: str) -> bool:
         return self.entry(path).kind is Kind.FOLDER
 
+    @query
     def names(self, folder: str) -> Mapping[str, Kind]:
         """What a folder in reach holds. Links are not followed, and git-ignored names are included."""
         kind, real = self.entry(folder)
@@ -206,6 +218,15 @@ class Snapshot(Memo):
             self._folders_read.add(folder)
             self._read_at_or_below.update(paths.ancestors(folder))
 
+    @query
+    def _plain_folder(self, folder: str) -> tuple[Mapping[str, Kind], _IgnoreRules]:
+        """A short cut for `entry`: the names and ignore rules of a folder that is no link and not ignored."""
+        if paths.is_within(folder, self.root) and self.entry(folder) == (Kind.FOLDER, folder):
+            is_ignored, rules = self._ignore_rules(folder)
+            if not is_ignored:
+                return self.listing(folder) or {}, rules
+        return {}, ()
+
     def _find(self, path: str, hops: int) -> Entry:
         if path == self.root:
             return Entry(Kind.FOLDER, path)
@@ -250,7 +271,7 @@ class Snapshot(Memo):
         return False
 
     @query
-    def _ignore_rules(self, folder: str) -> tuple[bool, tuple[tuple[str, PatternList], ...]]:
+    def _ignore_rules(self, folder: str) -> tuple[bool, _IgnoreRules]:
         """Whether the folder itself is ignored, and the patterns in force there, nearest first."""
         if folder == self.root:
             inherited = self._patterns(folder, os.path.join(folder, ".git", "info"), "exclude")
@@ -260,7 +281,7 @@ class Snapshot(Memo):
             inherited = self._ignore_rules(os.path.dirname(folder))[1]
         return False, self._patterns(folder, folder, ".gitignore") + inherited
 
-    def _patterns(self, base: str, folder: str, name: str) -> tuple[tuple[str, PatternList], ...]:
+    def _patterns(self, base: str, folder: str, name: str) -> _IgnoreRules:
         if not self._holds_file(folder, name):
             return ()
         lines = [
@@ -290,7 +311,7 @@ class Snapshot(Memo):
 
     @query
     def _saved(self, real_path: str) -> Content:
-        self._note_read(os.path.dirname(real_path))
+        self._note_read(paths.parent(real_path))
         try:
             return content.decode(self._storage.read(real_path))
         except TooLargeError as error:
