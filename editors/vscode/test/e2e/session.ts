@@ -20,6 +20,7 @@ const agents = code.editor("AGENTS.md");
 const prompt = code.editor("Effective Prompt");
 const total = code.find(".statusbar-item", /Pi: ~\d+ tokens/);
 const started = code.find(".output-view .view-line", /Starting\s/);
+const showOutput = () => code.repeat(() => code.palette(">Agents: Show Output"), code.find(".output-view"));
 const treeRow = (text: RegExp) => code.find(".customview-tree .monaco-list-row", text);
 // The editor draws spaces as no-break spaces, which `\s` matches.
 const words = (text: string) => new RegExp(text.replaceAll(".", "\\.").replaceAll(" ", "\\s"));
@@ -48,13 +49,11 @@ step("plain", "the server waits for an agent's file", async () => {
   mkdirSync(plain);
   writeFileSync(path.join(plain, "README.md"), "# Plain\n");
   await code.openWindow(plain, "README.md");
-  await code.palette(">Agents: Show Output");
-  await code.find(".output-view").waitFor();
+  await showOutput();
   assert.equal(await started.count(), 0);
   writeFileSync(path.join(plain, "AGENTS.md"), "# Rules\n");
-  await code.palette(path.join(plain, "AGENTS.md"));
-  await started.waitFor();
-  await total.waitFor();
+  await code.repeat(() => code.palette(path.join(plain, "AGENTS.md")), total);
+  await code.repeat(showOutput, started);
 });
 
 step("squiggle", "a broken ref is underlined", async () => {
@@ -159,7 +158,7 @@ step("missing", "a wrong server path is explained", async () => {
 step("restart", "the server comes back once the path is mended, and restarts on command", async () => {
   writeSettings("Machine", {});
   await total.waitFor();
-  await code.palette(">Agents: Show Output");
+  await showOutput();
   await code.palette(">View: Clear Output");
   await started.waitFor({ state: "hidden" });
   await code.palette(">Agents: Restart Server");
