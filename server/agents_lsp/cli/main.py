@@ -69,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     render = command("render", "print the system prompt that an agent started in a folder sends")
     render.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
     render.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
+    render.add_argument("--agent", metavar="NAME", help="render this subagent of the Pi bundle")
     render.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
     render.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")

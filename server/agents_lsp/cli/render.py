@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> int:
         start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
     )
     ask_installed_pi(snap, start)
-    prompt = render_prompt(snap, start, arguments.host, RenderOptions(model=arguments.model))
+    prompt = render_prompt(snap, start, arguments.host, RenderOptions(arguments.agent, arguments.model))
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)
     else:

@@ -124,6 +124,10 @@ class Host(ABC):
     def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
         """Raises `RefusalError` if it cannot."""
 
+    def subagents(self, snap: Snapshot, start: str) -> list[str]:
+        """The names that `RenderOptions.agent` may take."""
+        return []
+
     def try_line(self, snap: Snapshot, load: Load, source: Source, line: str) -> list[Import]:
         """What the host would make of `line` in `source`. A fix is tried this way before it is offered."""
         return []

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.hosts.model import Import, Skip, Source, Why
+from agents_lsp.hosts.pi.bundle.applicable import bundle_for
 from agents_lsp.hosts.pi.settings import project_settings
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import FOLDER_REF_FILES, MIB, PROMPT_BYTES
-from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
 
@@ -39,9 +40,16 @@ class Expansion(NamedTuple):
         return "project_references" if self.mode == "markdown" else "project_reference"
 
 
+@compared_query
 def expansion_for(snap: Snapshot, start: str) -> Expansion:
     if mode := config_for(snap, start).pi.refs:
         return Expansion(mode)
+    if bundle := bundle_for(snap, start):
+        from agents_lsp.hosts.pi.bundle.owner import owner_of
+
+        # Only the owner may rewrite the prompt.
+        if owner_of(snap, bundle):
+            return Expansion("off")
     settings = project_settings(snap, start)
     for key in ("packages", "extensions"):
         for item in settings[key] if isinstance(settings.get(key), list) else ():

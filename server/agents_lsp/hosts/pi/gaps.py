@@ -33,7 +33,6 @@ def _in_pi_folder(snap: Snapshot, folder: str) -> Iterator[str]:
             yield f"what the {name} in {snap.label(path)} add"
     settings = json_object(snap, path := paths.child(folder, "settings.json"))
     keys = [key for key in _SETTINGS_THAT_ADD if settings.get(key)]
-    keys += ["defaultTools"] if "defaultTools" in settings else []
     keys += ["defaultProjectTrust"] if settings.get("defaultProjectTrust") == "never" else []
     if keys:
         yield f"the effect of {listed([*map(code, keys)])} in {snap.label(path)}"
@@ -55,10 +54,7 @@ def _shared_skills(snap: Snapshot, start: str, trusted: bool) -> Iterator[str]:
 def _in_project(snap: Snapshot, start: str) -> Iterator[str]:
     for folder in paths.ancestors(start, snap.root):
         if "pi" in json_object(snap, path := paths.child(folder, "package.json")):
-            yield f"what the Pi package in {snap.label(path)} adds once it is installed"
-        is_pi_project = snap.is_folder(paths.child(folder, PROJECT_FOLDER))
-        if is_pi_project and _holds_anything(snap, path := paths.resolve(folder, "config/prompt")):
-            yield f"the effect of the prompt folder {snap.label(path)}"
+            yield f"what the code of the Pi package in {snap.label(path)} does to the prompt"
     mode = config_for(snap, start).map.mode
     if mode != "off" and (mode or all(snap.is_file(paths.child(start, name)) for name in _MAP_FILES)):
         yield "the project map, which travels beside the prompt"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.model import Host, Import, Load, SectionTag, Source
 from agents_lsp.hosts.pi import expansion, tags
+from agents_lsp.hosts.pi.bundle.applicable import bundle_for
 from agents_lsp.hosts.pi.context import CONTEXT_NAMES, PROMPT_FILES, context_files, prompt_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
 from agents_lsp.syntax.lines import Span
@@ -51,6 +52,11 @@ class Pi(Host):
         from agents_lsp.hosts.pi.render import render
 
         return render(snap, self.load(snap, start), options)
+
+    def subagents(self, snap: Snapshot, start: str) -> list[str]:
+        from agents_lsp.hosts.pi.bundle.subagents import subagent_names
+
+        return subagent_names(snap, bundle_for(snap, start))
 
     def try_line(self, snap: Snapshot, load: Load, source: Source, line: str) -> list[Import]:
         taken: dict[str, str] = {}

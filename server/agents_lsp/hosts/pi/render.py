@@ -4,39 +4,56 @@ from collections.abc import Iterator, Sequence
 
 from agents_lsp.hosts.model import Load, Source
 from agents_lsp.hosts.pi import sections
+from agents_lsp.hosts.pi.bundle.applicable import bundle_for
+from agents_lsp.hosts.pi.bundle.apply import apply_bundle, is_subagent, why_not_applied
+from agents_lsp.hosts.pi.bundle.subagents import subagent_prompt
 from agents_lsp.hosts.pi.expansion import expansion_for
 from agents_lsp.hosts.pi.gaps import gaps
 from agents_lsp.hosts.pi.sections import PREAMBLE, Model, Section
+from agents_lsp.hosts.pi.tools import tools_of
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
 from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, Tool, source_part
 from agents_lsp.syntax.display import code
+from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
+_RUNNERS_DIFFER = "Subagent runners differ, so this is how a typical one builds the prompt."
+
 
 def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
-    if options.agent is not None:
-        raise RefusalError(
-            f"The subagent {code(options.agent)} cannot be rendered: only Pi's main prompt is supported."
-        )
-    wording = wording_of(snap)
+    wording, bundle = wording_of(snap), bundle_for(snap, load.start)
     model = None if options.model is None else _model(wording, options.model)
-    tools = [wording.tools[name] for name in wording.default_tools]
-    parts = sections.assemble(_sections(load, wording, tools, model))
-    parts = sections.with_references(parts, _sources(load, "reference"), expansion_for(snap, load.start).tag)
+    custom = (
+        _prompt_file(load, "system")
+        if options.agent is None
+        else subagent_prompt(snap, bundle, options.agent)
+    )
+    custom_text = "".join(part.text for part in custom)
+    withheld = config_for(snap, load.start).pi.subagent_exclude_tools if is_subagent(custom_text) else ()
+    active = [
+        tool for tool in tools_of(snap, load.start, bundle) if tool.is_active and tool.name not in withheld
+    ]
+    tools = [tool.effective for tool in active]
+    built = _sections(load, wording, custom, tools, model)
+    if bundle:
+        built = apply_bundle(snap, bundle, built, [tool.name for tool in tools], custom_text)
+    references, tag = _sources(load, "reference"), expansion_for(snap, load.start).tag
+    doubts = [*_doubts(wording, model), *gaps(snap, load.start, model)]
     return Prompt(
         load.host.id,
-        tuple(parts),
-        doubts=(*_doubts(wording, model), *gaps(snap, load.start, model)),
+        tuple(sections.with_references(sections.assemble(built), references, tag)),
+        doubts=(*doubts, *([] if options.agent is None else [_RUNNERS_DIFFER])),
+        notes=tuple(filter(None, [why_not_applied(snap, bundle)])) if bundle else (),
         tools=tuple(Tool(tool.name, tool.description) for tool in tools),
     )
 
 
 def _sections(
-    load: Load, wording: Wording, tools: Sequence[ToolWording], model: Model | None
+    load: Load, wording: Wording, custom: Sequence[Part], tools: Sequence[ToolWording], model: Model | None
 ) -> list[Section]:
     """In Pi's order."""
-    if custom := _prompt_file(load, "system"):
+    if custom:
         opening = [Section(PREAMBLE, custom)]
     else:
         opening = [

@@ -24,7 +24,7 @@ class Model(NamedTuple):
 
 
 def tools_section(wording: Wording, tools: Sequence[ToolWording]) -> Section:
-    lines = _joined("\n", ([Part(f"- {tool.name}: "), tool.snippet] for tool in tools if tool.snippet))
+    lines = joined("\n", ([Part(f"- {tool.name}: "), tool.snippet] for tool in tools if tool.snippet))
     return Section("tools", [*(lines or [wording.no_tools]), Part("\n\n"), wording.tools_closing])
 
 
@@ -35,12 +35,12 @@ def rules_section(wording: Wording, tools: Sequence[ToolWording]) -> Section:
     for rule in (*first, *guidelines, *wording.last_rules):
         if text := rule.text.strip():
             rules.setdefault(text, rule._replace(text=text))
-    return Section("rules", _joined("\n", ([Part("- "), rule] for rule in rules.values())))
+    return Section("rules", joined("\n", ([Part("- "), rule] for rule in rules.values())))
 
 
 def context_section(wording: Wording, files: Sequence[Source]) -> Section:
     blocks = [_block("project_instructions", source, source.content.text) for source in files]
-    return Section("project_context", _joined("\n\n", [[wording.context_lead], *blocks]) if blocks else [])
+    return Section("project_context", joined("\n\n", [[wording.context_lead], *blocks]) if blocks else [])
 
 
 def model_section(wording: Wording, model: Model | None) -> Section:
@@ -63,12 +63,12 @@ def assemble(sections: Iterable[Section]) -> list[Part]:
         for name, parts in sections
         if any(part.text for part in parts)
     ]
-    return _joined("\n\n", runs)
+    return joined("\n\n", runs)
 
 
 def with_references(parts: list[Part], references: Sequence[Source], tag: str) -> list[Part]:
     """The prompt once an extension has put the files that refs name at the end of the project context."""
-    blocks = _joined("\n\n", (_block(tag, source, source.content.verbatim) for source in references))
+    blocks = joined("\n\n", (_block(tag, source, source.content.verbatim) for source in references))
     if not blocks:
         return parts
     if Part(CONTEXT_END) not in parts:
@@ -81,5 +81,5 @@ def _block(tag: str, source: Source, text: str) -> list[Part]:
     return [Part(f'<{tag} path="{source.path}">\n'), source_part(source, text), Part(f"\n</{tag}>")]
 
 
-def _joined(separator: str, runs: Iterable[Sequence[Part]]) -> list[Part]:
+def joined(separator: str, runs: Iterable[Sequence[Part]]) -> list[Part]:
     return [part for run in runs for part in (Part(separator), *run)][1:]

@@ -30,3 +30,7 @@ def project_settings(snap: Snapshot, start: str) -> dict[str, Any]:
     if not snap.is_folder(folder) or not is_trusted(snap, start):
         return {}
     return json_object(snap, paths.child(folder, "settings.json"))
+
+
+def user_settings(snap: Snapshot) -> dict[str, Any]:
+    return json_object(snap, paths.child(agent_folder(snap), "settings.json"))

@@ -58,28 +58,28 @@ def wording_of(snap: Snapshot) -> Wording:
 
 
 def placeholders(because: str) -> Wording:
-    model = _placeholder("line about the model {provider}/{id}").text
+    model = placeholder("line about the model {provider}/{id}").text
     return Wording(
-        preamble=_placeholder("preamble"),
+        preamble=placeholder("preamble"),
         tools={
             name: ToolWording(
-                name, _placeholder(f"description of {name}").text, _placeholder(f"line about {name}")
+                name, placeholder(f"description of {name}").text, placeholder(f"line about {name}")
             )
             for name in _DEFAULT_TOOLS
         },
         default_tools=_DEFAULT_TOOLS,
-        no_tools=_placeholder("word for no tools"),
-        tools_closing=_placeholder("closing line"),
+        no_tools=placeholder("word for no tools"),
+        tools_closing=placeholder("closing line"),
         first_rules={},
-        last_rules=(_placeholder("rules"),),
-        docs=_placeholder("guide to its documentation"),
-        context_lead=_placeholder("lead line"),
-        skills_lead=dict.fromkeys(SKILL_READERS, _placeholder("lead lines")),
+        last_rules=(placeholder("rules"),),
+        docs=placeholder("guide to its documentation"),
+        context_lead=placeholder("lead line"),
+        skills_lead=dict.fromkeys(SKILL_READERS, placeholder("lead lines")),
         model=ModelSentence(model, model),
         model_names={},
         unknown_because=because,
     )
 
 
-def _placeholder(what: str) -> Part:
+def placeholder(what: str) -> Part:
     return Part(f"[agents-lsp: Pi's own {what}]", "placeholder", exact=False)

@@ -43,7 +43,7 @@ def register(server: Server) -> None:
             "isInstructionFile": not os.path.isdir(path) and view_of(session, uri_of(path)) is not None,
             "default": enabled.default.id,
             "hosts": [{"id": host.id, "title": host.title} for host in hosts],
-            "agents": [],
+            "agents": [name for host in hosts for name in host.subagents(snap.widened(), start)],
         }
 
     @server.command(OPEN_PROMPT)

@@ -19,6 +19,10 @@ _ACTIVE_BY_DEFAULT = BUILTIN_TOOLS[:4]
 
 
 def active_builtins(*settings: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(name for name in default_tools(*settings) if name in BUILTIN_TOOLS)
+
+
+def default_tools(*settings: Mapping[str, Any]) -> tuple[str, ...]:
     """The user's settings come first. Plain names replace the set; `+x` and `-x` adjust it."""
     active = list(_ACTIVE_BY_DEFAULT)
     for listed in (each["defaultTools"] for each in settings if isinstance(each.get("defaultTools"), list)):
@@ -31,4 +35,4 @@ def active_builtins(*settings: Mapping[str, Any]) -> tuple[str, ...]:
                 active.append(name[1:])
             elif name.startswith("-"):
                 active = [each for each in active if each != name[1:]]
-    return tuple(name for name in dict.fromkeys(active) if name in BUILTIN_TOOLS)
+    return tuple(dict.fromkeys(active))

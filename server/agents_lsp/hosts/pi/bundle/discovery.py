@@ -6,6 +6,7 @@ from agents_lsp.hosts.pi.settings import PROJECT_FOLDER
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import json_object, tree
 
 TOOLS_FILE = "tools.jsonc"
@@ -49,4 +50,4 @@ def is_package(snap: Snapshot, folder: str) -> bool:
 
 
 def _is_shared(snap: Snapshot, path: str) -> bool:
-    return not (paths.is_within(path, snap.root) and snap.is_ignored(path))
+    return snap.entry(path).kind is not Kind.IGNORED

@@ -27,6 +27,11 @@ class Bundle(NamedTuple):
     """Its extensions in load order, with those that are missing or out of reach."""
 
     @property
+    def is_valid(self) -> bool:
+        """If not, the whole prompt folder changes nothing."""
+        return not any(file.invalid for file in self.config_files)
+
+    @property
     def config_files(self) -> tuple[ConfigFile, ...]:
         return tuple(part.file for part in (self.catalog, self.routing, self.sections) if part.file.exists)
 

@@ -9,11 +9,16 @@ from agents_lsp.hosts.pi.resources.packages import filtered_resources, package_r
 from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes
 from agents_lsp.hosts.pi.resources.scan import listings, resource_for, resources_at, scan, scan_skills
 from agents_lsp.hosts.pi.resources.sources import Location, local_path, locate_package
-from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted, project_settings
+from agents_lsp.hosts.pi.settings import (
+    PROJECT_FOLDER,
+    agent_folder,
+    is_trusted,
+    project_settings,
+    user_settings,
+)
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
-from agents_lsp.workspace.tree import json_object
 
 _SETTINGS_FILE = "settings.json"
 _SHARED_FOLDER = ".agents"
@@ -44,8 +49,12 @@ class _Package(NamedTuple):
 @query
 def resources(snap: Snapshot, start: str, wanted: ResourceType) -> tuple[Resource, ...]:
     """All that a start loads, in Pi's order. Entries that are missing or out of reach keep their place."""
-    project = [_project_scope(snap, start)] if is_trusted(snap, start) else []
-    return loaded(snap, _resolve(snap, [*project, _user_scope(snap)], wanted))
+    return loaded(snap, _resolve(snap, _scopes(snap, start), wanted))
+
+
+def package_folders(snap: Snapshot, start: str) -> list[str]:
+    """Where the packages of a start lie, in Pi's order."""
+    return [package.location.path for package in _packages(snap, _scopes(snap, start))]
 
 
 def project_resources(snap: Snapshot, start: str, wanted: ResourceType) -> list[Resource]:
@@ -61,6 +70,12 @@ def loaded(snap: Snapshot, found: Iterable[Resource]) -> tuple[Resource, ...]:
     return tuple(each for each in first.values() if each.enabled)
 
 
+def _scopes(snap: Snapshot, start: str) -> list[_Scope]:
+    return (
+        [_project_scope(snap, start), _user_scope(snap)] if is_trusted(snap, start) else [_user_scope(snap)]
+    )
+
+
 def _project_scope(snap: Snapshot, start: str) -> _Scope:
     shared = []
     for folder in paths.ancestors(start):
@@ -72,9 +87,7 @@ def _project_scope(snap: Snapshot, start: str) -> _Scope:
 
 
 def _user_scope(snap: Snapshot) -> _Scope:
-    folder = agent_folder(snap)
-    settings = json_object(snap, paths.child(folder, _SETTINGS_FILE))
-    return _Scope(folder, settings, (paths.child(snap.inputs.home, _SHARED_FOLDER),))
+    return _Scope(agent_folder(snap), user_settings(snap), (paths.child(snap.inputs.home, _SHARED_FOLDER),))
 
 
 def _resolve(snap: Snapshot, scopes: list[_Scope], wanted: ResourceType) -> list[Resource]:
