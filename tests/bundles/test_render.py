@@ -12,7 +12,8 @@ BUNDLE = """
 { "pi": { "extensions": ["main.ts"] } }
 --- main.ts
 export default (pi) => {
-  pi.registerTool({ name: "ship", description: "Own", promptSnippet: "Own\\n  line", promptGuidelines: ["Own rule"] });
+  pi.registerTool({ name: "ship", description: "Own", promptSnippet: "Own\\n  line",
+    promptGuidelines: ["Own rule"] });
   pi.registerTool({ name: "beta", description: "Quiet" });
   pi.registerTool({ name: "later", promptSnippet: "Off", defaultActive: false });
 };
@@ -145,3 +146,9 @@ def test_elsewhere_the_last_installed_bundle_applies(repo):
 def test_an_untrusted_project_contributes_no_prompt_folder(repo):
     repo.lay_out(BUNDLE).write("~/.pi/agent/trust.json", f'{{"{repo.root.as_posix()}": false}}')
     assert "Our preamble" not in render(repo).text
+
+
+def test_default_tools_of_the_user_and_the_project(repo):
+    repo.write("~/.pi/agent/settings.json", '{"defaultTools": ["bash", "read"]}')
+    repo.write(".pi/settings.json", '{"defaultTools": ["+grep", "-bash"]}')
+    assert [tool.name for tool in render(repo).tools] == ["read", "grep"]

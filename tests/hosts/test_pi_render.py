@@ -232,7 +232,6 @@ def test_a_tool_without_a_snippet_is_not_listed():
         (".pi/skills/a/SKILL.md", ""),
         (".agents/skills/a/SKILL.md", ""),
         ("~/.agents/skills/a/SKILL.md", ""),
-        ("~/.pi/agent/settings.json", '{"defaultTools": []}'),
         (".pi/settings.json", '{"packages": ["npm:x"]}'),
         (".pi/mcp.json", "{}"),
         ("package.json", '{"pi": {}}'),

@@ -26,7 +26,7 @@ async def test_hints_give_each_refs_tokens(repo, start):
     repo.write("AGENTS.md", '😀 @"文 档.md"\r\n@docs/ @b.md, @gone.md @.env\r\n')
     editor = await start(encoding="utf-16")
     first = (0, 12, "~2 tokens")
-    assert await hints(editor) == [first, (1, 6, "2 files, ~2 tokens"), (1, 12, "~1 token, not loaded")]
+    assert await hints(editor) == [first, (1, 6, "2 files, ~2 tokens"), (1, 12, "not loaded")]
     assert await hints(editor, types.Range(types.Position(0, 0), types.Position(1, 0))) == [first]
 
 

@@ -130,8 +130,8 @@ def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
     if taken is None:
         return Verdict(reading, Outcome.DROPPED, load.host.why_not_taken(source.content.text, ref.span))
     if taken.spelling == ref.name:
-        return Verdict(reading, Outcome.DROPPED, f"it looks for {code(snap.label(taken.target))}")
-    return Verdict(reading, Outcome.DROPPED, f"it reads the name as {code(taken.spelling)}")
+        return Verdict(reading, Outcome.DROPPED, f"it is looked for at {code(snap.label(taken.target))}")
+    return Verdict(reading, Outcome.DROPPED, f"the name is read as {code(taken.spelling)}")
 
 
 def readings_of(snap: Snapshot, load: Load) -> list[Reading]:

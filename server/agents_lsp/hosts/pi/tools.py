@@ -32,14 +32,17 @@ def tools_of(snap: Snapshot, start: str, bundle: Bundle | None) -> list[PiTool]:
     for extension in extensions_for(snap, start, bundle):
         # Within one extension the last registration stands, and between two the first.
         registered |= {tool.name: tool for tool in extension.tools if tool.name not in registered}
-    by_default = default_tools(user_settings(snap), project_settings(snap, start))
+    by_default = default_tools(
+        user_settings(snap), project_settings(snap, start), usual=wording.default_tools
+    )
+    builtins = dict.fromkeys((*BUILTIN_TOOLS, *wording.tools))
     activated = [name for name, tool in registered.items() if tool.is_active is not False]
-    active = [name for name in (*by_default, *activated) if name in registered or name in BUILTIN_TOOLS]
+    active = [name for name in (*by_default, *activated) if name in registered or name in builtins]
     return [
         with_overrides(
             _own(wording, name, registered.get(name)), name in active, registered.get(name), bundle
         )
-        for name in dict.fromkeys((*active, *registered, *BUILTIN_TOOLS))
+        for name in dict.fromkeys((*active, *registered, *builtins))
     ]
 
 

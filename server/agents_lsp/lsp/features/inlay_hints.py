@@ -41,4 +41,4 @@ def _label(view: FileView, ref: Ref) -> str | None:
     if ref.entry.kind is Kind.FOLDER:
         label = f"{plural(len(files), 'file')}, {label}"
     is_lost = judged and all(each.outcome in (Outcome.DROPPED, Outcome.NOT_FOLLOWED) for each in judged)
-    return f"{label}, not loaded" if is_lost else label
+    return "not loaded" if is_lost else label

@@ -58,7 +58,9 @@ def _names_nothing(
 ) -> Finding:
     offers = (respell(snap, start, file, ref, guess.target, safe=guess.certain) for guess in likely)
     fixes = [fix for fix in offers if fix]
-    if extension_of(ref.name) and "\\" not in ref.name and not snap.is_secret(ref.target):
+    # A file that differs from another only in letter case would collide with it on macOS and Windows.
+    is_new_name = not any(guess.slip is Slip.CASE for guess in likely) and "\\" not in ref.name
+    if is_new_name and extension_of(ref.name) and not snap.is_secret(ref.target):
         fixes.append(Fix(f"Create {code(snap.label(ref.target))}", creates=ref.target))
     remedy = "Correct the path, create the file or remove the ref."
     if likely:

@@ -1,6 +1,6 @@
 """Pi's own tools, and which of them are active."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 BUILTIN_TOOLS = (
@@ -22,9 +22,9 @@ def active_builtins(*settings: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(name for name in default_tools(*settings) if name in BUILTIN_TOOLS)
 
 
-def default_tools(*settings: Mapping[str, Any]) -> tuple[str, ...]:
+def default_tools(*settings: Mapping[str, Any], usual: Sequence[str] = _ACTIVE_BY_DEFAULT) -> tuple[str, ...]:
     """The user's settings come first. Plain names replace the set; `+x` and `-x` adjust it."""
-    active = list(_ACTIVE_BY_DEFAULT)
+    active = list(usual)
     for listed in (each["defaultTools"] for each in settings if isinstance(each.get("defaultTools"), list)):
         names = [name for name in listed if isinstance(name, str)]
         plain = [name for name in names if not name.startswith(("+", "-"))]
