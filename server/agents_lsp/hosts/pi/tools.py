@@ -85,8 +85,8 @@ def _own(wording: Wording, name: str, tool: Tool | None) -> ToolWording:
     if tool is None:
         return _builtin(wording, name)
     path = tool.place.path
-    if builtin := getattr(tool, "builtin", None):
-        unknown = _builtin(wording, builtin)
+    if tool.builtin:
+        unknown = _builtin(wording, tool.builtin)
     else:
         unknown = ToolWording(
             name,

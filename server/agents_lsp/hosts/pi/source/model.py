@@ -22,6 +22,10 @@ class Tool(NamedTuple):
     guidelines: tuple[str, ...] | None = None
     description: str | None = None
     is_active: bool | None = None
+    builtin: str | None = None
+    """The built-in tool of Pi whose definition it spreads."""
+    is_certain: bool = True
+    """False if it is registered only under a condition, or is one of several alternatives."""
 
 
 class Unresolved(NamedTuple):
