@@ -53,7 +53,7 @@ def test_an_unregistered_tool_is_marked_on_both_sides(repo):
         ('"deploy": { "inherit": true }', []),
         ('"deploy": { "inherit": false, "promptSnippet": "Ship" }', []),
         ('"deploy": { "guidelines": [] }', []),
-        ('"dep*": { "inherit": true }, "tools": { "inherit": true }', []),
+        ('"dep*": { "inherit": true }, "tools": { "inherit": true }', ["unknown-tool"]),
         ('"dep*": { "inherit": true }, "deploy": {}', UNREGISTERED),
         ('"deploy": { "inherit": false }', UNREGISTERED),
         ('"deploy": { "inhert": true }', ["unknown-key", *UNREGISTERED]),

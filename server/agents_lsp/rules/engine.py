@@ -8,6 +8,7 @@ from agents_lsp.hosts.pi.bundle.discovery import prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.hosts.starts import start_in
+from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.model import Finding, Scope
 from agents_lsp.rules.registry import rules_for
 from agents_lsp.workspace.config import ConfigProblem, config_for
@@ -36,8 +37,9 @@ class Examination(NamedTuple):
     files: tuple[str, ...] = ()
     """The files that were checked."""
     failures: tuple[Failure, ...] = ()
-    tools_checked: int = 0
-    unresolved_extensions: int = 0
+    tools_checked: frozenset[tuple[str, str]] = frozenset()
+    """By bundle root and name, as two prompt folders may share their extensions."""
+    unresolved_extensions: frozenset[str] = frozenset()
     """Those that may register tools whose names the source does not show."""
 
 
@@ -98,21 +100,24 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
 
 def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
     from agents_lsp.hosts.pi.bundle.model import bundle_at, extensions_of
+    from agents_lsp.hosts.pi.bundle.texts import text_files
 
     bundle = bundle_at(snap, folder)
     if bundle is None:
         return Examination()
     failures: list[Failure] = []
-    findings = tuple(run_rules(Scope.BUNDLE, folder, failures, snap, bundle))
+    findings = [*run_rules(Scope.BUNDLE, folder, failures, snap, bundle)]
+    texts = text_files(snap, bundle)
+    findings += filter(None, (unreadable_text(snap, path) for path in texts))
     # Without a catalog there is nothing to check a tool against.
     extensions = extensions_of(snap, bundle) if bundle.catalog.file.exists else []
     sources = (path for extension in extensions for path in extension.files)
     return Examination(
-        findings,
-        tuple(dict.fromkeys((*(file.path for file in bundle.config_files), *sources))),
+        tuple(findings),
+        tuple(dict.fromkeys((*(file.path for file in bundle.config_files), *texts, *sources))),
         tuple(failures),
-        tools_checked=len({tool.name for extension in extensions for tool in extension.tools}),
-        unresolved_extensions=sum(not extension.is_resolved for extension in extensions),
+        tools_checked=frozenset((bundle.root, tool.name) for each in extensions for tool in each.tools),
+        unresolved_extensions=frozenset(each.path for each in extensions if not each.is_resolved),
     )
 
 

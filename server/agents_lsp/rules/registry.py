@@ -22,7 +22,19 @@ _PACKAGES = {
         "prompt-tag",
         "unused-ignore",
     ),
-    "bundles": ("unregistered-tool", "unregistered-builtin", "invalid-config", "unknown-key"),
+    "bundles": (
+        "unregistered-tool",
+        "unregistered-builtin",
+        "unknown-tool",
+        "unresolved-tool",
+        "duplicate-tool",
+        "missing-extension",
+        "invalid-config",
+        "unknown-key",
+        "forbidden-text",
+        "blank-preamble",
+        "unpublished-prompt",
+    ),
 }
 
 

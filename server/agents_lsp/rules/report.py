@@ -34,10 +34,11 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
     raw: dict[str, list[Finding]] = {}
     checked: set[str] = set()
     failures: list[Failure] = []
-    tools = unresolved = 0
+    tools: set[tuple[str, str]] = set()
+    unresolved: set[str] = set()
     for examination in examinations:
-        tools += examination.tools_checked
-        unresolved += examination.unresolved_extensions
+        tools |= examination.tools_checked
+        unresolved |= examination.unresolved_extensions
         checked.update(examination.files)
         failures += examination.failures
         for finding in examination.findings:
@@ -48,7 +49,7 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
             findings += _settle(snap, path, raw.get(path, []), path in checked, failures)
         if path in checked:
             files.append(path)
-    return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved)
+    return Report(findings, files, list(dict.fromkeys(failures)), len(tools), len(unresolved))
 
 
 def _settle(

@@ -1,9 +1,15 @@
 """Adding to JSONC text in the style that it already has, with its comments kept."""
 
+import json
+
 from agents_lsp.syntax.jsonc import Document, Node
 from agents_lsp.syntax.lines import LineIndex, Span
 
 Insertion = tuple[Span, str]
+
+
+def string_literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def add_members(

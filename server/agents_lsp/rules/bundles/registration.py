@@ -1,20 +1,19 @@
 """The fix that gives tools an entry in `tools.jsonc`."""
 
-import json
 from collections.abc import Sequence
 
 from agents_lsp.hosts.pi.bundle.catalog import Catalog
 from agents_lsp.hosts.pi.bundle.reader import jsonc_of
 from agents_lsp.rules.model import Edit, Fix
 from agents_lsp.syntax.display import code, listed
-from agents_lsp.syntax.jsonc_edits import add_members
+from agents_lsp.syntax.jsonc_edits import add_members, string_literal
 from agents_lsp.workspace.snapshot import Snapshot
 
 _INHERIT = '"inherit": true'
 
 
 def new_entry(name: str) -> str:
-    return f"{json.dumps(name, ensure_ascii=False)}: {{ {_INHERIT} }}"
+    return f"{string_literal(name)}: {{ {_INHERIT} }}"
 
 
 def registration_fixes(snap: Snapshot, catalog: Catalog, names: Sequence[str]) -> tuple[Fix, ...]:

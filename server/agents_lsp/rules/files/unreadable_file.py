@@ -50,6 +50,19 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
             yield _finding(file.path, ref.span, code(ref.name), content)
 
 
+def unreadable_text(snap: Snapshot, path: str) -> Finding | None:
+    """For a file that reaches the prompt without being an instruction file, and is left out if illegible."""
+    content = snap.read(path)
+    if content.fault is None:
+        return None
+    finding = _finding(path, Span(0, 0), "This file", content)
+    if not content.is_legible:
+        finding = finding._replace(
+            problem=f"This file is {content.fault.cause}, so the model gets none of it."
+        )
+    return finding._replace(rule=unreadable_file.id, severity=unreadable_file.severity)
+
+
 def _is_faulty(content: Content) -> bool:
     return content.fault is not None and not content.is_secret
 

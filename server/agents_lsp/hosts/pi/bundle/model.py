@@ -10,7 +10,8 @@ from agents_lsp.hosts.pi.bundle.sections import Sections, read_sections
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
-from agents_lsp.hosts.pi.source.model import Extension
+from agents_lsp.hosts.pi.source.model import Extension, Place, Unresolved
+from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
@@ -62,7 +63,14 @@ def extensions_of(snap: Snapshot, bundle: Bundle) -> list[Extension]:
         if entry.presence is Presence.FOUND and not entry.is_third_party:
             from agents_lsp.hosts.pi.source.extension import read_extension
 
-            extensions.append(read_extension(snap, entry.path))
-        elif entry.presence is not Presence.MISSING:
-            extensions.append(Extension(entry.path, is_read=False))
+            extension = read_extension(snap, entry.path)
+            extensions.append(extension if extension.is_read else _unread(snap, entry))
+        elif entry.presence is not Presence.MISSING or entry.is_third_party:
+            extensions.append(_unread(snap, entry))
     return extensions
+
+
+def _unread(snap: Snapshot, entry: Resource) -> Extension:
+    listing = entry.listing
+    place = Place(listing.file, listing.span(snap)) if listing else Place(entry.path, Span(0, 0))
+    return Extension(entry.path, unresolved=(Unresolved(place, entry.package_name),), is_read=False)

@@ -10,12 +10,17 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
+SUBAGENT_PREAMBLE = f"subagent/{PREAMBLE_FILE}"
 _AGENTS_FOLDER = "subagent/agents"
 
 
 def subagent_names(snap: Snapshot, bundle: Bundle | None) -> list[str]:
     names = snap.names(paths.resolve(bundle.folder, _AGENTS_FOLDER)) if bundle else ()
     return sorted(name.removesuffix(".md") for name in names if name.endswith(".md") and name[0] != ".")
+
+
+def subagent_file(bundle: Bundle, name: str) -> str:
+    return paths.resolve(bundle.folder, f"{_AGENTS_FOLDER}/{name}.md")
 
 
 def subagent_prompt(snap: Snapshot, bundle: Bundle | None, name: str) -> list[Part]:
@@ -26,13 +31,13 @@ def subagent_prompt(snap: Snapshot, bundle: Bundle | None, name: str) -> list[Pa
     if name not in known:
         advice = f"; use {listed([*map(code, known)], 'or')}" if known else ""
         raise RefusalError(f"There is no subagent {code(name)} in {snap.label(folder)}{advice}.")
-    content = snap.read(path := paths.child(folder, name + ".md"))
+    content = snap.read(path := subagent_file(bundle, name))
     if content.fault and not content.is_legible:
         raise RefusalError(f"{snap.label(path)} is {content.fault.cause}. {content.fault.remedy}.")
     body = content.text[frontmatter_end(content.text) :].strip()
     parts = (
         Part(f'<active_agent name="{name}"/>'),
-        text_part(snap, paths.resolve(bundle.folder, f"subagent/{PREAMBLE_FILE}"), "preamble"),
+        text_part(snap, paths.resolve(bundle.folder, SUBAGENT_PREAMBLE), "preamble"),
         Part(body, "subagent", path) if body else None,
     )
     return joined("\n\n", ([part] for part in parts if part))

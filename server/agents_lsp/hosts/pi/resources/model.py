@@ -1,11 +1,14 @@
 """A file that Pi loads, and what made it do so."""
 
-import os
+import re
 from enum import Enum
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot
+
+NPM_SOURCE = re.compile(r"npm:\s*(@?[^@]+)")
+_IN_NODE_MODULES = re.compile(r"(?<![^/])node_modules/((?:@[^/]+/)?[^/]+)")
 
 
 class ResourceType(Enum):
@@ -51,9 +54,14 @@ class Resource(NamedTuple):
     """The `npm:` or git source that it was installed from."""
 
     @property
-    def is_third_party(self) -> bool:
+    def package_name(self) -> str | None:
+        """The third-party package that it belongs to, without a version."""
         if self.package is not None:
-            return True
-        return self.listing is not None and "node_modules" in self.listing.text.replace(os.sep, "/").split(
-            "/"
-        )
+            npm = NPM_SOURCE.match(self.package)
+            return npm[1].strip() if npm else self.package
+        installed = _IN_NODE_MODULES.findall(self.listing.text.replace("\\", "/")) if self.listing else []
+        return installed[-1] if installed else None
+
+    @property
+    def is_third_party(self) -> bool:
+        return self.package_name is not None

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from agents_lsp.hosts.pi.resources.model import NPM_SOURCE
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Snapshot
 
-_NPM = re.compile(r"npm:\s*(@?[^@]+)")
 _GIT = re.compile(
     r"(?:git:(?!//)\s*(?:\w+://)?|(?:https?|ssh|git)://)(?:[^@/]+@)?"
     r"(?P<host>[^/:]+)(?::\d+(?=/))?[/:](?P<path>[^@#]+)"
@@ -25,7 +25,7 @@ class Location(NamedTuple):
 
 def locate_package(snap: Snapshot, base: str, source: str) -> Location:
     """`base` is the folder of the settings file."""
-    if npm := _NPM.match(source):
+    if npm := NPM_SOURCE.match(source):
         name = npm[1].strip()
         return Location(f"npm:{name}", paths.resolve(base, f"npm/node_modules/{name}"), True)
     if git := _GIT.match(source.strip()):

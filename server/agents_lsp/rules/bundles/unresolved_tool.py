@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+
+from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
+from agents_lsp.hosts.pi.source.model import Extension
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import UNSEEN
+
+_RUN_IT = "Run `agents-lsp check --live` to check the real tools"
+
+
+@rule("unresolved-tool", Severity.INFO, Scope.BUNDLE)
+def unresolved_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    """Only running the code can tell which tools are registered here.
+
+    ## Why it matters
+    A tool whose name is computed, or that comes from a third-party package, cannot be held against
+    `tools.jsonc`, so its wording may reach the model unreviewed. A package gets one finding, whether it is
+    wrapped or listed, installed or not.
+
+    ## Example
+    ```ts
+    for (const spec of await loadSpecs()) pi.registerTool(spec);
+    ```
+
+    ## How to mend it
+    Write the name as a constant, or run `agents-lsp check --live`. For a package, add `--record` and
+    commit the file that it writes.
+    """
+    if not bundle.catalog.file.exists:
+        return
+    packages = set()
+    for extension in extensions_of(snap, bundle):
+        for each in extension.unresolved:
+            if each.package is None:
+                yield Finding(*each.place, _problem(snap, extension), f"{_RUN_IT}.", ("pi",))
+            elif each.package not in packages:
+                packages.add(each.package)
+                problem = f"The tools of the package {code(each.package)} are not checked, as it is not read."
+                yield Finding(*each.place, problem, f"{_RUN_IT}, and `--record` to keep them.", ("pi",))
+
+
+def _problem(snap: Snapshot, extension: Extension) -> str:
+    if extension.is_read:
+        return "Only running the code can tell which tools are registered here, so they are not checked."
+    kind, fault = snap.entry(extension.path).kind, snap.read(extension.path).fault
+    cause = kind.value if kind in UNSEEN or fault is None else fault.cause
+    return f"The tools of {code(snap.label(extension.path))} are not checked, as it is {cause}."
