@@ -174,7 +174,7 @@ def test_a_comment_in_the_source_covers_the_finding_on_the_catalog(repo):
 def test_the_report_counts_tools_and_unresolved_extensions(repo):
     repo.lay_out(DEPLOY, '--- .pi/settings.json\n{ "packages": ["npm:pi-web@1.0.0"] }').write(CATALOG, "")
     report = check(repo.snapshot())
-    assert (report.tools_checked, report.unresolved_extensions) == (1, 1)
+    assert (len(report.tools_checked), len(report.unresolved_extensions)) == (1, 1)
 
 
 def test_an_unsaved_extension_updates_the_catalog(repo):

@@ -140,3 +140,11 @@ def test_asking_pi_runs_no_extension_and_changes_neither_project_nor_home(projec
     ours = render(project, {**with_pi, "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cold"))}, ".")
     assert "[agents-lsp:" not in ours["text"]
     assert sorted(project.root.parent.rglob("*")) == before
+
+
+def test_the_example_bundle_loads_in_pi(project, pi, with_pi):
+    shutil.copytree(Path(__file__).parents[2] / "examples" / "release-kit", project.path("kit"))
+    project.write(".pi/settings.json", json.dumps({"packages": ["../kit"]}))
+    tools = capture(project, pi, ".")["tools"]
+    assert tools == render(project, with_pi, ".")["tools"]
+    assert tools[-1]["name"] == "release_commits"

@@ -7,7 +7,6 @@ from agents_lsp.rules.engine import Failure
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.rules.report import check
 from agents_lsp.syntax.lines import Span
-from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 
@@ -53,14 +52,9 @@ def collect(targets: list[Target]) -> Results:
             if target.covers(finding.path)
         ]
         files += filter(target.covers, report.files)
-        failures += [
-            failure
-            for failure in report.failures
-            if target.covers(failure.path)
-            or any(paths.is_within(named, failure.path) for named in target.named)
-        ]
-        tools += report.tools_checked
-        unresolved += report.unresolved_extensions
+        failures += [failure for failure in report.failures if target.overlaps(failure.path)]
+        tools += sum(target.overlaps(root) for root, _ in report.tools_checked)
+        unresolved += sum(target.overlaps(root) for root, _ in report.unresolved_extensions)
     return Results(sorted(found, key=lambda result: result.place), files, failures, tools, unresolved)
 
 

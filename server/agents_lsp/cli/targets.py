@@ -18,6 +18,9 @@ class Target(NamedTuple):
     def covers(self, path: str) -> bool:
         return any(paths.is_within(path, named) for named in self.named)
 
+    def overlaps(self, folder: str) -> bool:
+        return self.covers(folder) or any(paths.is_within(named, folder) for named in self.named)
+
 
 def open_targets(arguments: Iterable[str], inputs: Inputs) -> list[Target]:
     targets: dict[tuple[str, str | None], Target] = {}

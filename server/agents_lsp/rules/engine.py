@@ -39,8 +39,8 @@ class Examination(NamedTuple):
     failures: tuple[Failure, ...] = ()
     tools_checked: frozenset[tuple[str, str]] = frozenset()
     """By bundle root and name, as two prompt folders may share their extensions."""
-    unresolved_extensions: frozenset[str] = frozenset()
-    """Those that may register tools whose names the source does not show."""
+    unresolved_extensions: frozenset[tuple[str, str]] = frozenset()
+    """By bundle root and path: those that may register tools whose names the source does not show."""
 
 
 @compared_query
@@ -117,7 +117,9 @@ def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
         tuple(dict.fromkeys((*(file.path for file in bundle.config_files), *texts, *sources))),
         tuple(failures),
         tools_checked=frozenset((bundle.root, tool.name) for each in extensions for tool in each.tools),
-        unresolved_extensions=frozenset(each.path for each in extensions if not each.is_resolved),
+        unresolved_extensions=frozenset(
+            (bundle.root, each.path) for each in extensions if not each.is_resolved
+        ),
     )
 
 

@@ -20,8 +20,9 @@ class Report(NamedTuple):
     """Sorted by path, place and rule."""
     files: list[str]
     failures: list[Failure]
-    tools_checked: int = 0
-    unresolved_extensions: int = 0
+    tools_checked: set[tuple[str, str]]
+    """As in `Examination`."""
+    unresolved_extensions: set[tuple[str, str]]
 
 
 def check(snap: Snapshot) -> Report:
@@ -35,7 +36,7 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
     checked: set[str] = set()
     failures: list[Failure] = []
     tools: set[tuple[str, str]] = set()
-    unresolved: set[str] = set()
+    unresolved: set[tuple[str, str]] = set()
     for examination in examinations:
         tools |= examination.tools_checked
         unresolved |= examination.unresolved_extensions
@@ -49,7 +50,7 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
             findings += _settle(snap, path, raw.get(path, []), path in checked, failures)
         if path in checked:
             files.append(path)
-    return Report(findings, files, list(dict.fromkeys(failures)), len(tools), len(unresolved))
+    return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved)
 
 
 def _settle(
