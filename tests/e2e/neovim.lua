@@ -30,12 +30,36 @@ local function wait_for_underlines(count)
   end)
 end
 
-local function open_instructions()
-  vim.cmd.edit("AGENTS.md")
+local function wait_for_server()
   wait_for("the server", function()
     return #vim.lsp.get_clients({ bufnr = 0 }) > 0
   end)
+end
+
+local function open_instructions()
+  vim.cmd.edit("AGENTS.md")
+  wait_for_server()
   vim.fn.search("@", "c")
+end
+
+local function hover()
+  press("K")
+  wait_for("the hover", function()
+    return vim.b.lsp_floating_preview ~= nil
+  end)
+  return text_of(vim.api.nvim_win_get_buf(vim.b.lsp_floating_preview))
+end
+
+local function complete(keys)
+  -- Insert mode lasts only as long as the keys do, so one of them has to wait for the menu.
+  vim.keymap.set("i", "<F2>", function()
+    wait_for("the menu", function()
+      return #vim.fn.complete_info({ "items" }).items > 0
+    end)
+  end)
+  vim.o.completeopt = "menuone,noinsert"
+  press(keys .. "<C-x><C-o><F2><C-y><Esc>")
+  return vim.api.nvim_get_current_line()
 end
 
 local function other_window()
@@ -65,25 +89,25 @@ function scenarios.diagnostic_and_hover()
   vim.fn.mkdir("docs")
   vim.fn.writefile({ "Write short sentences." }, "docs/style.md")
   wait_for_underlines(0)
-  press("K")
-  wait_for("the hover", function()
-    return vim.b.lsp_floating_preview ~= nil
-  end)
-  seen.hover = text_of(vim.api.nvim_win_get_buf(vim.b.lsp_floating_preview))
+  seen.hover = hover()
   return seen
 end
 
 function scenarios.completion()
   open_instructions()
-  -- Insert mode lasts only as long as the keys do, so one of them has to wait for the menu.
-  vim.keymap.set("i", "<F2>", function()
-    wait_for("the menu", function()
-      return #vim.fn.complete_info({ "items" }).items > 0
-    end)
-  end)
-  vim.o.completeopt = "menuone,noinsert"
-  press("Go😀 日本語 @docs/st<C-x><C-o><F2><C-y><Esc>")
-  return { line = vim.api.nvim_get_current_line() }
+  return { line = complete("Go😀 日本語 @docs/st") }
+end
+
+function scenarios.bundle()
+  vim.cmd.edit("config/prompt/tools.jsonc")
+  wait_for_server()
+  local seen = { line = complete('o"dep') }
+  vim.fn.search("deploy", "b")
+  press("<C-]>")
+  seen.definition = vim.fn.expand("%:t")
+  wait_for_server()
+  seen.hover = hover()
+  return seen
 end
 
 function scenarios.quick_fix()

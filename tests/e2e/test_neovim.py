@@ -49,6 +49,15 @@ def test_completion_finishes_a_path(project):
     assert play(project, "completion")["line"] == "😀 日本語 @docs/style.md"
 
 
+def test_a_tool_is_completed_in_the_catalog_and_followed_to_its_extension(repo):
+    repo.write("config/prompt/tools.jsonc", "{\n}\n")
+    repo.write("extensions/a.ts", 'export default (pi) => pi.registerTool({ name: "deploy" });\n')
+    seen = play(repo, "bundle")
+    assert seen["line"].strip() == '"deploy": {  }'
+    assert seen["definition"] == "a.ts"
+    assert "absent from" in seen["hover"]
+
+
 def test_a_quick_fix_mends_a_ref(project):
     project.write("AGENTS.md", INSTRUCTIONS.replace("style", "Style"))
     assert play(project, "quick_fix")["text"] + "\n" == INSTRUCTIONS

@@ -21,10 +21,21 @@ local signs = {
 local has_plugin = #vim.api.nvim_get_runtime_file("lua/agents_lsp/prompt.lua", false) > 0
 
 local function is_pi_package(folder)
+  local function has(name)
+    return vim.uv.fs_stat(vim.fs.joinpath(folder, name)) ~= nil
+  end
+  -- Pi needs no manifest.
+  if has("config/prompt") and has("extensions") then
+    return true
+  end
   local ok, manifest = pcall(function()
     return vim.json.decode(table.concat(vim.fn.readfile(vim.fs.joinpath(folder, "package.json")), "\n"))
   end)
-  return ok and type(manifest) == "table" and manifest.pi ~= nil
+  if not ok or type(manifest) ~= "table" then
+    return false
+  end
+  local keywords = type(manifest.keywords) == "table" and manifest.keywords or {}
+  return manifest.pi ~= nil or vim.list_contains(keywords, "pi-package")
 end
 
 local function has_sign(folder)
@@ -66,7 +77,7 @@ end
 return {
   cmd = { "agents-lsp", "serve" },
   -- Besides instruction files: a Pi bundle's prompt folder and extensions, and .agents-lsp.toml.
-  filetypes = { "markdown", "json", "jsonc", "typescript", "javascript", "toml" },
+  filetypes = { "markdown", "json", "jsonc", "typescript", "typescriptreact", "javascript", "javascriptreact", "toml" },
   root_dir = function(buffer, on_dir)
     local name = vim.api.nvim_buf_get_name(buffer)
     if name == "" or name:find("^%a[%w+.-]+://") then

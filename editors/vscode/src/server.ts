@@ -13,7 +13,7 @@ export const PATH_SETTING = "agentsLsp.serverPath";
 // By name, since VS Code gives some Markdown files other languages: SKILL.md is "skill".
 const DOCUMENTS = [
   "**/*.{md,MD,markdown,mdc,mdx}",
-  "**/*.{jsonc,ts,mts,cts,js,mjs,cjs}",
+  "**/*.{jsonc,ts,mts,cts,tsx,js,mjs,cjs,jsx}",
   "**/package.json",
   "**/.pi/**/settings.json",
   "**/.agents-lsp.toml",

@@ -18,9 +18,13 @@ async def prompt_for(
 ) -> Prompt:
     tracked, start = session.repository_of(path).snap, start_folder(session, path)
     host = host or enabled_hosts(tracked, start).default.id
-    # Snapshots are not thread-safe, so this one shares nothing with the session's.
-    snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE, buffers=session.buffers)
+    snap = detached_snapshot(session, tracked)
     return await asyncio.to_thread(_render, snap, start, host, RenderOptions(agent=agent))
+
+
+def detached_snapshot(session: Session, tracked: Snapshot) -> Snapshot:
+    """Snapshots are not thread-safe, so this one shares nothing with the session's."""
+    return Snapshot(tracked.root, tracked.inputs, Reach.MACHINE, buffers=session.buffers)
 
 
 def start_folder(session: Session, path: str) -> str:

@@ -10,7 +10,7 @@ from agents_lsp.syntax.lines import Span
 
 DEEPEST_NESTING = 200
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?P<space>[ \t\r\n]+)
     |(?P<comment>//[^\r\n]*|/\*.*?\*/)
     |(?P<open_comment>/\*.*)
@@ -107,7 +107,7 @@ class _Parser:
 
     def _scan(self) -> Iterator[_Token]:
         indent, starts_line = 0, True
-        for match in _TOKEN.finditer(self._text):
+        for match in TOKEN.finditer(self._text):
             kind, span = match.lastgroup or "", Span(*match.span())
             if kind == "space":
                 if (line_end := max(match[0].rfind("\n"), match[0].rfind("\r"))) >= 0:

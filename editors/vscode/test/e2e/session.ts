@@ -144,6 +144,28 @@ step("jsonc", "a trailing comma is a fault only outside a prompt folder", async 
   assert.equal(await problem("Trailing comma").count(), 0);
 });
 
+step("tool", "a tool has a hover at its registration, and is offered in the catalog", async () => {
+  await code.palette("extensions/orders.ts");
+  const name = code.editor("orders.ts").locator(".view-line").getByText("find_order").first();
+  await code.repeat(
+    async () => {
+      await mouse.move(0, 0);
+      await name.hover({ force: true });
+    },
+    code.find(".monaco-hover", "Its own wording"),
+  );
+  await code.palette("config/prompt/tools.jsonc");
+  await code
+    .editor("prompt/tools.jsonc")
+    .locator(".view-line")
+    .getByText("find_order")
+    .click({ force: true });
+  await keyboard.press("End");
+  await keyboard.type('\n"ref');
+  await code.find(".suggest-widget .monaco-list-row", "refund_order").click();
+  await code.find(".view-line", /"refund_order":\s\{\s+\}/).waitFor();
+});
+
 step("picker", "the picker lists the hosts", async () => {
   await code.palette(">Agents: Choose Host or Subagent");
   await code.find(".quick-input-list .monaco-list-row", /Pi.*shown now/).click();

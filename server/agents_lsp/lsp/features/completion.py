@@ -1,8 +1,9 @@
-"""Completion after `@`."""
+"""Completion after `@`, and the way in to that of a prompt folder."""
 
 from lsprotocol import types
 
 from agents_lsp.lsp.abilities import ability
+from agents_lsp.lsp.bundles import config_view
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.previews import measure, short_tokens, show_text, tokens_in
 from agents_lsp.lsp.server import Server
@@ -15,8 +16,14 @@ _PREVIEW_LINES = 15
 
 
 def register(server: Server) -> None:
-    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["@", "/"]))
+    @server.feature(
+        types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["@", "/", '"'])
+    )
     def complete(params: types.CompletionParams) -> types.CompletionList | None:
+        if config := config_view(server.session, params.text_document.uri):
+            from agents_lsp.lsp.features.bundle_completion import complete_config
+
+            return complete_config(server, config, params.position)
         view = view_of(server.session, params.text_document.uri)
         if view is None:
             return None

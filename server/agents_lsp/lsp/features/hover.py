@@ -1,4 +1,4 @@
-"""Hover on a ref: what it names, what each host does with it, and the text."""
+"""Hover on a ref: what it names, what each host does with it, and the text. Or on a tool."""
 
 import os
 from itertools import islice
@@ -8,6 +8,7 @@ from lsprotocol import types
 from agents_lsp.hosts.model import Host, Import, Skip
 from agents_lsp.hosts.starts import Outcome, Verdict, verdicts
 from agents_lsp.lsp.abilities import ability
+from agents_lsp.lsp.bundles import tool_at
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.previews import measure, show_text
 from agents_lsp.lsp.server import Server
@@ -29,17 +30,33 @@ _OUTCOMES = {
 
 def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
-    def hover(params: types.HoverParams) -> types.Hover | None:
-        view = view_of(server.session, params.text_document.uri)
-        if view is None:
-            return None
-        meant = view.ref_at(params.position)
-        ref = meant or _as_ref(view.snap, view.import_at(params.position))
-        if ref is None:
-            return None
+    async def hover(params: types.HoverParams) -> types.Hover | None:
         page = Markup(ability(server, "text_document.hover.content_format"))
-        _describe(page, view, ref, is_meant=meant is not None)
-        return types.Hover(page.content(), view.positions.range(ref.span))
+        where = _on_ref(server, page, params) or await _on_tool(server, page, params)
+        return types.Hover(page.content(), where) if where else None
+
+
+def _on_ref(server: Server, page: Markup, params: types.HoverParams) -> types.Range | None:
+    view = view_of(server.session, params.text_document.uri)
+    if view is None:
+        return None
+    meant = view.ref_at(params.position)
+    ref = meant or _as_ref(view.snap, view.import_at(params.position))
+    if ref is None:
+        return None
+    _describe(page, view, ref, is_meant=meant is not None)
+    return view.positions.range(ref.span)
+
+
+async def _on_tool(server: Server, page: Markup, params: types.HoverParams) -> types.Range | None:
+    found = tool_at(server.session, params.text_document.uri, params.position)
+    if found is None:
+        return None
+    from agents_lsp.lsp.features.tool_hover import describe_tools
+
+    view, mention = found
+    await describe_tools(page, server.session, view, mention)
+    return view.positions.range(mention.span)
 
 
 def _as_ref(snap: Snapshot, found: Import | None) -> Ref | None:

@@ -1,4 +1,4 @@
-"""From a ref to what it names: go to definition, and document links."""
+"""Go to definition, from a ref or a tool, and document links."""
 
 import re
 
@@ -6,13 +6,16 @@ from lsprotocol import types
 
 from agents_lsp.hosts.starts import verdicts
 from agents_lsp.lsp.abilities import ability
+from agents_lsp.lsp.bundles import tool_at
 from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import FileView, view_of
 from agents_lsp.syntax.anchors import line_of_anchor
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.storage import Kind
 
 _ANCHOR = re.compile(r"[#:][\w-]{1,200}")
+_Jump = tuple[types.Range, list[types.Location]]
 
 
 def register(server: Server) -> None:
@@ -20,16 +23,11 @@ def register(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     def definition(params: types.DefinitionParams) -> list[types.Location] | list[types.LocationLink] | None:
-        view = view_of(session, params.text_document.uri)
-        ref = view.ref_at(params.position) if view else None
-        if view is None or ref is None:
+        found = _from_ref(session, params) or _from_tool(session, params)
+        if found is None:
             return None
-        places = [
-            types.Location(session.uri_for(path), _line_range(_anchored_line(view, ref)))
-            for path in _files_of(view, ref)
-        ]
+        origin, places = found
         if ability(server, "text_document.definition.link_support"):
-            origin = view.positions.range(ref.span)
             return [types.LocationLink(each.uri, each.range, each.range, origin) for each in places] or None
         return places or None
 
@@ -43,6 +41,30 @@ def register(server: Server) -> None:
             for ref in view.file.refs
             if ref.entry.kind is Kind.FILE
         ]
+
+
+def _from_ref(session: Session, params: types.DefinitionParams) -> _Jump | None:
+    view = view_of(session, params.text_document.uri)
+    ref = view.ref_at(params.position) if view else None
+    if view is None or ref is None:
+        return None
+    return view.positions.range(ref.span), [
+        types.Location(session.uri_for(path), _line_range(_anchored_line(view, ref)))
+        for path in _files_of(view, ref)
+    ]
+
+
+def _from_tool(session: Session, params: types.DefinitionParams) -> _Jump | None:
+    found = tool_at(session, params.text_document.uri, params.position)
+    if found is None:
+        return None
+    from agents_lsp.hosts.pi.bundle.mentions import definitions
+
+    view, mention = found
+    return view.positions.range(mention.span), [
+        types.Location(session.uri_for(path), session.positions(view.snap, path).range(span))
+        for path, span in definitions(view.snap, view.bundle, mention)
+    ]
 
 
 def _files_of(view: FileView, ref: Ref) -> list[str]:

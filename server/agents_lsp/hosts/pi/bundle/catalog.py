@@ -13,8 +13,8 @@ from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
 _KEYS = ("inherit", "snippet", "guidelines", "description")
-_ALIASES = {"promptSnippet": "snippet", "promptGuidelines": "guidelines"}
-_SPELLINGS = (*_KEYS, *_ALIASES)
+ALIASES = {"promptSnippet": "snippet", "promptGuidelines": "guidelines"}
+_SPELLINGS = (*_KEYS, *ALIASES)
 _WILDCARD = re.compile(r"[*?\[]")
 _WORD = re.compile(r"[\w.*?-]+")
 
@@ -90,15 +90,20 @@ def read_catalog(snap: Snapshot, path: str) -> Catalog:
     )
 
 
+def is_wrapped(root: Node) -> bool:
+    """Whether the entries stand under `tools`, which may also be the name of a tool."""
+    inner = root.get("tools")
+    return inner is not None and not any(
+        key in _SPELLINGS and node.kind != "object" for key, _, node in inner.members
+    )
+
+
 def _table(reader: Reader, root: Node) -> Node | None:
     example = '{ "read": { "inherit": true } }'
     if not reader.expect(root, "object", "The catalog", example):
         return None
     wrapped = root.get("tools")
-    # A tool may itself be named `tools`.
-    if wrapped is None or any(
-        key in _SPELLINGS and node.kind != "object" for key, _, node in wrapped.members
-    ):
+    if wrapped is None or not is_wrapped(root):
         return root
     reader.allow_only(root, "tools")
     return wrapped if reader.expect(wrapped, "object", "`tools`", example) else None
@@ -113,7 +118,7 @@ def _entry(reader: Reader, member: Member) -> ToolEntry | None:
     has_foreign_key = False
     for each in body.members:
         if each.key in _SPELLINGS:
-            key = _ALIASES.get(each.key, each.key)
+            key = ALIASES.get(each.key, each.key)
             if key in known and known[key].key != each.key:
                 reader.repeated(known[key], each)
             known[key] = each

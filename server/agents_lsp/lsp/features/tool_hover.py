@@ -1,0 +1,116 @@
+"""Hover on a tool of a Pi bundle: its own wording, and the wording that the model gets."""
+
+import asyncio
+from collections.abc import Iterator
+
+from agents_lsp.hosts.pi.bundle.applicable import bundle_for
+from agents_lsp.hosts.pi.bundle.apply import why_not_applied
+from agents_lsp.hosts.pi.bundle.mentions import Mention
+from agents_lsp.hosts.pi.bundle.model import Bundle, bundle_at
+from agents_lsp.hosts.pi.host import PI
+from agents_lsp.hosts.pi.installed import ask_installed_pi
+from agents_lsp.hosts.pi.tools import PiTool, tools_of
+from agents_lsp.hosts.pi.wording import ToolWording, wording_of
+from agents_lsp.lsp.bundles import BundleView
+from agents_lsp.lsp.markup import Markup
+from agents_lsp.lsp.prompts import detached_snapshot
+from agents_lsp.lsp.session import Session
+from agents_lsp.syntax.display import code, listed, plural
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.snapshot import Snapshot
+
+_MOST_TOOLS = 5
+_MOST_CHARACTERS = 2000
+
+
+async def describe_tools(page: Markup, session: Session, view: BundleView, mention: Mention) -> None:
+    """Off the event loop, as Pi may have to be asked for the wording of its own tools."""
+    snap = detached_snapshot(session, view.snap)
+    await asyncio.to_thread(_describe, page, snap, view.start, view.bundle.folder, mention)
+
+
+def _describe(page: Markup, snap: Snapshot, start: str, folder: str, mention: Mention) -> None:
+    bundle = bundle_at(snap, folder)
+    if bundle is None:
+        return
+    ask_installed_pi(snap, start)
+    tools = [tool for tool in tools_of(snap, start, bundle) if mention.covers(bundle, tool.name)]
+    if not tools:
+        _describe_unseen(page, bundle, mention)
+    elif len(tools) > 1:
+        names = listed([code(tool.name) for tool in tools], most=50)
+        page.paragraph(f"This stands for {plural(len(tools), 'tool')}: {names}.")
+    for tool in tools[:_MOST_TOOLS]:
+        _describe_tool(page, snap, tool)
+        page.items(_remarks(snap, start, bundle, tool))
+    if len(tools) > _MOST_TOOLS:
+        page.paragraph(f"… and {len(tools) - _MOST_TOOLS:,} more.")
+    applied = bundle_for(snap, start)
+    if applied is None:
+        page.paragraph("Pi does not trust this project, so the prompt folder changes nothing.")
+    elif applied.folder != folder:
+        page.paragraph(f"The prompt is built with {code(snap.label(applied.folder))}, not with this folder.")
+    elif reason := why_not_applied(snap, bundle):
+        page.paragraph(reason)
+
+
+def _describe_unseen(page: Markup, bundle: Bundle, mention: Mention) -> None:
+    name = mention.names[0]
+    is_glob = mention.entry is not None and name in (each.key for each in bundle.catalog.globs)
+    page.title(name, f"{'applies to' if is_glob else 'is'} no tool that reading the extensions shows.")
+    entry = mention.entry or bundle.catalog.entry_for(name)
+    if entry and (entry.snippet or entry.guidelines is not None or entry.description):
+        page.paragraph(
+            f"If one is registered when Pi runs, the entry {code(entry.key)} overrides its wording."
+        )
+
+
+def _describe_tool(page: Markup, snap: Snapshot, tool: PiTool) -> None:
+    if tool.registration:
+        path, span = tool.registration.place
+        place = f"{snap.label(path)}:{snap.lines(path).line_of(span.start) + 1}"
+        page.title(tool.name, f"· a tool from {code(place)}")
+    else:
+        page.title(tool.name, "· a tool built into Pi")
+
+    if tool.entry is None or tool.effective == tool.own:
+        page.paragraph("Its own wording, which is also the effective one:")
+    else:
+        page.paragraph(f"Effective wording, with the overrides of {code(tool.entry.key)}:")
+        page.verbatim(_spelled(tool.effective), "text")
+        page.paragraph("Its own wording:")
+    page.verbatim(_spelled(tool.own), "text")
+
+
+def _spelled(wording: ToolWording) -> str:
+    guidelines = "".join(f"\n- {each.text}" for each in wording.guidelines)
+    fields = (
+        f"snippet: {wording.snippet.text if wording.snippet else '(none)'}",
+        f"guidelines:{guidelines or ' (none)'}",
+        f"description: {wording.description or '(none)'}",
+    )
+    return "\n".join(
+        each if len(each) <= _MOST_CHARACTERS else each[:_MOST_CHARACTERS] + "…" for each in fields
+    )
+
+
+def _remarks(snap: Snapshot, start: str, bundle: Bundle, tool: PiTool) -> Iterator[str]:
+    catalog, registration = bundle.catalog, tool.registration
+    if catalog.file.exists and catalog.lacks(tool.name):
+        yield f"It is not reviewed: no entry in {code(snap.label(catalog.file.path))} inherits or overrides."
+    if not tool.is_active:
+        yield "It is not active at the start, so the model gets none of this until it is switched on."
+    elif tool.effective.snippet is None:
+        cause = "it has no `promptSnippet`" if tool.own.snippet is None else "its entry's `snippet` is blank"
+        yield (
+            f"The model can call it, but it is absent from `<tools>`: {cause}, and Pi lists only tools with "
+            "a snippet. Its description is still sent."
+        )
+    if any(each.kind == "system" and each.content.text for each in PI.load(snap, start).sources):
+        yield "`SYSTEM.md` replaces `<tools>` and `<rules>`, so no snippet or guideline reaches the model."
+    if registration and not registration.is_certain:
+        yield "Whether it is registered depends on what happens when the extension runs."
+    if tool.name in config_for(snap, start).pi.subagent_exclude_tools:
+        yield "Subagents do not get it."
+    if (registration is None or registration.builtin) and (because := wording_of(snap).unknown_because):
+        yield f"Placeholders stand for Pi's own wording, as {because}."
