@@ -98,10 +98,16 @@ def test_a_forced_prompt_is_found(repo, body):
         start("await foreign({ systemPrompt: event.systemPrompt });"),
         start('const make = () => { return { systemPrompt: "x" }; }; foreign(make());'),
         start('return { message: { details: { systemPrompt: "x" } } };'),
-        start("return { systemPrompt: undefined };"),
+        start("return ctx.on ? { systemPrompt: undefined } : void 0;"),
         start('const sections = {}; sections.policy = "x"; // return { systemPrompt: "x" }\n'),
         start('const mine = {}; mine.forceSystemPrompt = "x";'),
         start('const copy = { ...event.systemPromptOptions.sections }; copy.policy = "x";'),
+        context(
+            "const all = []; event.messages.forEach((m, i, o) => all.push(o[i])); return { messages: all };"
+        ),
+        context("const { messages } = event; return { messages: [messages.find(Boolean), ...messages] };"),
+        context("const by = new Map(); return { messages: [...event.messages.slice(1), ...by.values()] };"),
+        context("return { messages: event.messages.map((m) => ({ ...m, content: [...m.content, {}] })) };"),
         'pi.on("input", rewrite); pi.events.on(HOOK, rewrite);',
         'pi.on("before_provider_request", (event) => { console.log(event.payload); });',
         'pi.on("resources_discover", () => ({ themePaths: ["a"] }));',
@@ -309,3 +315,12 @@ def test_half_typed_code_adds_nothing(repo):
     for end in range(len(typed)):
         repo.write("other.ts", faulty + typed[:end])
         assert [each.rule for each in ownership(repo)] == ["prompt-owner"], typed[:end]
+
+
+@pytest.mark.parametrize(
+    "typed", ["pi.on(", "const a = {", 'pi.on("context", (e) => { return { messages: [', "foo."]
+)
+def test_a_finding_outlives_half_typed_code_after_it(repo, typed):
+    repo.lay_out(BUNDLE)
+    effects(repo, f"{start('return { systemPrompt: 1 };')}\n{typed}")
+    assert [each.rule for each in ownership(repo)] == ["prompt-owner"]

@@ -31,13 +31,24 @@ from agents_lsp.hosts.pi.source.modules import Module, load, reachable
 from agents_lsp.hosts.pi.source.usage import is_used
 from agents_lsp.hosts.pi.source.values import Expression, String
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.typescript import ancestors, arguments_of, call_of, field, reference_at, text_of
+from agents_lsp.syntax.typescript import (
+    ancestors,
+    arguments_of,
+    call_of,
+    field,
+    literal_text,
+    reference_at,
+    text_of,
+    unwrapped,
+)
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
 _START, _CONTEXT = "before_agent_start", "context"
-_LATE_HOOKS = ("context_with_system", "before_provider_request")
 _DISCOVER = "resources_discover"
+_HOOKS = (_START, _CONTEXT, _DISCOVER, "context_with_system", "before_provider_request")
+_MOST_HOOKS = 200
+_MOST_EMITTERS = 20
 _FORCE, _SECTIONS = "forceSystemPrompt", "sections"
 _API_NAME = re.compile(r"(?:\b(?:pi|api)|Pi|Api|API)$")
 # Code that is handed one of these cannot change the prompt through it.
@@ -87,12 +98,14 @@ class _Reader:
         for module in self._modules:
             if module.script.root.has_error:
                 yield Effect(Kind.UNREAD, Place(module.path, Span(0, 0)), "a syntax error")
-            for call in self._calls(module, "on"):
-                for found in self._contexts.answers(partial(self._hook, call)):
-                    yield from [_unread(call, "a hook")] if found is None else found
             for call in self._calls(module, "setActiveTools"):
                 if self._is_used(call):
                     yield _unread(call, "setActiveTools")
+        registrations = self._registrations()
+        for call in registrations[:_MOST_HOOKS]:
+            for found in self._contexts.answers(partial(self._hook, call)):
+                yield from [_unread(call, "a hook")] if found is None else found
+        yield from (_unread(call, "a hook") for call in registrations[_MOST_HOOKS:][:1])
         # The options show by their name, also in a handler whose registration cannot be followed.
         for module in self._modules:
             tokens = (
@@ -102,6 +115,21 @@ class _Reader:
                 if function and self._is_used(Expression(module, token, {})):
                     flow = Flow(self._snap, Evaluator(self._snap, {}))
                     yield from self._options(flow, changes_in(flow, Expression(module, function, {})))
+
+    def _registrations(self) -> list[Expression]:
+        """The calls of `on` that may be for a hook of interest, the likeliest first."""
+        named, on_api, others = list[Expression](), list[Expression](), list[Expression]()
+        for call in (each for module in self._modules for each in self._calls(module, "on")):
+            arguments, receiver = arguments_of(call.node), text_of(method_of(call.node)[0])
+            # `pi.events` is a bus between extensions, on which any name may travel.
+            if len(arguments) < 2 or receiver.endswith("events"):
+                continue
+            if (hook := literal_text(unwrapped(arguments[0]))) in _HOOKS:
+                named.append(call)
+            elif hook is None:
+                (on_api if _API_NAME.search(receiver) else others).append(call)
+        # Bundled libraries are full of emitters, and to follow each one's names takes a search of the file.
+        return named + on_api + others[:_MOST_EMITTERS]
 
     def _calls(self, module: Module, name: str) -> Iterator[Expression]:
         for token in module.script.mentions(name):
@@ -113,13 +141,10 @@ class _Reader:
 
     def _hook(self, call: Expression, evaluator: Evaluator) -> list[Effect]:
         arguments, receiver = arguments_of(call.node), text_of(method_of(call.node)[0])
-        # `pi.events` is a bus between extensions, on which any name may travel.
-        if len(arguments) < 2 or receiver.endswith("events"):
-            return []
         hook, at = evaluator.value(call.at(arguments[0])), call.at(arguments[0])
         if not isinstance(hook, String):
             return [_unread(at, "a hook")] if _API_NAME.search(receiver) and self._is_used(call) else []
-        if hook.text not in (_START, _CONTEXT, _DISCOVER, *_LATE_HOOKS):
+        if hook.text not in _HOOKS:
             return []
         if not (self._is_used(call) and self._is_used(hook.origin if _is_argument(hook.origin) else call)):
             return []

@@ -177,6 +177,8 @@ class Flow:
                 )
             case "spread_element" | "sequence_expression" | "assignment_expression":
                 return self._all(code, parts(node)[-1:])
+            case "unary_expression" if text_of(field(node, "operator")) == "void":
+                return []
             case "this":
                 holder = next(
                     (each for each in ancestors(node) if each.type in ("class_body", "object")), node

@@ -11,7 +11,7 @@ from agents_lsp.syntax.typescript import ancestors, field, literal_text, text_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 _NO_USES = ("import_specifier", "import_clause", "export_specifier", "export_statement", "type_query")
-_MOST_MENTIONS = 2_000
+_MOST_MENTIONS = 300
 
 
 def is_used(snap: Snapshot, modules: list[Module], module: Module, node: Node) -> bool:
