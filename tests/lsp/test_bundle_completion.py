@@ -9,6 +9,7 @@ BUNDLE = """
 export default (pi) => {
   pi.registerTool({ name: "deploy", description: "Ships it." });
   pi.registerTool({ name: "undo$" });
+  pi.on("before_agent_start", (event) => { event.systemPromptOptions.sections.policy = "Be brief."; });
 };
 --- config/prompt/tools.jsonc
 { "remote": { "inherit": true }, "mcp__*": { "inherit": true } }
@@ -72,7 +73,7 @@ async def test_names_of_tools_and_sections(editor):
         ("tools", '{ "de|, "read": {} }', {"deploy"}, {"read", "tools"}),
         ("tools", '{ "de|ploy": {} }', {"deploy"}, set()),
         ("tools", '{\n  "read": { "inherit": true,\n  "|\n  "bash": {}\n}', {"deploy"}, {"read", "bash"}),
-        ("sections", '{ "order": [|, "rules"] }', {"tools", "tool_routing"}, {"rules", "preamble"}),
+        ("sections", '{ "order": [|, "rules"] }', {"tools", "tool_routing", "policy"}, {"rules", "preamble"}),
         ("sections", '{ "order": ["mine"], "subagentExclude": ["|', {"mine", "skills"}, set()),
     ]:
         found = set(await complete(editor, f"config/prompt/{file}.jsonc", draft))

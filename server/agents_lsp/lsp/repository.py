@@ -82,7 +82,11 @@ class Repository:
             except Exception as error:
                 del self._subjects_by_path[path]
                 report = Report(
-                    [], [], [Failure(path, f"Internal error ({type(error).__name__}); not checked.")]
+                    [],
+                    [],
+                    [Failure(path, f"Internal error ({type(error).__name__}); not checked.")],
+                    set(),
+                    set(),
                 )
             failures += report.failures
             is_new = self._reports.get(path) is not report

@@ -104,10 +104,20 @@ def _in_sections(snap: Snapshot, bundle: Bundle, slot: Slot) -> Iterator[Offer]:
             yield from _SECTIONS_KEYS
         case False, ("order" | "subagentExclude" as key, None):
             yield from _SECTIONS
+            yield from _written_sections(snap, bundle)
             other = "order" if key != "order" else "subagentExclude"
             listed = slot.root.get(other)
             names = (item.value for item in listed.items) if listed else ()
             yield from (Offer(name, f"Listed in {other}") for name in names if isinstance(name, str) and name)
+
+
+def _written_sections(snap: Snapshot, bundle: Bundle) -> Iterator[Offer]:
+    from agents_lsp.hosts.pi.source.effects import Kind, effects_of
+
+    for extension in extensions_of(snap, bundle):
+        for effect in effects_of(snap, extension.path) if extension.is_read else ():
+            if effect.kind is Kind.WRITES_SECTION:
+                yield Offer(effect.name, f"Written by {snap.label(effect.place.path)}")
 
 
 def _tools(snap: Snapshot, bundle: Bundle) -> Iterator[Offer]:
