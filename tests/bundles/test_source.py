@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agents_lsp.hosts.pi.source.extension import read_extension
@@ -48,9 +50,9 @@ def test_names_that_a_reader_can_tell(repo, body, expected):
 @pytest.mark.parametrize(
     "body",
     [
-        'pi.registerTool({ name: config.name ?? "a" })',
-        'pi.registerTool({ name: x ? "a" : "b" })',
-        'pi.registerTool({ name: "a", ...overrides })',
+        "const all = []; library.fill(all); for (const t of all) pi.registerTool(t)",
+        "const add = (0, pi.registerTool); use(add)",
+        'pi.registerTool({ name: `${x ? "a" : "b"}_${x ? "c" : "d"}` })',
         'let name = "a"; name += x; pi.registerTool({ name })',
         'const t = { name: "a" }; t.name = x; pi.registerTool(t)',
         "const all = []; all.push(x); for (const t of all) pi.registerTool(t)",
@@ -70,6 +72,118 @@ def test_names_that_a_reader_can_tell(repo, body, expected):
 def test_what_cannot_be_known_is_unresolved(repo, body):
     extension = read(repo, body)
     assert (names(extension), len(extension.unresolved)) == ("", 1)
+
+
+def outline(extension):
+    """The tools in order, `?` after an uncertain one, and a `!` for each unresolved place."""
+    tools = [tool.name + "?" * (not tool.is_certain) for tool in extension.tools]
+    return " ".join([*tools, *"!" * len(extension.unresolved)])
+
+
+FORMS = {
+    "a default": ('R({ name: config.name ?? "a" })', "a? !"),
+    "a default prefix": ('const { p = "a" } = load(); R({ name: `${p}_b` })', "a_b? !"),
+    "overrides": ('R({ name: "a", ...overrides })', "a? !"),
+    "defaults altered": ('const n = { a: "a" }; for (const k in c) n[k] = c[k]; R({ name: n.a })', "a? !"),
+    "alternatives": ('R({ name: x ? "a" : "b" })', "a? b?"),
+    "a known choice": ('const add = (k) => R({ name: k === "x" ? "a" : "b" }); add("x")', "a"),
+    "conditions": ('if (x) R({ name: "a" }); y && R({ name: "b" }); R({ name: "c" })', "a? b? c"),
+    "an early return": ('R({ name: "a" }); if (x) return; R({ name: "b" })', "a b?"),
+    "a conditional call": ('function f() { R({ name: "a" }) } if (x) f()', "a?"),
+    "switched off": ('const ON = false; if (ON) R({ name: "a" })', ""),
+    "state": ('const s = { on: false }; library.load(s); if (s.on) R({ name: "a" })', "a?"),
+    "handlers": (
+        'pi.on("input", () => R({ name: "c" })); pi.on("session_start", () => R({ name: "b" }));'
+        'R({ name: "a" })',
+        "a b c?",
+    ),
+    "call order": ('function f(name) { R({ name }) } f("b"); R({ name: "c" }); f("a")', "b c a"),
+    "loop order": ('for (const n of ["b", "a"]) { R({ name: n }); R({ name: n + "2" }) }', "b b2 a a2"),
+    "entries": ("for (const [name, t] of Object.entries({ a: {}, b: {} })) R({ name, ...t })", "a b"),
+    "values": ('Object.values({ x: { name: "a" } }).forEach((t) => R(t))', "a"),
+    "keys": (
+        "Object.keys({ a: 1 }).map((name) => R({ name })); for (const name in { b: 1 }) R({ name })",
+        "a b",
+    ),
+    "handed to forEach": ('[{ name: "a" }, { name: "b" }].forEach(R.bind(pi))', "a b"),
+    "filter": ('[{ name: "a", on: true }, { name: "b" }].filter((t) => t.on).forEach((t) => R(t))', "a"),
+    "a partly known list": ('for (const name of ["a", ...(x ? ["b"] : []), ...more]) R({ name })', "a b? !"),
+    "push": ('const l = []; l.push("a"); if (x) l.push("b"); for (const name of l) R({ name })', "a b?"),
+    "filled by a helper": (
+        'const l = ["a"]; const f = (m) => m.push(x); f(l); for (const name of l) R({ name })',
+        "a !",
+    ),
+    "assignment": ('let t; t = { name: "a" }; R(t); t.name = "b"; R(t)', "a b"),
+    "rest": ('const f = ({ x, ...t }) => R(t); f({ x: 1, name: "a" })', "a"),
+    "rest arguments": ('const f = (x, ...l) => l.forEach((name) => R({ name })); f(1, "a", "b")', "a b"),
+    "assign": ('R(Object.assign({}, { name: "x" }, { name: "a" }))', "a"),
+    "a map": ('const m = new Map(); m.set("k", { name: "a" }); for (const t of m.values()) R(t)', "a?"),
+    "a field": ('class T { name = "a" } R(new T())', "a"),
+    "a constructor": (
+        "class T { constructor(n, private p) { this.n = n } go() { R({ name: this.p + this.n }) } }"
+        'new T("a", "x").go(); new T("b", "y").go(); new T("c", "z")',
+        "xa yb",
+    ),
+    "a subclass": (
+        "abstract class B { constructor(readonly n) {} go() { R({ name: this.name }) } }"
+        'class T extends B { constructor() { super("a") } get name() { return this.n } } new T().go()',
+        "a",
+    ),
+    "methods": ('class T { constructor() { this.add("a") } add(name) { R({ name }) } } new T()', "a"),
+    "a static": ('class T { static N = "a" } R({ name: T.N })', "a"),
+    "an object's this": ('const o = { n: "a", go() { R({ name: this.n }) } }; o.go()', "a"),
+    "a registry": (
+        "class T { all = []; add(t) { this.all.push(t) } go() { for (const t of this.all) R(t) } }"
+        'const t = new T(); t.add({ name: "a" }); t.go()',
+        "a?",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_order_and_certainty(repo, form):
+    body, expected = FORMS[form]
+    assert outline(read(repo, re.sub(r"\bR\b", "pi.registerTool", body))) == expected
+
+
+def test_commonjs(repo):
+    repo.lay_out("""
+        --- main.cjs
+        const add = require("./add"), { B } = require("./names");
+        module.exports = function (pi) { add(pi, require("./more").A); add(pi, B) };
+        --- add.js
+        module.exports = (api, name) => api.registerTool({ name });
+        --- names.js
+        exports.B = void 0; exports.B = "b";
+        --- more.js
+        const A = "a"; module.exports = { A };
+    """)
+    assert outline(read_extension(repo.snapshot(), str(repo.path("main.cjs")))) == "a b"
+
+
+def test_a_dynamic_import_gets_its_arguments(repo):
+    body = 'const { default: add } = await import("./add.js"); add(pi, "a")'
+    extension = read(repo, body, files="--- add.ts\nexport default (api, name) => api.registerTool({ name })")
+    assert outline(extension) == "a"
+
+
+def test_a_spread_built_in_is_named(repo):
+    top = f"import {{ createReadToolDefinition as whole, createLsTool as bare }} from {PI};"
+    whole, bare = read(repo, "pi.registerTool({ ...whole(cwd) }); pi.registerTool(bare(cwd))", top).tools
+    assert (whole.builtin, whole.snippet, bare.builtin, bare.snippet) == ("read", None, "ls", "")
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "function f(e) { return e + 1 }\n" * 170_000,
+        "x = " + "[" * 5000 + "]" * 5000,
+        "if (x) {" * 500 + 'host.registerTool({ name: "a" })' + "}" * 500,
+    ],
+    ids=["5 MB", "deep list", "deep blocks"],
+)
+def test_huge_sources_finish(repo, top):
+    assert "b" in names(read(repo, 'const add = (name) => pi.registerTool({ name }); add("b")', top))
 
 
 def test_imports_are_followed_and_unreached_files_are_not(repo):

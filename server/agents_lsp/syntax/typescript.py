@@ -13,12 +13,15 @@ FUNCTIONS = frozenset(
     {"function_declaration", "function_expression", "arrow_function", "method_definition"}
     | {"generator_function", "generator_function_declaration"}
 )
+CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
+LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
 # These change a value's type or timing, but not the value.
 _WRAPPERS = frozenset(
     {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
-    | {"await_expression", "type_assertion", "instantiation_expression"}
+    | {"await_expression", "type_assertion", "instantiation_expression", "sequence_expression"}
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
+_CODE_POINT = re.compile(r"\\[ux]\{?[0-9a-fA-F]+\}?")
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -28,6 +31,7 @@ class Script:
         self._is_ascii = len(self._data) == len(text)
         self._tree = Parser(_language(jsx)).parse(self._data)
         self.root = self._tree.root_node
+        self._exits: dict[tuple[str, int], list[Node]] = {}
 
     def span(self, node: Node) -> Span:
         if self._is_ascii:
@@ -41,6 +45,16 @@ class Script:
             if node.end_byte - node.start_byte == len(word.encode()) and node.type != "comment":
                 yield node
 
+    def exits(self, keyword: str, function: Node) -> list[Node]:
+        """A function's own `return`, `break` or `continue` keywords."""
+        if (keyword, function.id) not in self._exits:
+            self._exits[keyword, function.id] = [
+                token
+                for token in self.mentions(keyword, function)
+                if token.type == keyword and function_around(token) == function
+            ]
+        return self._exits[keyword, function.id]
+
     def comments_with(self, marker: str) -> list[Span]:
         found = (node for node in self._nodes_at(re.escape(marker), self.root) if node.type == "comment")
         return list(dict.fromkeys(map(self.span, found)))
@@ -48,7 +62,9 @@ class Script:
     def _nodes_at(self, pattern: str, within: Node) -> Iterator[Node]:
         for match in re.compile(pattern.encode()).finditer(self._data, within.start_byte, within.end_byte):
             before = self._data[max(match.start() - 1, 0) : match.start()]
-            if not before.isalnum() and (node := within.descendant_for_byte_range(*match.span())):
+            if not (before.isalnum() or before in (b"_", b"$")) and (
+                node := within.descendant_for_byte_range(*match.span())
+            ):
                 yield node
 
 
@@ -72,16 +88,30 @@ def ancestors(node: Node) -> Iterator[Node]:
         parent = parent.parent
 
 
+def function_around(node: Node) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in FUNCTIONS), None)
+
+
+def contains(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+
+
+def has_keyword(node: Node, keyword: str) -> bool:
+    return any(child.type == keyword for child in node.children)
+
+
 def unwrapped(node: Node) -> Node:
     """The expression inside any parentheses, casts and `await`."""
     while node.type in _WRAPPERS and (inner := parts(node)):
-        node = inner[-1 if node.type == "type_assertion" else 0]
+        node = inner[-1 if node.type in ("type_assertion", "sequence_expression") else 0]
     return node
 
 
 def wrapped(node: Node) -> Node:
     """The expression with the parentheses, casts and `await` around it."""
     while (parent := node.parent) and parent.type in _WRAPPERS:
+        if parent.type == "sequence_expression" and parts(parent)[-1] != node:
+            break
         node = parent
     return node
 
@@ -110,6 +140,13 @@ def call_of(callee: Node) -> Node | None:
     )
 
 
+def method_call(receiver: Node) -> tuple[str, Node] | None:
+    """The method's name and the call, if the expression is the `x` of `x.method(...)`."""
+    access = receiver.parent
+    call = call_of(wrapped(access)) if access and field(access, "object") == receiver else None
+    return (text_of(field(access, "property")), call) if call else None
+
+
 def arguments_of(call: Node) -> list[Node]:
     return parts(field(call, "arguments"))
 
@@ -129,7 +166,7 @@ def piece_text(piece: Node) -> str:
     text = text_of(piece)
     if piece.type != "escape_sequence":
         return _LINE_END.sub("\n", text)
-    if text[1] in "ux" and len(text) > 2:
+    if _CODE_POINT.fullmatch(text):
         return chr(min(int(text[2:].strip("{}"), 16), 0x10FFFF))
     return "" if text[1] in "\r\n" else _ESCAPES.get(text[1:], text[1:])
 

@@ -1,19 +1,19 @@
 """Works out the value of an expression as a reader would. What it cannot know is UNKNOWN."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
 
 from tree_sitter import Node
 
-from agents_lsp.hosts.pi.bundle.builtin_tools import BUILTIN_TOOLS
+from agents_lsp.hosts.pi.source import classes, conditions, library, objects, variables
+from agents_lsp.hosts.pi.source.library import PI_PACKAGE
 from agents_lsp.hosts.pi.source.modules import Module, imported_by, is_own
-from agents_lsp.hosts.pi.source.scopes import Binding
 from agents_lsp.hosts.pi.source.values import (
     ABSENT,
     REGISTER,
     UNKNOWN,
     Binder,
-    BuiltinTool,
+    Class,
     Either,
     Expression,
     Foreign,
@@ -24,76 +24,161 @@ from agents_lsp.hosts.pi.source.values import (
     UnboundError,
     Value,
     either,
+    is_opaque,
+    options_of,
+    present,
 )
 from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import FUNCTIONS, field, key_name, literal_text, parts, text_of, unwrapped
+from agents_lsp.syntax.typescript import CLASSES, FUNCTIONS, field, literal_text, parts, text_of, unwrapped
 from agents_lsp.workspace.snapshot import Snapshot
 
+__all__ = ["PI_PACKAGE", "REGISTER_NAME", "Evaluator"]
+
+_Result = TypeVar("_Result")
 REGISTER_NAME = "registerTool"
-PI_PACKAGE = re.compile(r"@[\w-]+/pi-(?:coding-agent|ai|tui|agent-core)(?:/|$)")
-_BUILTIN_FACTORY = re.compile(r"create(\w+)Tool(?:Definition)?")
 _LITERALS: dict[str, Value] = {"true": True, "false": False, "null": ABSENT, "undefined": ABSENT}
-_DEEPEST = 48
+_DEEPEST = 64
 _MOST_STEPS = 5_000
-_LONGEST_STRING = 1 << 20
-_LONGEST_LIST = 5_000
+_MOST_CONDITION_STEPS = 40
+_LONGEST_EXPORT_CHAIN = 200
 
 
 class Evaluator:
     """`assumed` says which call or turn is meant for the functions and loops around the code."""
 
-    def __init__(self, snap: Snapshot, assumed: Mapping[Binder, Value]) -> None:
+    def __init__(self, snap: Snapshot, assumed: Mapping[Binder, Value], *, is_lenient: bool = False) -> None:
         self._snap = snap
         self._assumed = assumed
+        self._is_lenient = is_lenient
+        """Whether a value that depends on the caller is UNKNOWN rather than an UnboundError."""
         self._depth = 0
-        self._steps = 0
+        self.steps = 0
+        self._last_step = _MOST_STEPS
+        self.is_deciding = False
+        """Whether a condition is being read."""
+        self.open_writes: set[Node] = set()
+        """The assignments being read, one of which may depend on itself."""
 
     def value(self, code: Value | Expression) -> Value:
         if not isinstance(code, Expression):
             return code
-        self._steps += 1
-        if self._depth >= _DEEPEST or self._steps > _MOST_STEPS:
+        return self.deeper(self._evaluate, code.at(unwrapped(code.node)))
+
+    def member(self, owner: Value, key: str) -> Value:
+        return self.deeper(objects.member, self, owner, key)
+
+    def deeper(self, work: Callable[..., Value], *arguments: object) -> Value:
+        """Every recursion passes here, so that cycles and huge inputs end as UNKNOWN."""
+        self.steps += 1
+        if self._depth >= _DEEPEST or self.steps > self._last_step:
             return UNKNOWN
         self._depth += 1
         try:
-            return self._evaluate(code.at(unwrapped(code.node)))
+            return work(*arguments)
+        except RecursionError:
+            return UNKNOWN
         finally:
             self._depth -= 1
 
-    def member(self, owner: Value, key: str) -> Value:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            return UNKNOWN
-        match owner:
-            case Record(code):
-                return self._property(code, key)
-            case Module():
-                return self._export(owner, key, set())
-            case Items(items) if key.isdecimal():
-                return self.value(items[int(key)]) if int(key) < len(items) else ABSENT
-            case Either(options):
-                # Code that reads a member has ruled out that the owner is absent.
-                return either([self.member(each, key) for each in options if each is not ABSENT])
-            case Foreign(package, None):
-                return Foreign(package, key)
-            case BuiltinTool(name) if key == "name":
-                return name
-        return REGISTER if key == REGISTER_NAME else ABSENT if owner is ABSENT else UNKNOWN
+    def leniently(self, work: Callable[[], _Result]) -> _Result:
+        """For what is not worth a search for callers."""
+        before, self._is_lenient = self._is_lenient, True
+        try:
+            return work()
+        finally:
+            self._is_lenient = before
+
+    def deciding(self, work: Callable[[], Value], *, is_lenient: bool = True) -> Value:
+        """Read a condition. Most hang on the state of the world, so little effort goes into one."""
+        before = self.is_deciding, self._last_step
+        self.is_deciding, self._last_step = True, min(self._last_step, self.steps + _MOST_CONDITION_STEPS)
+        try:
+            return self.leniently(work) if is_lenient else work()
+        finally:
+            self.is_deciding, self._last_step = before
+
+    def bound(self, code: Expression) -> Value:
+        """What the function, class or loop is given."""
+        binder = (code.module, code.node)
+        value = code.bound.get(binder, self._assumed.get(binder))
+        if value is None and not self._is_lenient:
+            raise UnboundError(binder)
+        return UNKNOWN if value is None else value
 
     def field(self, code: Expression, name: str) -> Value:
         node = field(code.node, name)
         return self.value(code.at(node)) if node else UNKNOWN
 
-    def items(self, code: Expression, nodes: list[Node]) -> Value:
-        items: list[Value | Expression] = []
-        for node in nodes:
-            if node.type != "spread_element":
-                items.append(code.at(node))
-            elif isinstance(spread := self._operand(code.at(node)), Items) and len(items) < _LONGEST_LIST:
-                items += spread.items
-            else:
-                return UNKNOWN
-        return Items(tuple(items))
+    def operand(self, code: Expression) -> Value:
+        inner = parts(code.node)
+        return self.value(code.at(inner[0])) if inner else ABSENT
+
+    def items(self, code: Expression, nodes: list[Node]) -> Items:
+        return library.concatenated(
+            library.listed(self, self.operand(code.at(node)))
+            if node.type == "spread_element"
+            else Items((code.at(node),))
+            for node in nodes
+        )
+
+    def arguments(self, call: Expression) -> Items:
+        given = self.items(call, typescript.arguments_of(call.node))
+        callee = field(call.node, "function")
+        owner = field(unwrapped(callee), "object") if callee else None
+        return Items(given.items, call.at(owner) if owner else UNKNOWN, given.is_exact)
+
+    def key(self, access: Expression) -> str | None:
+        """The member that `a.b` or `a[b]` names."""
+        index = field(access.node, "index")
+        if index and index.type != "number":
+            return computed.text if isinstance(computed := self.value(access.at(index)), String) else None
+        return text_of(index or field(access.node, "property"))
+
+    def apply(self, code: Expression, callee: Value, arguments: Value) -> Value:
+        match callee:
+            case Function(function):
+                bound = {**function.bound, (function.module, function.node): arguments}
+                return either(self._results(function._replace(bound=bound)))
+            case Either():
+                return either(self.apply(code, each, arguments) for each in present(callee))
+            case Foreign():
+                return library.call_foreign(self, code, callee, arguments)
+        return UNKNOWN
+
+    def imported(self, importer: Module, specifier: str | None) -> Value:
+        if specifier and is_own(specifier):
+            return imported_by(self._snap, importer, specifier) or UNKNOWN
+        return Foreign(specifier or "")
+
+    def required(self, importer: Module, specifier: str | None) -> Value:
+        found = self.imported(importer, specifier)
+        if isinstance(found, Module) and found.assigned and not found.exports:
+            return self.value(Expression(found, found.assigned, {}))
+        return found
+
+    def export(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> Value:
+        if (module, name) in seen or len(seen) > _LONGEST_EXPORT_CHAIN:
+            return UNKNOWN
+        seen.add((module, name))
+        export = module.exports.get(name)
+        if export is None and module.assigned:
+            whole = self.value(Expression(module, module.assigned, {}))
+            return whole if name == "default" else self.member(whole, name)
+        if export is None:
+            sources = (self.imported(module, each) for each in module.star_sources if name != "default")
+            found = (self.export(each, name, seen) for each in sources if isinstance(each, Module))
+            return next((each for each in found if each is not UNKNOWN), UNKNOWN)
+        code = Expression(module, export.node, {})
+        if export.name is None:
+            return self.value(code)
+        if export.source is None:
+            return variables.lookup(self, code, export.name)
+        source = self.imported(module, export.source)
+        if export.name == "*":
+            return source
+        if isinstance(source, Module):
+            return self.export(source, export.name, seen)
+        return self.member(source, export.name)
 
     def _evaluate(self, code: Expression) -> Value:
         node = code.node
@@ -101,7 +186,9 @@ class Evaluator:
             case "string" | "template_string":
                 return self._string(code)
             case "identifier" | "shorthand_property_identifier":
-                return self._lookup(code, text_of(node))
+                return variables.lookup(self, code, text_of(node))
+            case "this":
+                return classes.this(self, code)
             case "object" | "enum_declaration":
                 return Record(code)
             case "array":
@@ -110,192 +197,102 @@ class Evaluator:
                 return self._access(code)
             case "call_expression":
                 return self._call(code)
+            case "new_expression":
+                return classes.construct(self, code)
+            case "assignment_expression":
+                return self.field(code, "right")
+            case "unary_expression":
+                return conditions.unary(self, code)
             case "binary_expression":
                 return self._binary(code)
             case "ternary_expression":
-                return either([self.field(code, "consequence"), self.field(code, "alternative")])
+                holds = conditions.truth(self, code, field(node, "condition"))
+                if holds is None and literal_text(field(node, "consequence")):
+                    # A choice between names is worth a search for callers.
+                    condition = self.deciding(lambda: self.field(code, "condition"), is_lenient=False)
+                    holds = conditions.truth_of(condition)
+                branches = (("consequence", True), ("alternative", False))
+                return either(self.field(code, name) for name, when in branches if holds in (when, None))
+        if node.type in CLASSES:
+            return Class(code)
         return Function(code) if node.type in FUNCTIONS else _LITERALS.get(node.type, UNKNOWN)
 
-    def _operand(self, code: Expression) -> Value:
-        inner = parts(code.node)
-        return self.value(code.at(inner[0])) if inner else ABSENT
-
     def _string(self, code: Expression) -> Value:
-        pieces = []
-        for piece in code.node.named_children:
-            if piece.type != "template_substitution":
-                pieces.append(typescript.piece_text(piece))
-            elif isinstance(inner := self._operand(code.at(piece)), String):
-                pieces.append(inner.text)
-            else:
-                return UNKNOWN
-        return UNKNOWN if code.node.has_error else _concatenated(pieces, code)
+        pieces = [
+            self.operand(code.at(piece))
+            if piece.type == "template_substitution"
+            else String(typescript.piece_text(piece), code)
+            for piece in code.node.named_children
+        ]
+        return UNKNOWN if code.node.has_error else library.joined(pieces, code)
 
     def _binary(self, code: Expression) -> Value:
-        operator, left = text_of(field(code.node, "operator")), self.field(code, "left")
+        operator = text_of(field(code.node, "operator"))
+        if operator == "+":
+            return library.joined([self.field(code, "left"), self.field(code, "right")], code)
         if operator == "&&":
-            return either([ABSENT, self.field(code, "right")])
-        if operator in ("??", "||"):
-            is_empty = left is False or (isinstance(left, String) and not left.text)
-            if left is ABSENT or (operator == "||" and is_empty):
-                return self.field(code, "right")
-            return UNKNOWN if isinstance(left, Either) else left
-        if (
-            operator == "+"
-            and isinstance(left, String)
-            and isinstance(right := self.field(code, "right"), String)
-        ):
-            return _concatenated([left.text, right.text], code)
-        return UNKNOWN
+            holds = conditions.truth(self, code, field(code.node, "left"))
+            if holds is False:
+                return False
+            return either([*([] if holds else [False]), self.field(code, "right")])
+        if operator not in ("??", "||"):
+            return conditions.compare(self, code, operator)
+        left = options_of(self.field(code, "left"))
+        kept = [
+            each
+            for each in left
+            if each is not ABSENT and (operator == "??" or conditions.truth_of(each) is not False)
+        ]
+        falls_back = len(kept) < len(left) or any(map(is_opaque, kept))
+        return either([*kept, *([self.field(code, "right")] if falls_back else [])])
 
     def _access(self, code: Expression) -> Value:
-        index = field(code.node, "index")
-        if index and index.type != "number":
-            key = computed.text if isinstance(computed := self.value(code.at(index)), String) else None
-        else:
-            key = text_of(index or field(code.node, "property"))
+        key = self.key(code)
         if key is None:
             return UNKNOWN
-        try:
-            found = self.member(self.field(code, "object"), key)
-        except UnboundError:
-            if key != REGISTER_NAME:
-                raise
-            return REGISTER
-        return REGISTER if key == REGISTER_NAME and not isinstance(found, Function) else found
-
-    def _property(self, code: Expression, key: str) -> Value:
-        for item in reversed(parts(field(code.node, "body") or code.node)):
-            name = field(item, "key") or field(item, "name") or item
-            if item.type == "spread_element":
-                if (found := self._spread(self._operand(code.at(item)), key)) is not ABSENT:
-                    return found
-            elif name.type == "computed_property_name":
-                if not isinstance(computed := self._operand(code.at(name)), String):
-                    return UNKNOWN
-                if computed.text == key:
-                    return self.field(code.at(item), "value")
-            elif key_name(name) == key:
-                return self.value(code.at(field(item, "value") or item))
-        return UNKNOWN if code.node.has_error else ABSENT
-
-    def _spread(self, source: Value, key: str) -> Value:
-        options = source.options if isinstance(source, Either) else (source,)
-        # An object may spread itself by way of others, so this counts as a level.
-        self._depth += 1
-        try:
-            return either([self.member(each, key) for each in options])
-        finally:
-            self._depth -= 1
-
-    def _lookup(self, code: Expression, name: str) -> Value:
-        found = code.module.scopes.find(name, code.node)
-        if found is None:
-            return UNKNOWN
-        scope, binding = found
-        if code.module.scopes.is_changed(name, scope):
-            return UNKNOWN
-        value = self._source_value(code.at(binding.source), binding)
-        for key, default in binding.steps:
-            value = UNKNOWN if key is None else self.member(value, key)
-            if value is ABSENT and default:
-                value = self.value(code.at(default))
-        return value
-
-    def _source_value(self, code: Expression, binding: Binding) -> Value:
-        if binding.is_parameter or code.node.type == "for_in_statement":
-            binder = (code.module, code.node)
-            value = code.bound.get(binder, self._assumed.get(binder))
-            if value is None:
-                raise UnboundError(binder)
-            return value
-        if code.node.type == "import_statement":
-            return self._import(code.module, literal_text(field(code.node, "source")))
-        return self.field(code, "value") if code.node.type == "variable_declarator" else self.value(code)
-
-    def _import(self, importer: Module, specifier: str | None) -> Value:
-        if specifier and is_own(specifier):
-            return imported_by(self._snap, importer, specifier) or UNKNOWN
-        return Foreign(specifier or "")
-
-    def _export(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> Value:
-        if (module, name) in seen or len(seen) > _DEEPEST * 4:
-            return UNKNOWN
-        seen.add((module, name))
-        export = module.exports.get(name)
-        if export is None:
-            sources = (self._import(module, each) for each in module.star_sources if name != "default")
-            found = (self._export(each, name, seen) for each in sources if isinstance(each, Module))
-            return next((each for each in found if each is not UNKNOWN), UNKNOWN)
-        code = Expression(module, export.node, {})
-        if export.name is None:
-            return self.value(code)
-        if export.source is None:
-            self._depth += 1
-            try:
-                return self._lookup(code, export.name) if self._depth < _DEEPEST else UNKNOWN
-            finally:
-                self._depth -= 1
-        source = self._import(module, export.source)
-        if export.name == "*":
-            return source
-        if isinstance(source, Module):
-            return self._export(source, export.name, seen)
-        return self.member(source, export.name)
+        if key != REGISTER_NAME:
+            return self.member(self.field(code, "object"), key)
+        found = self.leniently(lambda: self.member(self.field(code, "object"), REGISTER_NAME))
+        return found if isinstance(found, Function) else REGISTER
 
     def _call(self, code: Expression) -> Value:
-        callee_node, nodes = field(code.node, "function"), typescript.arguments_of(code.node)
-        if callee_node is None:
+        callee_node = field(code.node, "function")
+        if callee_node is None or self.is_deciding:
             return UNKNOWN
-        callee_node = unwrapped(callee_node)
-        if text_of(callee_node) in ("import", "require"):
-            return self._import(code.module, literal_text(nodes[0]) if nodes else None)
-        arguments = self.items(code, nodes)
-        if text_of(callee_node) == "Object.freeze":
-            return self.member(arguments, "0")
-        method = text_of(field(callee_node, "property"))
-        if method in ("bind", "join", "map", "trim"):
-            return self._method(code, self.field(code.at(callee_node), "object"), method, arguments)
-        return self._apply(code, self.value(code.at(callee_node)), arguments)
-
-    def _apply(self, code: Expression, callee: Value, arguments: Value) -> Value:
-        match callee:
-            case Function(function):
-                bound = {**function.bound, (function.module, function.node): arguments}
-                return either(list(self._results(function._replace(bound=bound))))
-            case Foreign(package, str(name)) if PI_PACKAGE.match(package):
-                if name == "defineTool":
-                    return self.member(arguments, "0")
-                if (factory := _BUILTIN_FACTORY.fullmatch(name)) and factory[1].lower() in BUILTIN_TOOLS:
-                    return BuiltinTool(String(factory[1].lower(), code))
-        return UNKNOWN
-
-    def _method(self, code: Expression, receiver: Value, method: str, arguments: Value) -> Value:
-        match receiver, method, arguments:
-            case _, "bind", Items((_,)):
-                return receiver
-            case String(text), "trim", _:
-                return String(text.strip(), code)
-            case Items(items), "map", Items((mapper,)):
-                function = self.value(mapper)
-                return Items(tuple(self._apply(code, function, Items((item, UNKNOWN))) for item in items))
-            case Items(items), "join", Items((separator,)):
-                glue, *values = map(self.value, (separator, *items))
-                texts = [each.text for each in values if isinstance(each, String)]
-                if isinstance(glue, String) and len(texts) == len(values):
-                    return _concatenated([piece for text in texts for piece in (glue.text, text)][1:], code)
-        return UNKNOWN
+        callee = code.at(unwrapped(callee_node))
+        name = text_of(callee.node) if callee.node.type not in FUNCTIONS else ""
+        if name in ("import", "require"):
+            specifier = literal_text(next(iter(typescript.arguments_of(code.node)), None))
+            return (self.imported if name == "import" else self.required)(code.module, specifier)
+        arguments = self.arguments(code)
+        if name in library.FUNCTIONS:
+            return library.FUNCTIONS[name](self, arguments)
+        method = text_of(field(callee.node, "property"))
+        if method in library.METHODS:
+            receivers = present(self.field(callee, "object"))
+            return either(library.call_method(self, code, each, method, arguments) for each in receivers)
+        return self.apply(code, self.value(callee), arguments)
 
     def _results(self, function: Expression) -> Iterator[Value]:
         body = field(function.node, "body")
         if body is None or body.type != "statement_block":
             yield self.field(function, "body")
             return
-        for keyword in function.module.script.mentions("return", body):
-            owner = next((each for each in typescript.ancestors(keyword) if each.type in FUNCTIONS), None)
-            if keyword.type == "return" and keyword.parent and owner == function.node:
-                yield self._operand(function.at(keyword.parent))
-
-
-def _concatenated(pieces: list[str], origin: Expression) -> Value:
-    return String(typescript.joined(pieces), origin) if sum(map(len, pieces)) <= _LONGEST_STRING else UNKNOWN
+        if typescript.has_keyword(function.node, "*"):
+            yield UNKNOWN
+            return
+        for keyword in function.module.script.exits("return", function.node):
+            if self.steps > self._last_step:
+                yield UNKNOWN
+                return
+            statement = function.at(keyword.parent or keyword)
+            if conditions.is_reached(self, statement) is not False:
+                yield self.operand(statement)
+        last = parts(body)[-1:]
+        if not last or last[0].type not in (
+            "return_statement",
+            "throw_statement",
+            "try_statement",
+            "switch_statement",
+        ):
+            yield ABSENT

@@ -34,11 +34,15 @@ class Module:
         self.scopes = Scopes(self.script)
         self.exports: dict[str, Export] = {}
         self.star_sources: list[str] = []
+        self.assigned: Node | None = None
+        """What CommonJS code assigns to `module.exports`."""
         self.imports = dict(self._specifiers())
         """Each module that it loads when it runs, and where."""
         for statement in self.script.root.named_children:
             if statement.type == "export_statement":
                 self._add_exports(statement)
+        for token in self.script.mentions("exports"):
+            self._add_assigned_export(typescript.reference_at(token))
 
     def place(self, node: Node) -> Place:
         return Place(self.path, self.script.span(node))
@@ -56,11 +60,22 @@ class Module:
                 if source and (specifier := literal_text(source)) and not _is_type_only(token):
                     yield specifier, source
 
+    def _add_assigned_export(self, holder: Node) -> None:
+        if text_of(holder) not in ("exports", "module.exports") or (parent := holder.parent) is None:
+            return
+        if field(parent, "left") == holder and text_of(holder) == "module.exports":
+            self.assigned = field(parent, "right")
+        elif field(parent.parent, "left") == parent and (value := field(parent.parent, "right")):
+            key = field(parent, "property") or field(parent, "index")
+            self.exports[key_name(key)] = Export(value)
+
     def _add_exports(self, statement: Node) -> None:
         source, tokens = literal_text(field(statement, "source")), {each.type for each in statement.children}
         if "default" in tokens and (value := field(statement, "declaration") or field(statement, "value")):
             self.exports["default"] = Export(value)
             return
+        if "=" in tokens:
+            self.assigned = next(iter(parts(statement)), None)
         self.exports.update((name, Export(statement, name)) for name, _ in declared_by(statement))
         if source and "*" in tokens:
             self.star_sources.append(source)

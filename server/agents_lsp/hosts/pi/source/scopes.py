@@ -1,11 +1,14 @@
 """Which declaration a name refers to."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from agents_lsp.hosts.pi.source.writes import Write, write_at
 from agents_lsp.syntax.typescript import (
+    CLASSES,
     FUNCTIONS,
     Script,
     ancestors,
@@ -13,13 +16,10 @@ from agents_lsp.syntax.typescript import (
     key_name,
     parts,
     text_of,
-    wrapped,
 )
 
 _BLOCKS = ("program", "statement_block", "switch_case", "switch_default", "for_statement", "ERROR")
-_NAMED = ("function_declaration", "generator_function_declaration", "class_declaration", "enum_declaration")
-_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
-_MUTATORS = ("push", "unshift", "splice", "pop", "shift")
+_NAMED = ("function_declaration", "generator_function_declaration", "enum_declaration", *CLASSES)
 _DEEPEST_PATTERN = 32
 
 
@@ -27,8 +27,10 @@ class Step(NamedTuple):
     """One level of destructuring."""
 
     key: str | None
-    """None for a rest element or a computed key."""
+    """None for a computed key."""
     default: Node | None = None
+    rest_after: tuple[str, ...] | None = None
+    """For a rest element, the keys that it leaves out."""
 
 
 class Binding(NamedTuple):
@@ -43,14 +45,16 @@ class Scopes:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._tables: dict[int, dict[str, Binding]] = {}
-        self._changed: dict[tuple[int, str], bool] = {}
+        self._found: dict[tuple[int, str], tuple[Node, Binding] | None] = {}
+        self._writes: dict[tuple[int, str], list[Write]] = {}
 
     def find(self, name: str, at: Node) -> tuple[Node, Binding] | None:
         """The nearest scope that declares the name, and how."""
-        for scope in (at, *ancestors(at)):
-            if binding := self.declared_in(scope).get(name):
-                return scope, binding
-        return None
+        if (at.id, name) not in self._found:
+            scopes = chain([at], ancestors(at))
+            found = ((scope, binding) for scope in scopes if (binding := self.declared_in(scope).get(name)))
+            self._found[at.id, name] = next(found, None)
+        return self._found[at.id, name]
 
     def declared_in(self, scope: Node) -> dict[str, Binding]:
         if scope.id not in self._tables:
@@ -58,13 +62,27 @@ class Scopes:
         return self._tables[scope.id]
 
     def is_changed(self, name: str, scope: Node) -> bool:
-        """Whether code assigns to the name, or alters the object or list that it holds."""
-        if (scope.id, name) not in self._changed:
-            writes = filter(_is_written, self._script.mentions(name, scope))
-            self._changed[scope.id, name] = any(
-                found[0] == scope for write in writes if (found := self.find(name, write))
-            )
-        return self._changed[scope.id, name]
+        """Whether code assigns to the name, or itself alters the object or list that it holds."""
+        return any(write.operation != "argument" for write in self.writes(name, scope))
+
+    def writes(self, name: str, scope: Node) -> list[Write]:
+        """Where code assigns to the name, or may alter the object or list that it holds."""
+        if (scope.id, name) not in self._writes:
+            self._writes[scope.id, name] = [
+                write
+                for token in self._script.mentions(name, scope)
+                if token.type in ("identifier", "shorthand_property_identifier_pattern")
+                and (write := write_at(token))
+                and (found := self.find(name, token))
+                and found[0] == scope
+            ]
+        return self._writes[scope.id, name]
+
+
+def parameters_of(function: Node) -> list[Node]:
+    single = field(function, "parameter")
+    declared = [single] if single else parts(field(function, "parameters"))
+    return [each for each in declared if text_of(field(each, "pattern")) != "this"]
 
 
 def declared_by(statement: Node) -> Iterator[tuple[str, Binding]]:
@@ -85,10 +103,7 @@ def _declarations(scope: Node) -> Iterator[tuple[str, Binding]]:
         for statement in scope.named_children:
             yield from declared_by(statement)
     elif scope.type in FUNCTIONS:
-        single = field(scope, "parameter")
-        declared = [single] if single else parts(field(scope, "parameters"))
-        parameters = [each for each in declared if text_of(field(each, "pattern")) != "this"]
-        for index, parameter in enumerate(parameters):
+        for index, parameter in enumerate(parameters_of(scope)):
             binding = Binding(scope, (Step(str(index), field(parameter, "value")),), is_parameter=True)
             yield from _bound(field(parameter, "pattern") or parameter, binding)
     elif scope.type == "for_in_statement":
@@ -98,6 +113,8 @@ def _declarations(scope: Node) -> Iterator[tuple[str, Binding]]:
 
 
 def _imported(statement: Node) -> Iterator[tuple[str, Binding]]:
+    for required in (each for each in parts(statement) if each.type == "import_require_clause"):
+        yield text_of(parts(required)[0]), Binding(required)
     clauses = (each for each in parts(statement) if each.type == "import_clause")
     for item in (item for clause in clauses for item in parts(clause)):
         if item.type == "identifier":
@@ -119,8 +136,11 @@ def _bound(pattern: Node | None, binding: Binding) -> Iterator[tuple[str, Bindin
         last = binding.steps[-1]._replace(default=field(pattern, "right"))
         yield from _bound(field(pattern, "left"), binding._replace(steps=(*binding.steps[:-1], last)))
     elif pattern.type == "rest_pattern":
+        holder = pattern.parent if pattern.parent and pattern.parent.type == "object_pattern" else None
+        taken = tuple(key_name(field(each, "key") or field(each, "left") or each) for each in parts(holder))
+        steps = (*binding.steps[:-1], *(last._replace(rest_after=taken) for last in binding.steps[-1:]))
         for inner in parts(pattern):
-            yield from _bound(inner, binding._replace(steps=(*binding.steps[:-1], Step(None))))
+            yield from _bound(inner, binding._replace(steps=steps))
     elif pattern.type in ("object_pattern", "array_pattern"):
         commas = 0
         for item in pattern.children:
@@ -131,18 +151,3 @@ def _bound(pattern: Node | None, binding: Binding) -> Iterator[tuple[str, Bindin
             step = Step(None if name.type == "computed_property_name" else key)
             inner_binding = binding._replace(steps=(*binding.steps, step))
             yield from _bound(field(item, "value") if is_pair else item, inner_binding)
-
-
-def _is_written(name: Node) -> bool:
-    if name.type != "identifier":
-        return False
-    target = wrapped(name)
-    while (parent := target.parent) and field(parent, "object") == target:
-        if text_of(field(parent, "property")) in _MUTATORS:
-            return True
-        target = wrapped(parent)
-    if parent is None:
-        return False
-    return parent.type == "update_expression" or (
-        parent.type in _ASSIGNMENTS and field(parent, "left") == target
-    )

@@ -10,18 +10,30 @@ from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
 from agents_lsp.hosts.pi.source.evaluator import PI_PACKAGE, REGISTER_NAME, Evaluator
 from agents_lsp.hosts.pi.source.model import Unresolved
 from agents_lsp.hosts.pi.source.modules import Module, imported_by, is_own
-from agents_lsp.hosts.pi.source.values import UNKNOWN, Expression, Foreign, Function, UnboundError, Value
+from agents_lsp.hosts.pi.source.uses import iterated_by
+from agents_lsp.hosts.pi.source.values import Expression, Foreign, Function, Value
 from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import arguments_of, call_of, field, parts, text_of, unwrapped, wrapped
 from agents_lsp.workspace.snapshot import Snapshot
 
-_HANDED_ON = ("arguments", "pair", "object", "array", "return_statement", "assignment_expression", "ERROR")
+_HANDED_ON = (
+    "arguments",
+    "pair",
+    "object",
+    "array",
+    "return_statement",
+    "assignment_expression",
+    "public_field_definition",
+    "ERROR",
+)
 
 
 class Site(NamedTuple):
     callee: Expression
     definition: Node | None
     """None where `registerTool` is handed on, or its call is only half typed."""
+    is_list: bool = False
+    """Whether `definition` is a list of them, as in `tools.forEach(pi.registerTool)`."""
 
 
 def registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
@@ -40,12 +52,10 @@ def registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
 
 def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> Iterator[Unresolved]:
     """Packages that the extension wraps, and files of its own that cannot be read."""
-    try:
-        factory = Evaluator(snap, {}).member(entry, "default")
-    except UnboundError:
-        factory = UNKNOWN
-    if isinstance(factory, Foreign) and (export := entry.exports.get("default")):
-        yield Unresolved(entry.place(export.node), factory.package or None)
+    factory = Evaluator(snap, {}, is_lenient=True).member(entry, "default")
+    exported = export.node if (export := entry.exports.get("default")) else entry.assigned
+    if isinstance(factory, Foreign) and exported:
+        yield Unresolved(entry.place(exported), factory.package or None)
     api_names = {"pi"}
     if isinstance(factory, Function):
         api_names.update(list(factory.code.module.scopes.declared_in(factory.code.node))[:1])
@@ -99,24 +109,47 @@ def _with_method(use: Node, method: str) -> Node:
 
 def _site(snap: Snapshot, use: Expression) -> Site | None:
     # A helper of the same name is read through the call inside it.
-    if isinstance(_value(snap, use), Function):
+    if isinstance(_value(snap, use), Function) or _is_own_method(use):
         return None
     if call := call_of(use.node):
         return Site(use, next(iter(arguments_of(call)), None))
     if (call := _with_method(use.node, "call")) != use.node:
         return Site(use, next(iter(arguments_of(unwrapped(call))[1:]), None))
-    if _with_method(use.node, "apply") != use.node:
-        return Site(use, None)
+    if (call := _with_method(use.node, "apply")) != use.node:
+        lists = [each for each in arguments_of(unwrapped(call))[1:] if each.type == "array"]
+        return Site(use, next(iter(parts(lists[0])), None) if lists else None)
     handed = _with_method(use.node, "bind")
+    if call := call_of(handed):
+        return Site(use, next(iter(arguments_of(call)), None))
+    if receiver := iterated_by(handed):
+        return Site(use, receiver, is_list=True)
+    while handed.parent and _passes_on(handed.parent, handed):
+        handed = wrapped(handed.parent)
     holder = handed.parent
+    if holder and (
+        holder.type == "variable_declarator" or handed in (field(holder, "body"), field(holder, "function"))
+    ):
+        return Site(use, None)
     if holder is None or holder.type not in _HANDED_ON or field(holder, "left") == handed:
         return None
     following = parts(holder)[parts(holder).index(handed) + 1 :][:1] if holder.type == "ERROR" else []
     return Site(use, next((each for each in following if each.type == "object"), None))
 
 
-def _value(snap: Snapshot, code: Expression) -> Value | None:
-    try:
-        return Evaluator(snap, {}).value(code)
-    except UnboundError:
-        return None
+def _passes_on(holder: Node, operand: Node) -> bool:
+    """Whether the operand may become the value of the whole."""
+    if holder.type == "ternary_expression":
+        return field(holder, "condition") != operand
+    return holder.type == "binary_expression" and text_of(field(holder, "operator")) in ("??", "||")
+
+
+def _is_own_method(use: Expression) -> bool:
+    if text_of(field(use.node, "object")) != "this":
+        return False
+    body = next((each for each in typescript.ancestors(use.node) if each.type == "class_body"), None)
+    methods = (each for each in parts(body) if each.type == "method_definition")
+    return any(text_of(field(each, "name")) == REGISTER_NAME for each in methods)
+
+
+def _value(snap: Snapshot, code: Expression) -> Value:
+    return Evaluator(snap, {}, is_lenient=True).value(code)
