@@ -152,3 +152,12 @@ def test_default_tools_of_the_user_and_the_project(repo):
     repo.write("~/.pi/agent/settings.json", '{"defaultTools": ["bash", "read"]}')
     repo.write(".pi/settings.json", '{"defaultTools": ["+grep", "-bash"]}')
     assert [tool.name for tool in render(repo).tools] == ["read", "grep"]
+
+
+def test_a_conditional_tool_is_shown_with_a_doubt(repo):
+    repo.lay_out(BUNDLE).write(
+        "main.ts", 'export default (pi) => { if (x) pi.registerTool({ name: "maybe" }) }'
+    )
+    prompt = render(repo)
+    assert "maybe" in [tool.name for tool in prompt.tools]
+    assert any("under a condition: `maybe`" in doubt for doubt in prompt.doubts)

@@ -99,6 +99,12 @@ FORMS = {
     ),
     "call order": ('function f(name) { R({ name }) } f("b"); R({ name: "c" }); f("a")', "b c a"),
     "loop order": ('for (const n of ["b", "a"]) { R({ name: n }); R({ name: n + "2" }) }', "b b2 a a2"),
+    "a counted loop": ('const l = ["a", "b"]; for (let i = 0; i < l.length; i++) R({ name: l[i] })', "a b"),
+    "a method of the same name": (
+        'class T { registerTool(t) { R(t) } go() { this.registerTool({ name: "a" }) } } new T().go()',
+        "a",
+    ),
+    "after an unclosed class": ('R({ name: "a" }); class T {\nR({ name: "b" });', "a !"),
     "entries": ("for (const [name, t] of Object.entries({ a: {}, b: {} })) R({ name, ...t })", "a b"),
     "values": ('Object.values({ x: { name: "a" } }).forEach((t) => R(t))', "a"),
     "keys": (

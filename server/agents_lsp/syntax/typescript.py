@@ -22,6 +22,7 @@ _WRAPPERS = frozenset(
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
 _CODE_POINT = re.compile(r"\\[ux]\{?[0-9a-fA-F]+\}?")
+_COUNTED_LOOP = re.compile(r"(?:let|var)(\w+)=0;\1<[\w.]+\.length;(?:\1\+\+|\+\+\1|\1\+=1)")
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -54,6 +55,9 @@ class Script:
                 if token.type == keyword and function_around(token) == function
             ]
         return self._exits[keyword, function.id]
+
+    def follows_dot(self, token: Node) -> bool:
+        return self._data.endswith(b".", 0, token.start_byte)
 
     def comments_with(self, marker: str) -> list[Span]:
         found = (node for node in self._nodes_at(re.escape(marker), self.root) if node.type == "comment")
@@ -90,6 +94,15 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 def function_around(node: Node) -> Node | None:
     return next((each for each in ancestors(node) if each.type in FUNCTIONS), None)
+
+
+def counted_list(loop: Node) -> Node | None:
+    """The `list` of `for (let i = 0; i < list.length; i++)`."""
+    if loop.type != "for_statement":
+        return None
+    head = (text_of(field(loop, name)).rstrip(";") for name in ("initializer", "condition", "increment"))
+    is_counted = _COUNTED_LOOP.fullmatch("".join(";".join(head).split()))
+    return field(field(field(loop, "condition"), "right"), "object") if is_counted else None
 
 
 def contains(outer: Node, inner: Node) -> bool:

@@ -13,7 +13,7 @@ from agents_lsp.hosts.pi.sections import PREAMBLE, Model, Section
 from agents_lsp.hosts.pi.tools import tools_of
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
 from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, Tool, source_part
-from agents_lsp.syntax.display import code
+from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
@@ -40,6 +40,10 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         built = apply_bundle(snap, bundle, built, [tool.name for tool in tools], custom_text)
     references, tag = _sources(load, "reference"), expansion_for(snap, load.start).tag
     doubts = [*_doubts(wording, model), *gaps(snap, load.start, model)]
+    if unsure := [
+        code(tool.name) for tool in active if tool.registration and not tool.registration.is_certain
+    ]:
+        doubts.append(f"Shown, but registered only under a condition: {listed(unsure)}.")
     return Prompt(
         load.host.id,
         tuple(sections.with_references(sections.assemble(built), references, tag)),

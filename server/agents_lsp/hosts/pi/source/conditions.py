@@ -20,6 +20,7 @@ from agents_lsp.syntax.typescript import (
     LOOPS,
     ancestors,
     contains,
+    counted_list,
     field,
     function_around,
     text_of,
@@ -112,7 +113,7 @@ def _leads_to(evaluator: Evaluator, outer: Expression, inner: Node) -> bool | No
         if operator in ("&&", "||", "??"):
             holds = None if operator == "??" else truth(evaluator, outer, field(node, "left"))
             return None if holds is None else holds == (operator == "&&")
-    return None if node.type in _BRANCHES else True
+    return None if node.type in _BRANCHES and not counted_list(node) else True
 
 
 def _earlier_exits(code: Expression, function: Node) -> Iterator[Node]:

@@ -16,6 +16,7 @@ from agents_lsp.hosts.pi.source.values import (
     UnboundError,
     Value,
 )
+from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import CLASSES, ancestors, call_of, field, method_call, text_of
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -102,9 +103,10 @@ class Contexts:
 
     def _options(self, evaluator: Evaluator, binder: Binder) -> list[Choice]:
         code = Expression(*binder, {})
-        if code.node.type == "for_in_statement":
-            whole = evaluator.field(code, "right")
-            is_for_of = text_of(field(code.node, "operator")) == "of"
+        if code.node.type in typescript.LOOPS:
+            counted = typescript.counted_list(code.node)
+            whole = evaluator.value(code.at(counted)) if counted else evaluator.field(code, "right")
+            is_for_of = text_of(field(code.node, "operator")) != "in"
             items = library.listed(evaluator, whole) if is_for_of else objects.keys(evaluator, whole)
             return [Choice(evaluator.value(item), None, turn) for turn, item in enumerate(items.items)]
         if code.node.type in CLASSES:

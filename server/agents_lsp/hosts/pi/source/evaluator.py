@@ -247,12 +247,21 @@ class Evaluator:
         return either([*kept, *([self.field(code, "right")] if falls_back else [])])
 
     def _access(self, code: Expression) -> Value:
+        index = field(code.node, "index")
+        if index and (counter := code.module.scopes.find(text_of(index), index)):
+            counted = typescript.counted_list(counter[0])
+            if counted and text_of(counted) == text_of(field(code.node, "object")):
+                return self.bound(code.at(counter[0]))
         key = self.key(code)
         if key is None:
             return UNKNOWN
         if key != REGISTER_NAME:
             return self.member(self.field(code, "object"), key)
-        found = self.leniently(lambda: self.member(self.field(code, "object"), REGISTER_NAME))
+        is_on_this = text_of(field(code.node, "object")) == "this"
+        owner = (
+            self.field(code, "object") if is_on_this else self.leniently(lambda: self.field(code, "object"))
+        )
+        found = self.leniently(lambda: self.member(owner, REGISTER_NAME))
         return found if isinstance(found, Function) else REGISTER
 
     def _call(self, code: Expression) -> Value:

@@ -62,7 +62,7 @@ class Routes:
         positions = [code.node.start_byte]
         start: Route | None = Route(_IMPORTED, (self._ranks[code.module],), True)
         for outer in ancestors(code.node):
-            if outer.type == "for_in_statement":
+            if outer.type == "for_in_statement" or typescript.counted_list(outer):
                 choice = choices.get((code.module, outer))
                 positions[:0] = outer.start_byte, choice.turn if choice else 0
                 reached = reached and choice is not None and _is_sure(choice.value)

@@ -48,6 +48,8 @@ def registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
                     names.append((alias, found[0]))
             elif _is_expression(token, use) and (site := _site(snap, Expression(module, use, {}))):
                 yield site
+            elif _is_swallowed(module, token, use):
+                yield Site(Expression(module, token, {}), None)
 
 
 def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> Iterator[Unresolved]:
@@ -89,6 +91,12 @@ def _is_expression(token: Node, use: Node) -> bool:
     if token.type in ("identifier", "shorthand_property_identifier"):
         return field(token.parent, "name") != token
     return use != wrapped(token)
+
+
+def _is_swallowed(module: Module, token: Node, use: Node) -> bool:
+    """A call that half-typed code above it makes look like a declaration, as in an unclosed class."""
+    is_misread = module.script.root.has_error and not _is_expression(token, use)
+    return is_misread and token.type.endswith("identifier") and module.script.follows_dot(token)
 
 
 def _alias(token: Node, use: Node) -> str | None:
