@@ -100,6 +100,7 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
 
 def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
     from agents_lsp.hosts.pi.bundle.model import bundle_at, extensions_of
+    from agents_lsp.hosts.pi.bundle.owner import owner_of
     from agents_lsp.hosts.pi.bundle.texts import text_files
 
     bundle = bundle_at(snap, folder)
@@ -111,7 +112,8 @@ def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
     findings += filter(None, (unreadable_text(snap, path) for path in texts))
     # Without a catalog there is nothing to check a tool against.
     extensions = extensions_of(snap, bundle) if bundle.catalog.file.exists else []
-    sources = (path for extension in extensions for path in extension.files)
+    read = extensions_of(snap, bundle) if owner_of(snap, bundle) else extensions
+    sources = (path for extension in read for path in extension.files)
     return Examination(
         tuple(findings),
         tuple(dict.fromkeys((*(file.path for file in bundle.config_files), *texts, *sources))),
