@@ -44,7 +44,8 @@ def main(log, extra):
         "files": [f"{log}.release"],
         "tools": TOOLS,
         "active": ["read", "bash"],
-        "models": {"acme/big": "Big One"},
+        "models": [["acme", "big", "Big One", 200_000]],
+        "catalogDate": 1000,
         "prompts": {name: prompt(options, extra) for name, options in samples.items()},
     }
     Path("answer.json").write_text(json.dumps(answer))

@@ -235,7 +235,6 @@ def test_a_tool_without_a_snippet_is_not_listed():
         (".pi/settings.json", '{"packages": ["npm:x"]}'),
         (".pi/mcp.json", "{}"),
         ("package.json", '{"pi": {}}'),
-        ("~/.pi/agent/models.json", '{"providers": {"p": {"models": [{"id": "m", "name": "M"}]}}}'),
     ],
 )
 def test_what_is_on_disk_but_not_rendered_is_named(repo, name, text):

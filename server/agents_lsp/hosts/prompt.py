@@ -47,6 +47,8 @@ class Prompt(NamedTuple):
     notes: tuple[str, ...] = ()
     messages: tuple[Message, ...] = ()
     tools: tuple[Tool, ...] = ()
+    context_window: int | None = None
+    """Of the model, in tokens, if that is known."""
 
     @property
     def text(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents_lsp.hosts.pi.context import PROMPT_FILES
-from agents_lsp.hosts.pi.sections import Model
+from agents_lsp.hosts.pi.models import Model
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
@@ -23,7 +23,6 @@ def gaps(snap: Snapshot, start: str, model: Model | None) -> list[str]:
     found = [gap for folder in folders for gap in _in_pi_folder(snap, folder)]
     found += _shared_skills(snap, start, trusted)
     found += _in_project(snap, start)
-    found += _model_names(snap, model) if model else ()
     return [f"Not shown: {gap}." for gap in dict.fromkeys(found)]
 
 
@@ -58,12 +57,6 @@ def _in_project(snap: Snapshot, start: str) -> Iterator[str]:
     mode = config_for(snap, start).map.mode
     if mode != "off" and (mode or all(snap.is_file(paths.child(start, name)) for name in _MAP_FILES)):
         yield "the project map, which travels beside the prompt"
-
-
-def _model_names(snap: Snapshot, model: Model) -> Iterator[str]:
-    for name in ("models.json", "models-store.json"):
-        if f'"{model.id}"' in snap.read(path := paths.child(agent_folder(snap), name)).text:
-            yield f"the name that {snap.label(path)} may give the model"
 
 
 def _holds_anything(snap: Snapshot, folder: str) -> bool:

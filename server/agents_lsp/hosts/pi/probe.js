@@ -4,7 +4,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 
 const NO_ANSWER = 3;
 
-export default function (pi) {
+export default async function (pi) {
+  // Older releases lack the module, or the date.
+  const catalog = await import("@earendil-works/pi-ai/providers/all").catch(() => null);
+  const catalogDate = catalog?.getBuiltinModelDataGeneratedAt?.();
+
   // Pi starts a turn only with a model. This one has no address and no transport.
   pi.registerProvider("probe", {
     baseUrl: "about:blank",
@@ -27,7 +31,7 @@ export default function (pi) {
   pi.on("before_agent_start", (event, context) => {
     // Pi would swallow an exception here and go on with the turn.
     try {
-      writeFileSync("answer.json", JSON.stringify(observe(pi, event, context)));
+      writeFileSync("answer.json", JSON.stringify({ ...observe(pi, event, context), catalogDate }));
       process.exit(0);
     } catch (error) {
       console.error(String(error));
@@ -48,8 +52,10 @@ function observe(pi, event, context) {
     guidelines: options.toolGuidelines[name] ?? [],
   }));
   const active = pi.getActiveTools();
-  const models = {};
-  for (const { provider, id, name } of context.modelRegistry.getAll()) models[`${provider}/${id}`] = name;
+  const models = context.modelRegistry
+    .getAll()
+    .filter(({ provider }) => provider !== "probe")
+    .map(({ provider, id, name, contextWindow }) => [provider, id, name, contextWindow]);
 
   const prompts = {};
   for (const [name, sample] of Object.entries(JSON.parse(readFileSync("samples.json", "utf8")))) {

@@ -9,13 +9,13 @@ from agents_lsp.hosts.pi.bundle.apply import apply_bundle, is_subagent, why_not_
 from agents_lsp.hosts.pi.bundle.subagents import subagent_prompt
 from agents_lsp.hosts.pi.expansion import expansion_for
 from agents_lsp.hosts.pi.gaps import gaps
-from agents_lsp.hosts.pi.sections import PREAMBLE, Model, Section
+from agents_lsp.hosts.pi.models import Model, model_for
+from agents_lsp.hosts.pi.sections import PREAMBLE, Section
 from agents_lsp.hosts.pi.tools import tools_of
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
 from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, Tool, source_part
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
 _RUNNERS_DIFFER = "Subagent runners differ, so this is how a typical one builds the prompt."
@@ -23,7 +23,7 @@ _RUNNERS_DIFFER = "Subagent runners differ, so this is how a typical one builds 
 
 def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
     wording, bundle = wording_of(snap), bundle_for(snap, load.start)
-    model = None if options.model is None else _model(wording, options.model)
+    model = model_for(snap, load.start, options.model)
     custom = (
         _prompt_file(load, "system")
         if options.agent is None
@@ -50,6 +50,7 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         doubts=(*doubts, *([] if options.agent is None else [_RUNNERS_DIFFER])),
         notes=tuple(filter(None, [why_not_applied(snap, bundle)])) if bundle else (),
         tools=tuple(Tool(tool.name, tool.description) for tool in tools),
+        context_window=model.context_window if model else None,
     )
 
 
@@ -85,16 +86,13 @@ def _prompt_file(load: Load, kind: str) -> list[Part]:
     return [part for part in parts if part.text]
 
 
-def _model(wording: Wording, spelling: str) -> Model:
-    provider, _, model_id = spelling.partition("/")
-    if not provider or not model_id:
-        raise RefusalError(f"{code(spelling)} does not name a model; write it as PROVIDER/ID.")
-    # Pi calls a model that its catalog lacks by its id.
-    return Model(provider, model_id, wording.model_names.get(spelling, model_id))
-
-
 def _doubts(wording: Wording, model: Model | None) -> Iterator[str]:
     if wording.unknown_because:
         yield f"Placeholders stand for Pi's own wording, as {wording.unknown_because}."
     if model is None and wording.model:
-        yield "The <model> section is left out, as no model is known. Name one with `--model PROVIDER/ID`."
+        yield (
+            "The <model> section is left out, as no model is known. Set `defaultProvider` and "
+            "`defaultModel` in Pi's settings.json, or on the command line pass `--model PROVIDER/ID`."
+        )
+    if model and model.doubt and wording.model:
+        yield model.doubt

@@ -7,6 +7,8 @@ from typing import Any
 from agents_lsp.hosts.pi.wording import (
     SHELL_AND_SEARCH_TOOLS,
     SKILL_READERS,
+    Catalog,
+    ListedModel,
     ModelSentence,
     ToolWording,
     Wording,
@@ -79,7 +81,10 @@ def _read(answer: dict[str, Any]) -> Wording:
         model=ModelSentence(_template(plain["model"]), _template(bare["model"]))
         if "model" in plain
         else None,
-        model_names=dict(answer["models"]),
+        catalog=Catalog(
+            {(provider, id_): ListedModel(name, window) for provider, id_, name, window in answer["models"]},
+            answer.get("catalogDate"),
+        ),
     )
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agents_lsp.hosts.model import Source
 from agents_lsp.hosts.pi.expansion import CONTEXT_END
+from agents_lsp.hosts.pi.models import Model
 from agents_lsp.hosts.pi.wording import ToolWording, Wording
 from agents_lsp.hosts.prompt import Part, source_part
 
@@ -15,12 +16,6 @@ PREAMBLE = "preamble"
 class Section(NamedTuple):
     name: str
     parts: Sequence[Part]
-
-
-class Model(NamedTuple):
-    provider: str
-    id: str
-    name: str
 
 
 def tools_section(wording: Wording, tools: Sequence[ToolWording]) -> Section:

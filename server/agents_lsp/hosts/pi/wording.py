@@ -28,6 +28,18 @@ class ModelSentence(NamedTuple):
     """For a model whose name is its id."""
 
 
+class ListedModel(NamedTuple):
+    name: str
+    context_window: int | None
+
+
+class Catalog(NamedTuple):
+    models: Mapping[tuple[str, str], ListedModel]
+    """By provider and id."""
+    date: float | None = None
+    """When it was made, in milliseconds since 1970."""
+
+
 class Wording(NamedTuple):
     preamble: Part
     tools: Mapping[str, ToolWording]
@@ -43,8 +55,7 @@ class Wording(NamedTuple):
     """By the tool that reads a skill's file."""
     model: ModelSentence | None
     """None for a Pi that does not name the model."""
-    model_names: Mapping[str, str]
-    """Pi's own catalog, by `provider/id`."""
+    catalog: Catalog
     unknown_because: str | None = None
     """A clause, if all of the above are placeholders."""
 
@@ -76,7 +87,7 @@ def placeholders(because: str) -> Wording:
         context_lead=placeholder("lead line"),
         skills_lead=dict.fromkeys(SKILL_READERS, placeholder("lead lines")),
         model=ModelSentence(model, model),
-        model_names={},
+        catalog=Catalog({}),
         unknown_because=because,
     )
 
