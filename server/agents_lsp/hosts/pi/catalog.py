@@ -40,7 +40,7 @@ def _fetched(snap: Snapshot, shipped: Catalog) -> Iterator[tuple[tuple[str, str]
 
 def _configured(snap: Snapshot) -> dict[str, Any]:
     document = jsonc.parse(snap.read(paths.child(agent_folder(snap), "models.json")).text)
-    providers = document.root.get("providers") if document.root and not document.mistakes else None
+    providers = document.root.get("providers") if document.root and not document.error else None
     return _object(_plain(providers)) if providers else {}
 
 
