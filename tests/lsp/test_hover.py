@@ -80,3 +80,15 @@ async def test_an_at_sign_that_only_a_host_takes(repo, start):
     editor = await start()
     assert "taken for one" in await editor.hover_text("AGENTS.md", 1)
     assert await editor.hover("AGENTS.md", 2, 0) is None
+
+
+async def test_it_says_whether_a_file_fits_in_what_remains(repo, start):
+    repo.write(".agents-lsp.toml", 'pi.refs = "all"\nbudget = { context_window = 5000, reserve = 1000 }\n')
+    for name, tokens in (("a.md", 1000), ("b.md", 2000), ("c.md", 3000)):
+        repo.write(name, "abc\n" * tokens)
+    repo.write("AGENTS.md", "@a.md\n@b.md\n(@c.md)\n")
+    editor = await start()
+    assert "It fits whole: the rest of the prompt leaves about 2," in await editor.hover_text(
+        "AGENTS.md", 1, 1
+    )
+    assert "It does not fit whole" in await editor.hover_text("AGENTS.md", 2, 2)

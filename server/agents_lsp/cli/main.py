@@ -46,6 +46,12 @@ def _internal_error(error: Exception) -> str:
     )
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < len(text.lstrip("0")) < 16:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of tokens, such as 200000")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="agents-lsp",
@@ -71,7 +77,8 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
     render.add_argument("--agent", metavar="NAME", help="render this subagent of the Pi bundle")
     render.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
-    render.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    render.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")
+    render.add_argument("--format", choices=("text", "outline", "json"), default="text", help="default: text")
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
 
     rules = command("rules", "list the rules, or explain one")

@@ -8,9 +8,10 @@ from agents_lsp.cli.targets import existing, snapshot_for
 from agents_lsp.cli.terminal import ExitCode, note, write_json
 from agents_lsp.hosts.discovery import project_folder
 from agents_lsp.hosts.pi.installed import ask_installed_pi
-from agents_lsp.hosts.prompt import Prompt, RenderOptions
+from agents_lsp.hosts.prompt import Message, Prompt, RenderOptions
 from agents_lsp.hosts.render import render_prompt
-from agents_lsp.syntax.display import printable_lines
+from agents_lsp.syntax.display import plural, printable_lines
+from agents_lsp.workspace.limits import estimate_tokens
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 
@@ -25,21 +26,32 @@ def run(arguments: Namespace) -> int:
         start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
     )
     ask_installed_pi(snap, start)
-    prompt = render_prompt(snap, start, arguments.host, RenderOptions(arguments.agent, arguments.model))
+    options = RenderOptions(arguments.agent, arguments.model, arguments.context_window)
+    prompt = render_prompt(snap, start, arguments.host, options)
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)
+        return ExitCode.CLEAN
+    if arguments.format == "outline":
+        from agents_lsp.cli.outline import write_outline
+
+        write_outline(snap, prompt, sys.stdout)
     else:
         _write_text(snap, prompt)
+    for message in (*prompt.doubts, *prompt.notes):
+        note(message)
     return ExitCode.CLEAN
 
 
 def _write_text(snap: Snapshot, prompt: Prompt) -> None:
-    text = prompt.text + "".join(
-        f"\n\n---- message: {each.kind} ----\n{each.text}" for each in prompt.messages
-    )
+    text = prompt.text + "".join(f"\n\n{_divider(each)}\n{each.text}" for each in prompt.messages)
     # A pipe gets the exact bytes. A terminal would act on the escape sequences among them.
     print(printable_lines(text) if sys.stdout.isatty() else text)
     for skip in prompt.skipped:
         note(f"Skipped {snap.label(skip.path)}: {skip.reason}.")
-    for message in (*prompt.doubts, *prompt.notes):
-        note(message)
+
+
+def _divider(message: Message) -> str:
+    budget = "" if message.budget is None else f" of a budget of {message.budget:,}"
+    return (
+        f"---- message: {message.kind}, about {plural(estimate_tokens(message.text), 'token')}{budget} ----"
+    )

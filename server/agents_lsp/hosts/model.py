@@ -10,7 +10,7 @@ from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Prompt, RenderOptions
+    from agents_lsp.hosts.prompt import Message, Prompt, RenderOptions
 
 
 class Why(Enum):
@@ -123,6 +123,18 @@ class Host(ABC):
     @abstractmethod
     def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
         """Raises `RefusalError` if it cannot."""
+
+    def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
+        """What travels beside the prompt, and the files that it leaves out."""
+        return [], []
+
+    def allowance(self, load: Load) -> int:
+        """The tokens that stand for the host's own wording where no agent is asked."""
+        return 0
+
+    def context_window(self, snap: Snapshot, start: str) -> int | None:
+        """That of the model which the host starts with."""
+        return None
 
     def subagents(self, snap: Snapshot, start: str) -> list[str]:
         """The names that `RenderOptions.agent` may take."""

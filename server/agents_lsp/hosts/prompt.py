@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from agents_lsp.hosts.budget import Budget
 from agents_lsp.hosts.model import Load, Skip, Source, Why
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError, estimate_tokens
 from agents_lsp.workspace.snapshot import Snapshot
@@ -29,8 +30,19 @@ class Message(NamedTuple):
     """Text that travels beside the system prompt."""
 
     kind: str
-    text: str
+    parts: tuple[Part, ...]
     budget: int | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+    def to_json(self) -> dict[str, Any]:
+        files = [
+            {"path": part.path, "tokens": estimate_tokens(part.text)} for part in self.parts if part.path
+        ]
+        size = {"tokens": estimate_tokens(self.text), "budget": self.budget}
+        return {"kind": self.kind, "text": self.text, **size, "files": files}
 
 
 class Tool(NamedTuple):
@@ -49,6 +61,7 @@ class Prompt(NamedTuple):
     tools: tuple[Tool, ...] = ()
     context_window: int | None = None
     """Of the model, in tokens, if that is known."""
+    budget: Budget = Budget()
 
     @property
     def text(self) -> str:
@@ -73,7 +86,8 @@ class Prompt(NamedTuple):
             "tokens": estimate_tokens(text),
             "exact": self.exact,
             "segments": segments,
-            "messages": [{**each._asdict(), "tokens": estimate_tokens(each.text)} for each in self.messages],
+            "messages": [message.to_json() for message in self.messages],
+            "budget": {**self.budget._asdict(), "fits": self.budget.fits(estimate_tokens(text))},
             "tools": [tool._asdict() for tool in self.tools],
             "skipped": [{"path": skip.path, "reason": skip.reason} for skip in self.skipped],
             "notes": [*self.doubts, *self.notes],

@@ -1,5 +1,6 @@
 """The prompt of a start, with all that its author expected and did not get."""
 
+from agents_lsp.hosts.budget import budget_for
 from agents_lsp.hosts.model import Load, Skip, Why
 from agents_lsp.hosts.prompt import Prompt, RenderOptions, doubts_about, refuse_if_too_large
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
@@ -7,7 +8,7 @@ from agents_lsp.hosts.starts import Outcome, readings_of, verdict
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.limits import RefusalError, estimate_tokens
 from agents_lsp.workspace.refs import refs_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, Kind
@@ -31,8 +32,15 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
         # With no file to expand, the assumption changes nothing.
         load = load._replace(assumption=None)
     unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
+    budget = budget_for(snap, start, asked=options.context_window, of_model=prompt.context_window)
+    messages, left_out = host.messages(snap, start, budget.context_window)
+    tokens = estimate_tokens(prompt.text)
+    too_large = () if budget.fits(tokens) else (f"The prompt is {budget.excess(tokens)}.",)
     return prompt._replace(
-        skipped=tuple(dict.fromkeys([*_skipped(snap, load), *prompt.skipped])),
+        skipped=tuple(dict.fromkeys([*_skipped(snap, load), *prompt.skipped, *left_out])),
+        notes=(*prompt.notes, *too_large),
+        messages=(*prompt.messages, *messages),
+        budget=budget,
         doubts=(*doubts_about(snap, load), *prompt.doubts, *unseen),
     )
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from agents_lsp.hosts.discovery import start_folders
 from agents_lsp.hosts.pi.bundle.discovery import prompt_folders
 from agents_lsp.hosts.pi.host import PI
+from agents_lsp.hosts.pi.map_files import map_folders, pair_in
 from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.hosts.starts import start_in
 from agents_lsp.rules.files.unreadable_file import unreadable_text
@@ -46,16 +47,23 @@ class Examination(NamedTuple):
 @compared_query
 def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     bundles = (folder for folder in prompt_folders(snap) if PI in enabled_hosts(snap, folder).hosts)
+    maps = (
+        folder
+        for folder in map_folders(snap)
+        if PI in enabled_hosts(snap, folder).hosts and config_for(snap, folder).map.mode != "off"
+    )
     return (
         *(Subject(Scope.START, folder) for folder in start_folders(snap)),
         *(Subject(Scope.BUNDLE, folder) for folder in bundles),
+        *(Subject(Scope.MAP, folder) for folder in maps),
     )
 
 
 @query
 def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
-        return (_examine_bundle if subject.scope is Scope.BUNDLE else _examine_start)(snap, subject.folder)
+        examiners = {Scope.START: _examine_start, Scope.BUNDLE: _examine_bundle, Scope.MAP: _examine_map}
+        return examiners[subject.scope](snap, subject.folder)
     except Exception as error:
         return Examination(failures=(_failure(subject.folder, "reading this folder", error),))
 
@@ -123,6 +131,14 @@ def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
             (bundle.root, each.path) for each in extensions if not each.is_resolved
         ),
     )
+
+
+def _examine_map(snap: Snapshot, folder: str) -> Examination:
+    failures: list[Failure] = []
+    files = tuple(filter(snap.is_file, pair_in(folder)))
+    findings = [*run_rules(Scope.MAP, folder, failures, snap, folder)]
+    findings += filter(None, (unreadable_text(snap, path) for path in files))
+    return Examination(tuple(findings), files, tuple(failures))
 
 
 def _failure(path: str, activity: str, error: Exception) -> Failure:

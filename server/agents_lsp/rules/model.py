@@ -23,6 +23,7 @@ class Scope(Enum):
     FILE = "a Start and one of its InstructionFiles"
     START = "a Start"
     BUNDLE = "a Bundle"
+    MAP = "a folder that holds a file of a project map"
     REPORT = "a path and the suppressions in it that nothing used"
 
 

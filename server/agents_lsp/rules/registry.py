@@ -19,9 +19,11 @@ _PACKAGES = {
         "broken-link",
         "unclosed-fence",
         "shadowed-file",
+        "over-budget",
         "prompt-tag",
         "unused-ignore",
     ),
+    "maps": ("map-incomplete",),
     "bundles": (
         "unregistered-tool",
         "unregistered-builtin",
@@ -50,9 +52,8 @@ def all_rules() -> dict[str, Rule]:
 @cache
 def rules_for(scope: Scope) -> tuple[Rule, ...]:
     """The rules for bundles, and the parsers behind them, are imported only where there is one."""
-    return tuple(
-        rule for rule in _rules_in("bundles" if scope is Scope.BUNDLE else "files") if rule.scope is scope
-    )
+    package = {Scope.BUNDLE: "bundles", Scope.MAP: "maps"}.get(scope, "files")
+    return tuple(rule for rule in _rules_in(package) if rule.scope is scope)
 
 
 def _rules_in(package: str) -> list[Rule]:

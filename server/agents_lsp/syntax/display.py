@@ -16,6 +16,16 @@ def printable_lines(text: str) -> str:
     return "\n".join(printable(line.removesuffix("\r")) for line in text.split("\n"))
 
 
+def terminal_width(text: str) -> int:
+    """In terminal cells."""
+    if text.isascii():
+        return len(text)
+    import unicodedata
+
+    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
+
+
 def code(text: str) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = f"{text[: _LONGEST_QUOTE // 2]}…{text[-_LONGEST_QUOTE // 2 :]}"

@@ -6,6 +6,8 @@ MIB = 1024 * 1024
 FILE_BYTES = 8 * MIB
 FOLDER_REF_FILES = 1000
 PROMPT_BYTES = 64 * MIB
+UNITS_A_TOKEN = 4
+"""Of UTF-16."""
 
 
 class RefusalError(Exception):
@@ -14,4 +16,4 @@ class RefusalError(Exception):
 
 def estimate_tokens(text: str) -> int:
     """Pi's own estimate."""
-    return -(-utf16_length(text) // 4)
+    return -(-utf16_length(text) // UNITS_A_TOKEN)

@@ -1,12 +1,11 @@
 """Findings for people: the source line, a caret under the fault, and how to mend it."""
 
-import unicodedata
 from typing import TextIO
 
 from agents_lsp.cli.results import Result, Results
 from agents_lsp.cli.terminal import Painter
 from agents_lsp.rules.model import Severity
-from agents_lsp.syntax.display import plural, printable
+from agents_lsp.syntax.display import plural, printable, terminal_width
 
 _MARGIN = 48
 """How much of a long line is shown on either side of the fault."""
@@ -27,7 +26,7 @@ def _describe(result: Result, paint: Painter) -> str:
     gutter = " " * len(str(place.line))
     if excerpt := _excerpt(result):
         before, marked, after = excerpt
-        carets = " " * _width(before) + paint(level, "^" * max(1, _width(marked)))
+        carets = " " * terminal_width(before) + paint(level, "^" * max(1, terminal_width(marked)))
         lines.append(f" {paint('dim', f'{place.line} |')} {before}{marked}{after}")
         lines.append(f" {gutter} {paint('dim', '|')} {carets}")
     if finding.remedy:
@@ -54,14 +53,6 @@ def _excerpt(result: Result) -> tuple[str, str, str] | None:
 
 def _shown(text: str) -> str:
     return printable(text.replace("\t", "    "))
-
-
-def _width(text: str) -> int:
-    """In terminal cells."""
-    if text.isascii():
-        return len(text)
-    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
 
 
 def _summary(results: Results, paint: Painter) -> str:

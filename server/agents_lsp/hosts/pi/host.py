@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.model import Host, Import, Load, SectionTag, Source
+from agents_lsp.hosts.model import Host, Import, Load, SectionTag, Skip, Source
 from agents_lsp.hosts.pi import expansion, tags
 from agents_lsp.hosts.pi.bundle.applicable import bundle_for
 from agents_lsp.hosts.pi.context import CONTEXT_NAMES, PROMPT_FILES, context_files, prompt_files
@@ -14,7 +14,9 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Prompt, RenderOptions
+    from agents_lsp.hosts.prompt import Message, Prompt, RenderOptions
+
+_WORDING_TOKENS = 500
 
 
 class Pi(Host):
@@ -52,6 +54,21 @@ class Pi(Host):
         from agents_lsp.hosts.pi.render import render
 
         return render(snap, self.load(snap, start), options)
+
+    def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
+        from agents_lsp.hosts.pi.project_map import project_map
+
+        return project_map(snap, start, window)
+
+    def allowance(self, load: Load) -> int:
+        is_replaced = any(source.kind == "system" and source.content.text for source in load.sources)
+        return 0 if is_replaced else _WORDING_TOKENS
+
+    def context_window(self, snap: Snapshot, start: str) -> int | None:
+        from agents_lsp.hosts.pi.models import model_for
+
+        model = model_for(snap, start, None)
+        return model.context_window if model else None
 
     def subagents(self, snap: Snapshot, start: str) -> list[str]:
         from agents_lsp.hosts.pi.bundle.subagents import subagent_names

@@ -9,6 +9,7 @@ from agents_lsp.hosts.model import Host, Import, Skip
 from agents_lsp.hosts.starts import Outcome, Verdict, verdicts
 from agents_lsp.lsp.abilities import ability
 from agents_lsp.lsp.bundles import tool_at
+from agents_lsp.lsp.fit import describe_fit
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.previews import measure, show_text
 from agents_lsp.lsp.server import Server
@@ -87,6 +88,9 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
     page.items(_host_line(view, host, judged) for host in view.start.enabled.hosts)
     if snap.is_secret(ref.target):
         return
+    files = loaded.files if loaded else (ref.target,) * (kind is Kind.FILE)
+    if files and (fit := describe_fit(view, files)):
+        page.paragraph(fit)
     if kind is Kind.FILE:
         show_text(page, ref.target, snap.read(ref.target), _MOST_LINES)
     elif kind is Kind.FOLDER:

@@ -1,0 +1,86 @@
+"""The project map: a message that travels beside Pi's system prompt."""
+
+import os
+from collections.abc import Iterator
+
+from agents_lsp.hosts.model import Skip, Why
+from agents_lsp.hosts.pi.map_files import map_folders, pair_in
+from agents_lsp.hosts.prompt import Message, Part
+from agents_lsp.syntax.display import plural
+from agents_lsp.syntax.lines import utf16_length
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import MapConfig, config_for
+from agents_lsp.workspace.limits import UNITS_A_TOKEN
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import ABSENT
+
+MARKER = "<project_map>"
+TRUST_LINE = "index routes, map orients, source decides"
+
+_KIND = "project-map"
+_HINT = "The project map is active, but this project has none yet. The project_map_init tool makes it."
+_REMINDER = "This project has a map: each folder's .pi-map.index.md routes, and its .pi-map.md orients."
+_OPENING = f"{MARKER}\n{TRUST_LINE}\nWhere the map and the source disagree, the source is right.\n"
+_STRICT = (
+    "To edit, or to make a claim about the architecture, without this map in view, justify the bypass.\n"
+)
+_CLOSING = "</project_map>"
+
+
+def project_map(snap: Snapshot, start: str, window: int | None) -> tuple[list[Message], list[Skip]]:
+    """At most one message, and each file of the map that it leaves out."""
+    config, root_pair = config_for(snap, start).map, pair_in(start)
+    has_pair = all(map(snap.is_file, root_pair))
+    mode, budget = config.mode or ("strong" if has_pair else "off"), _budget(config, window)
+    if mode == "off":
+        return [], []
+    if not has_pair:
+        return [Message(_KIND, (Part(_HINT),), budget)], []
+    further = list(_further_files(snap, start))
+    if mode != "advisory":
+        return _packed(snap, start, _OPENING + _STRICT * (mode == "strict"), further, budget)
+    reason = "advisory mode sends only the root pair, and that only with `map.preload`"
+    left_out = [Skip(path, Why.REFUSED, reason) for path in ([] if config.preload else root_pair) + further]
+    if not config.preload:
+        return [Message(_KIND, (Part(_REMINDER),), budget)], left_out
+    messages, unreadable = _packed(snap, start, _OPENING, [], budget)
+    return messages, unreadable + left_out
+
+
+def _budget(config: MapConfig, window: int | None) -> int:
+    return config.max_tokens if window is None else min(config.max_tokens, int(window * config.percent / 100))
+
+
+def _further_files(snap: Snapshot, start: str) -> Iterator[str]:
+    below = [each for each in map_folders(snap) if each != start and paths.is_within(each, start)]
+    for folder in sorted(below, key=lambda each: (each.count(os.sep), each.replace(os.sep, "/"))):
+        yield from (path for path in pair_in(folder) if snap.entry(path).kind not in ABSENT)
+
+
+def _packed(
+    snap: Snapshot, start: str, opening: str, further: list[str], budget: int
+) -> tuple[list[Message], list[Skip]]:
+    """The root pair whatever its size, then further files up to the first that would pass the budget."""
+    root_pair, parts, skipped = pair_in(start), [Part(opening)], []
+    room, stopped_at = budget * UNITS_A_TOKEN - utf16_length(opening + _CLOSING), None
+    over = f"the project map's budget of {plural(budget, 'token')}"
+    for path in (*root_pair, *further):
+        if stopped_at:
+            skipped.append(Skip(path, Why.REFUSED, f"{over} ends at {snap.label(stopped_at)}"))
+            continue
+        content = snap.read(path)
+        block = [
+            Part(f'<map_file path="{paths.relative(path, start)}">\n'),
+            Part(content.text, _KIND, path),
+            Part("\n</map_file>\n"),
+        ]
+        size = sum(utf16_length(part.text) for part in block)
+        if content.fault and not content.is_legible:
+            skipped.append(Skip(path, Why.UNREADABLE, f"it is {content.fault.cause}"))
+        elif size <= room or path in root_pair:
+            parts += block
+            room -= size
+        else:
+            stopped_at = path
+            skipped.append(Skip(path, Why.REFUSED, f"it would pass {over}"))
+    return [Message(_KIND, (*parts, Part(_CLOSING)), budget)], skipped

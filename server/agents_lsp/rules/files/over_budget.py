@@ -1,0 +1,89 @@
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from agents_lsp.hosts.budget import Budget, budget_for
+from agents_lsp.hosts.discovery import own_files
+from agents_lsp.hosts.model import Host, Load
+from agents_lsp.hosts.starts import Start
+from agents_lsp.rules import hosts
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.syntax.display import code, plural
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from agents_lsp.hosts.weight import Share, Weight
+
+
+@rule("over-budget", Severity.ERROR, Scope.START)
+def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
+    """The prompt does not fit the context window, or passes `budget.max_tokens`.
+
+    ## Why it matters
+    The prompt is sent with every request, so it leaves that much less room for the work. The finding
+    stands on the ref or the line that tips it. A folder whose parent is over the budget already gets none,
+    and without a `budget` in the config everything fits.
+
+    ## Example
+    ```toml
+    budget = { max_tokens = 20000 }  # and AGENTS.md has a ref to a schema of 200 kB
+    ```
+
+    ## How to mend it
+    `agents-lsp render --format outline` shows what takes the room. Name a large file without an `@`, so
+    that the model reads it when needed, or raise the budget.
+    """
+    budget = budget_for(snap, start.folder)
+    if budget.limit is None:
+        return
+    above = (each for each in paths.ancestors(start.folder, snap.root) if each != start.folder)
+    parent = next((each for each in above if own_files(snap, each)), None)
+    for load in start.loads:
+        weight = _weigh(snap, load.host, start.folder)
+        if budget.fits(weight.tokens) or not weight.shares:
+            continue
+        inherited = _weigh(snap, load.host, parent) if parent else None
+        if not (parent and inherited and inherited.shares) or budget_for(snap, parent).fits(inherited.tokens):
+            yield _finding(snap, load, budget, weight, *_tipping(budget, weight, inherited))
+
+
+def _weigh(snap: Snapshot, host: Host, folder: str) -> "Weight":
+    # This takes a render, which a repository without a budget is spared.
+    from agents_lsp.hosts.weight import weigh
+
+    return weigh(snap, host, folder)
+
+
+def _tipping(budget: Budget, weight: "Weight", inherited: "Weight | None") -> tuple["Share", int]:
+    """The share that passes the limit, and the room that was left for it. A parent's files count first."""
+    known = {share.source.path for share in inherited.shares} if inherited else set()
+    shares = sorted(weight.shares, key=lambda share: share.source.path not in known)
+    # A limit that the host's own text passes alone says nothing of which file is to blame.
+    used = weight.overhead if budget.fits(weight.overhead) else 0
+    for share, before in zip(
+        shares, accumulate((each.tokens for each in shares), initial=used), strict=False
+    ):
+        if not budget.fits(share.tokens, before):
+            return share, (budget.limit or 0) - before
+    return max(shares, key=lambda share: share.tokens), 0
+
+
+def _finding(
+    snap: Snapshot, load: Load, budget: Budget, weight: "Weight", share: "Share", room: int
+) -> Finding:
+    source = share.source
+    where = "" if load.start == snap.root else f" in {code(snap.label(load.start))}"
+    problem = f"The prompt that {hosts.subject([load], 'send')}{where} is {budget.excess(weight.tokens)}"
+    if source.via:
+        return Finding(
+            snap.entry(source.via.holder).real,
+            source.via.span,
+            f"{problem}; {code(snap.label(source.path))} tips it with about {plural(share.tokens, 'token')}.",
+            "Drop the `@` so that the model reads the file when needed, shorten it, or raise the budget.",
+            (load.host.id,),
+        )
+    lines = snap.lines(source.real)
+    line = lines.line_of(len(lines.text) * room // max(1, share.tokens))
+    remedy = "Shorten the instructions, or raise the budget."
+    return Finding(source.real, lines.span(line), f"{problem}; this line tips it.", remedy, (load.host.id,))
