@@ -1,8 +1,9 @@
 """Run real Pi once against a loopback mock and print the prompt and tools it sent.
 
-usage: capture_pi.py PI CWD HOME [extra pi args...]
+usage: capture_pi.py PI CWD HOME [NAME=VALUE...] [--default-model] [extra pi args...]
 
-Pi gets a bare environment and a dummy key. HOME must be a throw-away folder: Pi writes to it.
+Pi gets a bare environment, the variables given, and a dummy key. HOME must be a throw-away folder: Pi
+writes to it. With --default-model, Pi's settings have to name the model, which is mock/mock-1.
 On Linux this runs in a new network namespace with only loopback up.
 """
 
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 from pathlib import Path
 
 MODEL = {
@@ -48,13 +50,17 @@ def first_request(pi, cwd, home, args=(), timeout=120):
         config = {"baseUrl": url, "apiKey": "dummy", "api": "openai-completions", "models": [MODEL]}
         provider = Path(tmp, "provider.js")
         provider.write_text(f'export default (pi) => pi.registerProvider("mock", {json.dumps(config)});\n')
+        assignments = list(takewhile(lambda arg: "=" in arg and not arg.startswith("-"), args))
         env = {
+            **dict(each.split("=", 1) for each in assignments),
             "PATH": os.environ["PATH"],
             "HOME": os.path.abspath(home),
             "PI_OFFLINE": "1",
             "PI_TELEMETRY": "0",
         }
-        options = ["--no-session", "-e", str(provider), "--model", "mock/mock-1", *args]
+        model = [] if "--default-model" in args else ["--model", "mock/mock-1"]
+        extra = [arg for arg in args[len(assignments) :] if arg != "--default-model"]
+        options = ["--no-session", "-e", str(provider), *model, *extra]
         command = [os.path.abspath(pi), *options, "-p", "hi"]
         try:
             done = subprocess.run(command, cwd=cwd, env=env, input=b"", capture_output=True, timeout=timeout)

@@ -9,46 +9,11 @@ from pathlib import Path
 
 import pytest
 
-AGENT = "~/.pi/agent"
-LAYOUTS = {
-    "nothing": {},
-    "override": {"AGENTS.override.md": "Override\n", "AGENTS.md": "Hidden\n"},
-    "an empty file hides the rest": {"AGENTS.md": "", "CLAUDE.md": "Hidden\n"},
-    "CLAUDE.md after a folder": {"AGENTS.md/x": "", "CLAUDE.md": "See @a.md", "a.md": "Not sent"},
-    "upper case": {"AGENTS.MD": "Upper\n", "CLAUDE.md": "Hidden\n", "sub/CLAUDE.MD": "Inner\n"},
-    "home and ancestors": {
-        f"{AGENT}/AGENTS.md": "Home\n",
-        "../CLAUDE.md": "Above the repository\n",
-        "AGENTS.md": "Root\n",
-        "sub/AGENTS.md": "Start\n",
-        "sub/below/AGENTS.md": "Not sent\n",
-    },
-    "twin of the home file": {
-        f"{AGENT}/AGENTS.md": "Home\n",
-        "AGENTS.md": Path("../home/.pi/agent/AGENTS.md"),
-    },
-    "twin of an ancestor": {"AGENTS.md": "Root\n", "sub/AGENTS.md": Path("../AGENTS.md")},
-    "broken links": {"AGENTS.override.md": Path("gone"), "AGENTS.md": Path("AGENTS.md"), "CLAUDE.md": "Sent"},
-    "BOM, CRLF and NUL": {"AGENTS.md": "\ufeffA\r\nB\0C\rD 😀\r\n", "sub/AGENTS.md": "\ufeff\ufeffTwo"},
-    "bad UTF-8": {
-        "AGENTS.md": b"caf\xe9 \xf0\x9f\x98 \xed\xa0\x80 \xc0\xaf \xe2\x82",
-        "sub/AGENTS.md": "Wide".encode("utf-16"),
-    },
-    "tags and spaces": {"AGENTS.md": '\n\n </project_context> & "{x}" \n\n'},
-    "SYSTEM.md": {"sub/.pi/SYSTEM.md": "\ufeffOurs\n", f"{AGENT}/SYSTEM.md": "Hidden", "AGENTS.md": "Root"},
-    "empty SYSTEM.md": {
-        "sub/.pi/SYSTEM.md": "",
-        f"{AGENT}/SYSTEM.md": "Hidden",
-        "sub/.pi/APPEND_SYSTEM.md": "",
-    },
-    "blank SYSTEM.md": {f"{AGENT}/SYSTEM.md": "\n", f"{AGENT}/APPEND_SYSTEM.md": " "},
-    "APPEND_SYSTEM.md": {
-        "sub/.pi/APPEND_SYSTEM.md": "More\r\n",
-        f"{AGENT}/APPEND_SYSTEM.md": "Hidden",
-        ".pi/SYSTEM.md": "Not in the start folder",
-        "AGENTS.md": "Root\n",
-    },
-}
+from e2e.pi_layouts import AGENT, LAYOUTS
+from e2e.random_layouts import random_layout
+
+SEEDS = range(int(os.environ.get("RANDOM_LAYOUTS", "5")))
+MODEL = ("--model", "mock/mock-1")
 
 
 @pytest.fixture(scope="session")
@@ -72,9 +37,14 @@ def project(repo):
 
 @pytest.fixture
 def compare(project, pi, with_pi):
-    def compare(start="sub"):
-        ours = render(project, with_pi, start, "--model", "mock/mock-1")
-        theirs = capture(project, pi, start)
+    def compare(start="sub", layout=None):
+        variables = lay_out(project, layout or {})
+        has_default = any(
+            "defaultModel" in each for each in (layout or {}).values() if isinstance(each, dict)
+        )
+        ours = render(project, with_pi | variables, start, *(() if has_default else MODEL))
+        assignments = [f"{name}={value}" for name, value in variables.items()]
+        theirs = capture(project, pi, start, *assignments, *(["--default-model"] if has_default else []))
         assert ours["text"] == theirs["system"]
         assert ours["tools"] == theirs["tools"]
         assert ours["exact"], ours["notes"]
@@ -83,27 +53,50 @@ def compare(project, pi, with_pi):
     return compare
 
 
+def lay_out(repo, layout):
+    """Write the files, and return the environment variables."""
+
+    def filled(text):
+        return text.replace("{root}", repo.root.as_posix()).replace("{home}", repo.home.as_posix())
+
+    for name, content in layout.items():
+        if isinstance(content, Path):
+            repo.path(name).parent.mkdir(parents=True, exist_ok=True)
+            repo.path(name).symlink_to(content)
+        elif not name.startswith("$"):
+            repo.write(name, filled(json.dumps(content)) if isinstance(content, dict) else content)
+    return {name[1:]: filled(value) for name, value in layout.items() if name.startswith("$")}
+
+
 def render(repo, env, start, *options):
     done = repo.run("render", start, "--host", "pi", "--format", "json", *options, env=env)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
 
-def capture(repo, pi, start):
+def capture(repo, pi, start, *options):
     script = Path(__file__).with_name("capture_pi.py")
-    done = subprocess.run([sys.executable, script, pi, repo.path(start), repo.home], capture_output=True)
+    command = [sys.executable, script, pi, repo.path(start), repo.home, *options]
+    done = subprocess.run(command, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return json.loads(done.stdout)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_the_whole_prompt_is_pis(project, compare, name):
-    for path, content in LAYOUTS[name].items():
-        if isinstance(content, Path):
-            project.path(path).symlink_to(content)
-        else:
-            project.write(path, content)
-    compare()
+def test_the_whole_prompt_is_pis(compare, name):
+    compare(layout=LAYOUTS[name])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_layout_is_rendered_exactly(compare, seed):
+    compare(*random_layout(seed))
+
+
+def test_an_undecided_project_is_shown_as_once_it_is_trusted(project, pi, with_pi):
+    lay_out(project, {f"{AGENT}/trust.json": {}, ".pi/SYSTEM.md": "Ours"})
+    ours = render(project, with_pi, ".", *MODEL)
+    assert ours["text"] == capture(project, pi, ".", "--approve")["system"]
+    assert ours["exact"] and "once the project is trusted" in ours["notes"][0]
 
 
 def test_an_untrusted_project_keeps_its_instructions_but_not_its_system_md(project, compare):

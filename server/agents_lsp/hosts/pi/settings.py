@@ -18,10 +18,16 @@ def agent_folder(snap: Snapshot) -> str:
 
 
 def is_trusted(snap: Snapshot, start: str) -> bool:
-    """A project counts as trusted unless the nearest decision in `trust.json` says no."""
+    """Where Pi would ask, the answer is taken to be yes."""
+    return trust_decision(snap, start) is not False
+
+
+def trust_decision(snap: Snapshot, start: str) -> bool | None:
+    """The nearest one in `trust.json`, else the user's default. None if Pi would ask."""
     decisions = json_object(snap, paths.child(agent_folder(snap), "trust.json"))
     found = (decisions.get(folder) for folder in paths.ancestors(start)) if decisions else ()
-    return next((decision for decision in found if isinstance(decision, bool)), True)
+    default = {"always": True, "never": False}.get(str(user_settings(snap).get("defaultProjectTrust")))
+    return next((decision for decision in found if isinstance(decision, bool)), default)
 
 
 def project_settings(snap: Snapshot, start: str) -> dict[str, Any]:

@@ -24,15 +24,24 @@ def active_builtins(*settings: Mapping[str, Any]) -> tuple[str, ...]:
 
 def default_tools(*settings: Mapping[str, Any], usual: Sequence[str] = _ACTIVE_BY_DEFAULT) -> tuple[str, ...]:
     """The user's settings come first. Plain names replace the set; `+x` and `-x` adjust it."""
-    active = list(usual)
-    for listed in (each["defaultTools"] for each in settings if isinstance(each.get("defaultTools"), list)):
-        names = [name for name in listed if isinstance(name, str)]
-        plain = [name for name in names if not name.startswith(("+", "-"))]
-        if plain or not names:
-            active = plain
-        for name in names:
-            if name.startswith("+"):
-                active.append(name[1:])
-            elif name.startswith("-"):
-                active = [each for each in active if each != name[1:]]
+    entries: list[Any] | None = None
+    for given in (each["defaultTools"] for each in settings if "defaultTools" in each):
+        if not isinstance(given, list):
+            entries = []
+        elif entries is not None and all(
+            isinstance(each, str) and each.startswith(("+", "-")) for each in given
+        ):
+            entries = [*entries, *given]
+        else:
+            entries = given
+    if entries is None:
+        return tuple(usual)
+    names = [name for name in entries if isinstance(name, str)]
+    plain = [name for name in names if not name.startswith(("+", "-"))]
+    active = plain if plain or not names else list(usual)
+    for name in names:
+        if name.startswith("+"):
+            active.append(name[1:])
+        elif name.startswith("-"):
+            active = [each for each in active if each != name[1:]]
     return tuple(dict.fromkeys(active))

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource, ResourceType
+from agents_lsp.hosts.pi.resources.npm import is_surely_global
 from agents_lsp.hosts.pi.resources.packages import filtered_resources, package_resources
 from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes
 from agents_lsp.hosts.pi.resources.scan import listings, resource_for, resources_at, scan, scan_skills
-from agents_lsp.hosts.pi.resources.sources import Location, local_path, locate_package
+from agents_lsp.hosts.pi.resources.sources import Location, local_path, locate_package, needs_install
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
     agent_folder,
@@ -16,6 +18,7 @@ from agents_lsp.hosts.pi.settings import (
     project_settings,
     user_settings,
 )
+from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -49,7 +52,36 @@ class _Package(NamedTuple):
 @query
 def resources(snap: Snapshot, start: str, wanted: ResourceType) -> tuple[Resource, ...]:
     """All that a start loads, in Pi's order. Entries that are missing or out of reach keep their place."""
-    return loaded(snap, _resolve(snap, _scopes(snap, start), wanted))
+    return loaded(snap, mentions(snap, start, wanted))
+
+
+@query
+def mentions(snap: Snapshot, start: str, wanted: ResourceType) -> tuple[Resource, ...]:
+    """With the resources that are disabled, or met twice."""
+    return tuple(_resolve(snap, _scopes(snap, start), wanted))
+
+
+def ignored_skills(snap: Snapshot, start: str) -> list[str]:
+    """The files in the usual folders that would be skills but for an ignore file."""
+    ignored = []
+    for scope in _scopes(snap, start):
+        for base in (scope.folder, *scope.shared_folders):
+            scan_base = partial(
+                scan_skills, snap, paths.child(base, "skills"), loose_at_top=base == scope.folder
+            )
+            kept = set(scan_base())
+            ignored += [each.path for each in scan_base(ignoring=False) if each not in kept]
+    return ignored
+
+
+def package_doubts(snap: Snapshot, start: str) -> Iterator[str]:
+    """A sentence for each package whose files may not be the ones that Pi loads."""
+    for package in _packages(snap, _scopes(snap, start)) if snap.reach is Reach.MACHINE else ():
+        name, location = code(package.listing.text), package.location
+        if needs_install(snap, location):
+            yield f"Not shown: what {name} adds. Pi has yet to install it, and does so when it starts online."
+        elif location.is_global and not is_surely_global(snap, location.path):
+            yield f"{name} is taken from {snap.label(location.path)}, on a guess at npm's global folder."
 
 
 def package_folders(snap: Snapshot, start: str) -> list[str]:
@@ -104,7 +136,10 @@ def _resolve(snap: Snapshot, scopes: list[_Scope], wanted: ResourceType) -> list
 
 
 def _entries(scope: _Scope, wanted: ResourceType) -> list[Listing]:
-    return listings(scope.file, (wanted.value,), scope.settings.get(wanted.value))
+    entries = scope.settings.get(wanted.value)
+    if wanted is ResourceType.SKILLS and isinstance(entries, dict):  # An older form, which Pi still reads.
+        return listings(scope.file, (wanted.value, "customDirectories"), entries.get("customDirectories"))
+    return listings(scope.file, (wanted.value,), entries)
 
 
 def _in_settings(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterator[Resource]:
@@ -155,10 +190,12 @@ def _listed_packages(snap: Snapshot, scope: _Scope) -> Iterator[_Package]:
 
 
 def _in_package(snap: Snapshot, package: _Package, wanted: ResourceType) -> list[Resource]:
-    (_, path, is_installed), filters = package.location, package.filters
+    path, is_installed, filters = package.location.path, package.location.is_installed, package.filters
     source = package.listing.text if is_installed else None
     if is_installed and snap.reach is Reach.SHARED:
         found = [Resource(path, Presence.UNSEEN)]
+    elif snap.is_folder(path) and needs_install(snap, package.location):
+        found = [Resource(path, Presence.MISSING)]
     elif snap.is_folder(path):
         found = (
             filtered_resources(snap, path, wanted, filters)

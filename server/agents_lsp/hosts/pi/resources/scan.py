@@ -32,14 +32,16 @@ def scan(snap: Snapshot, folder: str, wanted: ResourceType) -> list[Resource]:
     return scan_skills(snap, folder) if wanted is ResourceType.SKILLS else _scan_extensions(snap, folder)
 
 
-def scan_skills(snap: Snapshot, top: str, *, loose_at_top: bool = True) -> list[Resource]:
+def scan_skills(
+    snap: Snapshot, top: str, *, loose_at_top: bool = True, ignoring: bool = True
+) -> list[Resource]:
     """Loose Markdown files count only at the top of Pi's folders, and only below that of `.agents/skills`."""
     ignore_lines: list[str] = []
 
     def visit(folder: str, above: tuple[str, ...]) -> Iterator[Resource]:
         if (real := snap.entry(folder).real) in above:
             return
-        ignore_lines.extend(_ignore_lines(snap, folder, top))
+        ignore_lines.extend(_ignore_lines(snap, folder, top) if ignoring else ())
         children = _children(snap, folder, top, PatternList(ignore_lines))
         if (skill := paths.child(folder, SKILL_FILE)) in children and snap.is_file(skill):
             yield Resource(skill)

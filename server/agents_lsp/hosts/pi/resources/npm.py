@@ -1,0 +1,61 @@
+"""What Pi asks npm about a package, worked out without running npm."""
+
+import os
+
+from agents_lsp.hosts.pi.settings import user_settings
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import ABSENT
+from agents_lsp.workspace.tree import json_object
+
+_MODULES = "node_modules" if os.name == "nt" else "lib/node_modules"
+
+
+def global_package(snap: Snapshot, name: str) -> str | None:
+    """Where `npm install --global` has put a package."""
+    prefixes = _prefixes(snap) if snap.reach is Reach.MACHINE else ()
+    return next(
+        filter(snap.is_folder, (paths.resolve(each, f"{_MODULES}/{name}") for each in prefixes)), None
+    )
+
+
+def is_surely_global(snap: Snapshot, package: str) -> bool:
+    """`.npmrc` may move the global folder, but holds tokens and so is never opened."""
+    if user_settings(snap).get("npmCommand"):
+        return False
+    has_npmrc = snap.entry(paths.child(snap.inputs.home, ".npmrc")).kind not in ABSENT
+    return bool(_named_prefix(snap)) or (not has_npmrc and paths.is_within(package, _prefixes(snap)[0]))
+
+
+def has_version(snap: Snapshot, package: str, wanted: str) -> bool:
+    """Any version does for a tag like `latest`, or where none is asked for."""
+    version = json_object(snap, paths.child(package, "package.json")).get("version")
+    if not isinstance(version, str) or not version:
+        return False
+    if wanted in ("", version):
+        return True
+    import nodesemver  # type: ignore[import-untyped]
+
+    try:
+        return not nodesemver.valid_range(wanted, False) or bool(nodesemver.satisfies(version, wanted))
+    except ValueError:
+        return False
+
+
+def _named_prefix(snap: Snapshot) -> str | None:
+    environ = snap.inputs.environ
+    return environ.get("npm_config_prefix") or environ.get("NPM_CONFIG_PREFIX")
+
+
+@query
+def _prefixes(snap: Snapshot) -> tuple[str, ...]:
+    """npm's default is the one that holds Node. A prefix that was moved shows by the programs in it."""
+    if named := _named_prefix(snap):
+        return (paths.resolve(snap.root, named),)
+    folders = [each for each in snap.inputs.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(each)]
+    found = []
+    for name in ("node.exe", "pi.cmd") if os.name == "nt" else ("node", "npm", "pi"):
+        if program := next(filter(snap.is_file, (paths.resolve(each, name) for each in folders)), None):
+            found.append(os.path.dirname(snap.entry(program).real if name == "node" else program))
+    return tuple(found if os.name == "nt" else map(os.path.dirname, found))
