@@ -226,26 +226,6 @@ def test_a_tool_without_a_snippet_is_not_listed():
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        (".pi/extensions/beta.ts", 'export default (pi) => pi.registerTool({ name: "beta" });'),
-        (".pi/skills/a/SKILL.md", ""),
-        (".agents/skills/a/SKILL.md", ""),
-        ("~/.agents/skills/a/SKILL.md", ""),
-        (".pi/settings.json", '{"packages": ["npm:x"]}'),
-        (".pi/mcp.json", "{}"),
-        ("package.json", '{"pi": {}}'),
-    ],
-)
-def test_what_is_on_disk_but_not_rendered_is_named(repo, name, text):
-    repo.write("~/.pi/agent/settings.json", '{"theme": "dark", "packages": []}')
-    assert "Not shown" not in notes(render(repo, model="p/m"))
-    repo.write(name, text)
-    (note,) = (note for note in render(repo, model="p/m")["notes"] if note.startswith("Not shown"))
-    assert name.removesuffix("/a/SKILL.md").removesuffix("/beta.ts") in note
-
-
-@pytest.mark.parametrize(
     ("options", "cause"), [({"agent": "scout"}, "scout"), ({"model": "m"}, "PROVIDER/ID")]
 )
 def test_options_that_cannot_be_met_are_refused(repo, options, cause):

@@ -1,63 +1,80 @@
-"""What lies on disk and changes Pi's prompt, but is not rendered. Each of these costs exactness."""
+"""What Pi may send that is not rendered. Each of these costs exactness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from agents_lsp.hosts.pi.builtin_extensions import EXTENSION_OF_TOOL, mcp_servers
+from agents_lsp.hosts.pi.bundle.model import Bundle
+from agents_lsp.hosts.pi.bundle.owner import owner_of
 from agents_lsp.hosts.pi.context import PROMPT_FILES
+from agents_lsp.hosts.pi.influence import Influence
 from agents_lsp.hosts.pi.models import Model
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
+from agents_lsp.hosts.pi.tools import PiTool, entries_for
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import ABSENT, Kind
-from agents_lsp.workspace.tree import json_object
+from agents_lsp.workspace.storage import Kind
 
-_SETTINGS_THAT_ADD = ("packages", "extensions", "skills")
-_MAP_FILES = (".pi-map.index.md", ".pi-map.md")
+_SEE_LIVE = "`render --live` shows what Pi really sends."
 
 
-def gaps(snap: Snapshot, start: str, model: Model | None) -> list[str]:
-    """One sentence for each."""
-    trusted = is_trusted(snap, start)
-    folders = [agent_folder(snap), *([paths.child(start, PROJECT_FOLDER)] if trusted else [])]
-    found = [gap for folder in folders for gap in _in_pi_folder(snap, folder)]
-    found += _shared_skills(snap, start, trusted)
-    found += _in_project(snap, start)
-    return [f"Not shown: {gap}." for gap in dict.fromkeys(found)]
+def gaps(
+    snap: Snapshot, start: str, extensions: Sequence[Influence], active: Sequence[PiTool], model: Model | None
+) -> list[str]:
+    """One note for each."""
+    return [
+        *_about_extensions(extensions, model),
+        *_duplicate_tools(extensions),
+        *_about_builtins(snap, start, active),
+        *_odd_prompt_files(snap, start),
+    ]
 
 
-def _in_pi_folder(snap: Snapshot, folder: str) -> Iterator[str]:
-    for name in ("skills", "extensions"):
-        if _holds_anything(snap, path := paths.child(folder, name)):
-            yield f"what the {name} in {snap.label(path)} add"
-    settings = json_object(snap, path := paths.child(folder, "settings.json"))
-    keys = [key for key in _SETTINGS_THAT_ADD if settings.get(key)]
-    keys += ["defaultProjectTrust"] if settings.get("defaultProjectTrust") == "never" else []
-    if keys:
-        yield f"the effect of {listed([*map(code, keys)])} in {snap.label(path)}"
-    if snap.is_file(path := paths.child(folder, "mcp.json")):
-        yield f"what the MCP servers in {snap.label(path)} add"
-    for path in (paths.child(folder, name) for name in PROMPT_FILES.values()):
+def bundle_gaps(snap: Snapshot, start: str, bundle: Bundle, *, changes_prompt: bool) -> Iterator[str]:
+    """A bundle is shown as its author means it, which Pi may not follow."""
+    installed = {snap.entry(entry.path).real for entry in entries_for(snap, start, None)}
+    if any(snap.entry(entry.path).real not in installed for entry in bundle.entries if entry.enabled):
+        yield f"The bundle of {snap.label(bundle.folder)} is shown as if it were installed in Pi."
+    if changes_prompt:
+        owner = owner_of(snap, bundle)
+        who = snap.label(owner.path) if owner else "an extension"
+        yield f"Pi itself does not read {snap.label(bundle.folder)}; {who} is assumed to apply it. {_SEE_LIVE}"
+
+
+def _about_extensions(extensions: Sequence[Influence], model: Model | None) -> Iterator[str]:
+    # A package may have many entries, and gets one note.
+    unknowns: dict[str, dict[str, None]] = {}
+    for each in extensions:
+        if each.failure:
+            yield f"Pi may refuse to start, as the extension {each.name} {each.failure}. {_SEE_LIVE}"
+            continue
+        clauses = list(each.unknowns)
+        if each.adds_models and model and model.context_window is None:
+            clauses.append("registers a provider, which may give the model another name")
+        unknowns.setdefault(each.name, {}).update(dict.fromkeys(clauses))
+    for name, known in unknowns.items():
+        if known:
+            yield f"The extension {name} {'; it '.join(known)}. {_SEE_LIVE}"
+
+
+def _duplicate_tools(extensions: Sequence[Influence]) -> Iterator[str]:
+    owners: dict[str, Influence] = {}
+    for each in extensions:
+        for tool in each.tools:
+            if (first := owners.setdefault(tool, each)) is not each:
+                yield f"Pi refuses to start, as both {first.name} and {each.name} register {code(tool)}."
+
+
+def _about_builtins(snap: Snapshot, start: str, active: Sequence[PiTool]) -> Iterator[str]:
+    if servers := mcp_servers(snap, start):
+        yield f"Not shown: what MCP adds for {listed([*map(code, servers)])}, as only a running server can tell."
+    for tool in active:
+        if tool.name in EXTENSION_OF_TOOL and tool.registration is None:
+            yield f"Pi words {code(tool.name)} by the other tools that it has. {_SEE_LIVE}"
+
+
+def _odd_prompt_files(snap: Snapshot, start: str) -> Iterator[str]:
+    folders = [agent_folder(snap), *([paths.child(start, PROJECT_FOLDER)] if is_trusted(snap, start) else [])]
+    for path in (paths.child(folder, name) for folder in folders for name in PROMPT_FILES.values()):
         if (kind := snap.entry(path).kind) in (Kind.FOLDER, Kind.SPECIAL):
-            yield f"what Pi makes of {snap.label(path)}, which is {kind.value}"
-
-
-def _shared_skills(snap: Snapshot, start: str, trusted: bool) -> Iterator[str]:
-    in_git = snap.entry(paths.child(snap.root, ".git")).kind not in ABSENT
-    project = paths.ancestors(start, snap.root if in_git else None) if trusted else ()
-    for folder in (*project, snap.inputs.home):
-        if _holds_anything(snap, path := paths.resolve(folder, ".agents/skills")):
-            yield f"what the skills in {snap.label(path)} add"
-
-
-def _in_project(snap: Snapshot, start: str) -> Iterator[str]:
-    for folder in paths.ancestors(start, snap.root):
-        if "pi" in json_object(snap, path := paths.child(folder, "package.json")):
-            yield f"what the code of the Pi package in {snap.label(path)} does to the prompt"
-    mode = config_for(snap, start).map.mode
-    if mode != "off" and (mode or all(snap.is_file(paths.child(start, name)) for name in _MAP_FILES)):
-        yield "the project map, which travels beside the prompt"
-
-
-def _holds_anything(snap: Snapshot, folder: str) -> bool:
-    return any(not name.startswith(".") for name in snap.names(folder))
+            yield f"Not shown: what Pi makes of {snap.label(path)}, which is {kind.value}."

@@ -8,13 +8,15 @@ from agents_lsp.hosts.pi.bundle.applicable import bundle_for
 from agents_lsp.hosts.pi.bundle.apply import apply_bundle, is_subagent, why_not_applied
 from agents_lsp.hosts.pi.bundle.subagents import subagent_prompt
 from agents_lsp.hosts.pi.expansion import expansion_for
-from agents_lsp.hosts.pi.gaps import gaps
+from agents_lsp.hosts.pi.gaps import bundle_gaps, gaps
+from agents_lsp.hosts.pi.influence import influences
 from agents_lsp.hosts.pi.models import Model, model_for
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
+from agents_lsp.hosts.pi.settings_notes import settings_doubts, settings_notes
+from agents_lsp.hosts.pi.skills import skills_of
 from agents_lsp.hosts.pi.tools import tools_of
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
 from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, Tool, source_part
-from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -35,27 +37,37 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         tool for tool in tools_of(snap, load.start, bundle) if tool.is_active and tool.name not in withheld
     ]
     tools = [tool.effective for tool in active]
-    built = _sections(load, wording, custom, tools, model)
+    skills = skills_of(snap, load.start, wording, [tool.name for tool in tools])
+    built = _sections(load, wording, custom, tools, skills.section, model)
+    extensions = influences(snap, load.start, bundle, [tool.name for tool in tools])
+    built = sections.with_written(built, (section for each in extensions for section in each.sections))
+    doubts = [*_doubts(wording, model), *gaps(snap, load.start, extensions, active, model)]
     if bundle:
-        built = apply_bundle(snap, bundle, built, [tool.name for tool in tools], custom_text)
+        applied = apply_bundle(snap, bundle, built, [tool.name for tool in tools], custom_text)
+        is_changed = applied != built or any(tool.own != tool.effective for tool in active)
+        doubts += bundle_gaps(snap, load.start, bundle, changes_prompt=is_changed)
+        built = applied
     references, tag = _sources(load, "reference"), expansion_for(snap, load.start).tag
-    doubts = [*_doubts(wording, model), *gaps(snap, load.start, model)]
-    if unsure := [
-        code(tool.name) for tool in active if tool.registration and not tool.registration.is_certain
-    ]:
-        doubts.append(f"Shown, but registered only under a condition: {listed(unsure)}.")
+    doubts += [*skills.doubts, *settings_doubts(snap, load.start)]
+    notes = [why_not_applied(snap, bundle) if bundle else None, *settings_notes(snap, load.start)]
     return Prompt(
         load.host.id,
         tuple(sections.with_references(sections.assemble(built), references, tag)),
+        skipped=skills.skipped,
         doubts=(*doubts, *([] if options.agent is None else [_RUNNERS_DIFFER])),
-        notes=tuple(filter(None, [why_not_applied(snap, bundle)])) if bundle else (),
+        notes=tuple(filter(None, notes)),
         tools=tuple(Tool(tool.name, tool.description) for tool in tools),
         context_window=model.context_window if model else None,
     )
 
 
 def _sections(
-    load: Load, wording: Wording, custom: Sequence[Part], tools: Sequence[ToolWording], model: Model | None
+    load: Load,
+    wording: Wording,
+    custom: Sequence[Part],
+    tools: Sequence[ToolWording],
+    skills: Section,
+    model: Model | None,
 ) -> list[Section]:
     """In Pi's order."""
     if custom:
@@ -71,6 +83,7 @@ def _sections(
         *opening,
         Section("addendum", _prompt_file(load, "append")),
         sections.context_section(wording, _sources(load, "instructions")),
+        skills,
         sections.model_section(wording, model),
         sections.cwd_section(load.start),
     ]

@@ -51,12 +51,22 @@ def cwd_section(start: str) -> Section:
     return Section("cwd", [Part(start.replace("\\", "/"), "cwd")])
 
 
+def with_written(sections: Iterable[Section], written: Iterable[Section]) -> list[Section]:
+    """What extensions write takes the place of a section that Pi has text for, and else comes last."""
+    by_name = {section.name: section for section in sections if _has_text(section)}
+    last = {section.name: section for section in written}
+    return [*(by_name | {name: section for name, section in last.items() if _has_text(section)}).values()]
+
+
+def _has_text(section: Section) -> bool:
+    return any(part.text for part in section.parts)
+
+
 def assemble(sections: Iterable[Section]) -> list[Part]:
     """A section with no text is left out, tags and all."""
     runs = [
         parts if name == PREAMBLE else [Part(f"<{name}>\n"), *parts, Part("\n"), Part(f"</{name}>")]
-        for name, parts in sections
-        if any(part.text for part in parts)
+        for name, parts in filter(_has_text, sections)
     ]
     return joined("\n\n", runs)
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agents_lsp.hosts.pi.builtin_extensions import EXTENSION_OF_TOOL, is_enabled
 from agents_lsp.hosts.pi.bundle.builtin_tools import BUILTIN_TOOLS, default_tools
 from agents_lsp.hosts.pi.bundle.catalog import ToolEntry
 from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.resources.model import Presence, ResourceType
+from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import loaded, resources
 from agents_lsp.hosts.pi.settings import project_settings, user_settings
 from agents_lsp.hosts.pi.source.model import Extension, Tool
@@ -36,6 +37,9 @@ def tools_of(snap: Snapshot, start: str, bundle: Bundle | None) -> list[PiTool]:
         user_settings(snap), project_settings(snap, start), usual=wording.default_tools
     )
     builtins = dict.fromkeys((*BUILTIN_TOOLS, *wording.tools))
+    for name, extension_name in EXTENSION_OF_TOOL.items():
+        if not is_enabled(snap, start, extension_name):
+            builtins.pop(name)
     activated = [name for name, tool in registered.items() if tool.is_active is not False]
     active = [name for name in (*by_default, *activated) if name in registered or name in builtins]
     return [
@@ -46,10 +50,15 @@ def tools_of(snap: Snapshot, start: str, bundle: Bundle | None) -> list[PiTool]:
     ]
 
 
+def entries_for(snap: Snapshot, start: str, bundle: Bundle | None) -> tuple[Resource, ...]:
+    """All extensions that Pi loads, with the bundle's as if it were installed last."""
+    return loaded(
+        snap, [*resources(snap, start, ResourceType.EXTENSIONS), *(bundle.entries if bundle else ())]
+    )
+
+
 def extensions_for(snap: Snapshot, start: str, bundle: Bundle | None) -> Iterator[Extension]:
-    """All that Pi loads, with the bundle's as if it were installed last."""
-    entries = [*resources(snap, start, ResourceType.EXTENSIONS), *(bundle.entries if bundle else ())]
-    for entry in loaded(snap, entries):
+    for entry in entries_for(snap, start, bundle):
         if entry.presence is Presence.FOUND:
             from agents_lsp.hosts.pi.source.extension import read_extension
 

@@ -28,6 +28,7 @@ from agents_lsp.hosts.pi.source.flow import (
 from agents_lsp.hosts.pi.source.messages import MESSAGES, added_messages
 from agents_lsp.hosts.pi.source.model import Place
 from agents_lsp.hosts.pi.source.modules import Module, load, reachable
+from agents_lsp.hosts.pi.source.routes import Route, Routes
 from agents_lsp.hosts.pi.source.usage import is_used
 from agents_lsp.hosts.pi.source.values import Expression, String
 from agents_lsp.syntax.lines import Span
@@ -93,6 +94,7 @@ class _Reader:
         self._snap = snap
         self._modules = modules
         self._contexts = Contexts(snap, modules)
+        self._routes = Routes(snap, modules[0], modules, self._contexts)
 
     def effects(self) -> Iterator[Effect]:
         for module in self._modules:
@@ -102,9 +104,9 @@ class _Reader:
                 if self._is_used(call):
                     yield _unread(call, "setActiveTools")
         registrations = self._registrations()
-        for call in registrations[:_MOST_HOOKS]:
-            for found in self._contexts.answers(partial(self._hook, call)):
-                yield from [_unread(call, "a hook")] if found is None else found
+        hooks = [self._registered(call) for call in registrations[:_MOST_HOOKS]]
+        for _, found in sorted(hooks, key=lambda each: each[0].order):
+            yield from found
         yield from (_unread(call, "a hook") for call in registrations[_MOST_HOOKS:][:1])
         # The options show by their name, also in a handler whose registration cannot be followed.
         for module in self._modules:
@@ -115,6 +117,16 @@ class _Reader:
                 if function and self._is_used(Expression(module, token, {})):
                     flow = Flow(self._snap, Evaluator(self._snap, {}))
                     yield from self._options(flow, changes_in(flow, Expression(module, function, {})))
+
+    def _registered(self, call: Expression) -> tuple[Route, list[Effect]]:
+        """A section is certain only if the registration of its handler is too."""
+        cases = list(self._contexts.cases(partial(self._hook, call)))
+        effects = [effect for found, _ in cases for effect in found]
+        if not any(effect.is_certain for effect in effects):
+            return Route(), effects
+        routes = [self._routes.to(call, choices) or Route() for _, choices in cases]
+        is_certain = all(route.is_certain for route in routes)
+        return routes[0], [each._replace(is_certain=each.is_certain and is_certain) for each in effects]
 
     def _registrations(self) -> list[Expression]:
         """The calls of `on` that may be for a hook of interest, the likeliest first."""
@@ -215,8 +227,11 @@ class _Reader:
         self, flow: Flow, keys: tuple[str, ...], write: Write, handler: Node | None
     ) -> Iterator[Effect]:
         if keys == (_SECTIONS,) and write.value and flow.origins(write.name, write.value):
-            for effect in self._contexts.answers(partial(_section, write, handler)):
-                yield effect or _unread(write.name, _SECTIONS)
+            found = list(self._contexts.answers(partial(_section, write, handler)))
+            for effect in found:
+                # With several ways to reach the write, their order and conditions are not known.
+                is_certain = effect is not None and effect.is_certain and len(set(found)) == 1
+                yield effect._replace(is_certain=is_certain) if effect else _unread(write.name, _SECTIONS)
             return
         option = keys[0] if keys else flow.key(write.name, write.name.node)
         if option == _SECTIONS and not keys:
