@@ -10,7 +10,7 @@ NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript docs vsix e2e
+.PHONY: test test-typescript demo lint lint-python lint-typescript docs vsix e2e bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -44,6 +44,9 @@ vsix: editors/vscode/node_modules/.installed
 
 e2e: $(ENVIRONMENT) vsix
 	$(BIN)/python scripts/with_tools.py $(BIN)/python -m pytest -q tests/e2e
+
+bench-render: $(ENVIRONMENT)
+	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/render.py
 
 %/node_modules/.installed: %/package-lock.json
 	$(NPM) --prefix $* ci --no-audit --no-fund

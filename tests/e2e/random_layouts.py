@@ -36,7 +36,8 @@ class _Layout(Random):
                 self.files[f"{folder}/{name}"] = self.choice(TEXTS)
         for folder in self.some(list(dict.fromkeys(["~", "..", ".", "sub", self.start])), 3):
             self.add_skills(f"{folder}/.agents/skills")
-        user, project = self.pi_folder(agent), self.pi_folder(f"{self.start}/.pi")
+        user = self.pi_folder(agent)
+        self.pi_folder(f"{self.start}/.pi")
         if self.chance(0.3):
             user |= DEFAULT_MODEL
             self.files[f"{agent}/models.json"] = MODELS

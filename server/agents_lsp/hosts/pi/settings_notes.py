@@ -31,17 +31,17 @@ def settings_notes(snap: Snapshot, start: str) -> Iterator[str]:
     project = [paths.child(start, PROJECT_FOLDER)] if is_trusted(snap, start) else []
     for folder in (agent_folder(snap), *project):
         if _is_broken(snap, path := paths.child(folder, "settings.json")):
-            yield f"Pi disregards {snap.label(path)}, as it is not a JSON object without comments or spare commas."
+            yield f"Pi disregards {snap.label(path)}, as it is not an object in strict JSON."
 
 
 def settings_doubts(snap: Snapshot, start: str) -> Iterator[str]:
     path = paths.child(agent_folder(snap), "trust.json")
     decisions = json_object(snap, path).values()
     if _is_broken(snap, path) or not all(each is None or isinstance(each, bool) for each in decisions):
-        yield f"Pi refuses {snap.label(path)}, which must be a JSON object that maps folders to true or false."
+        yield f"Pi refuses {snap.label(path)}, which must map folders to true or false in strict JSON."
     named = snap.inputs.environ.get("PI_CODING_AGENT_DIR")
     if named and start != snap.root and not os.path.isabs(named) and not named.startswith("~"):
-        yield "`PI_CODING_AGENT_DIR` is relative. It is read from the repository's root here, and by Pi from its start."
+        yield "`PI_CODING_AGENT_DIR` is read from the repository's root here, but by Pi from where it starts."
     yield from package_doubts(snap, start)
 
 

@@ -56,6 +56,6 @@ def _prefixes(snap: Snapshot) -> tuple[str, ...]:
     folders = [each for each in snap.inputs.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(each)]
     found = []
     for name in ("node.exe", "pi.cmd") if os.name == "nt" else ("node", "npm", "pi"):
-        if program := next(filter(snap.is_file, (paths.resolve(each, name) for each in folders)), None):
-            found.append(os.path.dirname(snap.entry(program).real if name == "node" else program))
+        programs = [path for each in folders if snap.is_file(path := paths.resolve(each, name))]
+        found += [os.path.dirname(snap.entry(path).real if name == "node" else path) for path in programs[:1]]
     return tuple(found if os.name == "nt" else map(os.path.dirname, found))
