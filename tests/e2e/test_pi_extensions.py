@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from lsp.harness import Editor
+
 AGENT = "~/.pi/agent"
 MAIN, SECOND, SETTINGS = ".pi/extensions/a.ts", ".pi/extensions/b.ts", ".pi/settings.json"
 SECTIONS = "e.systemPromptOptions.sections"
@@ -132,3 +134,44 @@ def test_pis_own_examples(project, with_pi, name, is_exact):
     assert ours["exact"] == is_exact, ours["notes"]
     if is_exact:
         assert_same(project, ours)
+
+
+async def test_without_live_no_extension_runs(project, with_pi, tmp_path_factory, monkeypatch):
+    marks = tmp_path_factory.mktemp("marks")
+    for number, name in enumerate((MAIN, f"{AGENT}/extensions/a.ts", "kit/a.ts")):
+        mark = json.dumps(str(marks / str(number)))
+        project.write(name, f'import fs from "node:fs"; fs.writeFileSync({mark}, "");' + extension(""))
+    project.write(SETTINGS, '{"packages": ["../kit"]}')
+    project.write("kit/package.json", '{"pi": {"extensions": ["a.ts"]}}')
+    project.write("kit/config/prompt/tools.jsonc", '{"read": {"inherit": true}}')
+    environ = project.environ()
+
+    def cold():
+        return {**environ, **with_pi, "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cold"))}
+
+    monkeypatch.setattr(project, "environ", cold)
+    assert project.run("check").returncode in (0, 1)
+    assert render(project, cold(), {})["exact"]
+    editor = Editor(project)
+    await editor.start()
+    try:
+        editor.open("kit/config/prompt/tools.jsonc")
+        assert "read" in await editor.hover_text("kit/config/prompt/tools.jsonc", 0, 3)
+        prompt = await editor.execute("agentsLsp.renderPrompt", {"uri": editor.uri("."), "host": "pi"})
+        assert "[agents-lsp:" not in prompt["text"]
+    finally:
+        await editor.stop()
+    assert not any(marks.iterdir())
+    # Pi itself does leave the marks, so their absence means something.
+    run_pi(project)
+    assert len(list(marks.iterdir())) == 3
+
+
+def test_the_default_model_has_the_name_that_pi_gives_it(project, with_pi):
+    project.write(f"{AGENT}/settings.json", '{"defaultProvider": "mock", "defaultModel": "mock-1"}')
+    mock = {"baseUrl": "about:blank", "api": "openai-completions", "models": [{"id": "mock-1"}]}
+    mock["modelOverrides"] = {"mock-1": {"name": "Mock One"}}
+    project.write(f"{AGENT}/models.json", json.dumps({"providers": {"mock": mock}}))
+    ours = json.loads(project.run("render", "--host", "pi", "--format", "json", env=with_pi).stdout)
+    assert ours["exact"] and "Mock One" in ours["text"]
+    assert_same(project, ours)

@@ -185,3 +185,26 @@ def test_a_pi_that_hangs_is_ended_with_its_children(machine, repo, monkeypatch):
         assert "did not answer within" in machine.render().doubts[0]
         assert reader.read(100) == b"started\n"
         assert select.select([reader], [], [], 30)[0] and reader.read(1) == b""
+
+
+def test_separate_processes_share_a_cold_cache(machine, repo):
+    def render(_):
+        return repo.run("render", "--host", "pi", "--model", "acme/big", env=machine.environ)
+
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(render, range(4)))
+    assert {(run.returncode, run.stdout) for run in runs} == {(0, runs[0].stdout)}
+    calls = len(machine.calls())
+    assert "Big One" in runs[0].stdout and machine.render().exact
+    assert (len(machine.cached()), len(machine.calls())) == (1, calls)
+
+
+@pytest.mark.parametrize("step", ["mkdir", "write_bytes", "replace"])
+def test_a_read_only_cache_costs_only_time(machine, monkeypatch, step):
+    # Permission bits do not stop the superuser, who runs many a CI job.
+    def refuse(*arguments, **options):
+        raise PermissionError
+
+    monkeypatch.setattr(Path, step, refuse)
+    assert machine.render().exact
+    assert machine.cached() == []

@@ -38,7 +38,7 @@ def bundle_gaps(snap: Snapshot, start: str, bundle: Bundle, *, changes_prompt: b
     if changes_prompt:
         owner = owner_of(snap, bundle)
         who = snap.label(owner.path) if owner else "an extension"
-        yield f"Pi itself does not read {snap.label(bundle.folder)}; {who} is assumed to apply it. {_SEE_LIVE}"
+        yield f"Pi does not read {snap.label(bundle.folder)}; {who} is assumed to apply it. {_SEE_LIVE}"
 
 
 def _about_extensions(extensions: Sequence[Influence], model: Model | None) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _duplicate_tools(extensions: Sequence[Influence]) -> Iterator[str]:
 
 def _about_builtins(snap: Snapshot, start: str, active: Sequence[PiTool]) -> Iterator[str]:
     if servers := mcp_servers(snap, start):
-        yield f"Not shown: what MCP adds for {listed([*map(code, servers)])}, as only a running server can tell."
+        yield f"Not shown: what MCP adds for {listed([*map(code, servers)])}, which only the server can tell."
     for tool in active:
         if tool.name in EXTENSION_OF_TOOL and tool.registration is None:
             yield f"Pi words {code(tool.name)} by the other tools that it has. {_SEE_LIVE}"

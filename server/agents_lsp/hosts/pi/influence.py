@@ -16,7 +16,6 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 _SECTION_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 _EXPANDER = re.compile(r"(?<![^/\\:])pi-file-reference(?![^/\\@.])")
-_MANY_FILES = 50
 
 
 class Influence(NamedTuple):
@@ -37,8 +36,10 @@ def influences(snap: Snapshot, start: str, bundle: Bundle | None, active: Collec
     found: list[Influence] = []
     expander = None
     for entry in entries_for(snap, start, bundle):
-        if entry.presence is not Presence.FOUND:
-            found += _absent(snap, entry)
+        if entry.presence is Presence.MISSING:
+            continue
+        if entry.presence is Presence.UNSEEN:
+            found.append(Influence(_name(snap, entry), unknowns=("lies outside what was read",)))
         elif _EXPANDER.search(entry.package or entry.path) and expansion_for(snap, start).mode != "off":
             expander = _name(snap, entry)
         else:
@@ -51,15 +52,7 @@ def influences(snap: Snapshot, start: str, bundle: Bundle | None, active: Collec
 
 
 def _name(snap: Snapshot, entry: Resource) -> str:
-    return code(entry.package_name) if entry.package_name else snap.label(entry.path)
-
-
-def _absent(snap: Snapshot, entry: Resource) -> Iterator[Influence]:
-    """Pi passes over a missing file, but fetches a missing package when it is online."""
-    if entry.presence is Presence.UNSEEN:
-        yield Influence(_name(snap, entry), unknowns=("lies outside what was read",))
-    elif entry.package and entry.listing and entry.listing.text == entry.package:
-        yield Influence(_name(snap, entry), unknowns=("is listed but not installed, and Pi may install it",))
+    return code(entry.package_name) if entry.package and entry.package_name else snap.label(entry.path)
 
 
 def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> Influence:
@@ -67,13 +60,14 @@ def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> Influence
     from agents_lsp.hosts.pi.source import startup
     from agents_lsp.hosts.pi.source.effects import Kind, effects_of
     from agents_lsp.hosts.pi.source.extension import read_extension
+    from agents_lsp.hosts.pi.source.modules import is_large, module_at
 
     name, extension = _name(snap, entry), read_extension(snap, entry.path)
     if not extension.is_read:
         return Influence(name, unknowns=("could not be read",))
     tools = tuple(dict.fromkeys(tool.name for tool in extension.tools if tool.is_certain))
     unknowns = list(_about_tools(extension, active))
-    if unknowns and entry.is_third_party and len(extension.files) > _MANY_FILES:
+    if unknowns and is_large(module_at(snap, path) for path in extension.files):
         # Reading on would take seconds, and could not make the prompt exact.
         return Influence(name, (), tools, (*unknowns, "is too large to search for changes to the prompt"))
     sections = []

@@ -1,7 +1,7 @@
 """Source files, what they export, and the graph of their relative imports."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -17,6 +17,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 # TypeScript imports a file by the name that it will have once compiled.
 _SOURCE_SUFFIXES = {".js": (".ts", ".tsx"), ".mjs": (".mts",), ".cjs": (".cts",), ".jsx": (".tsx",)}
+_LARGE_BYTES = 1_000_000
 
 
 class Export(NamedTuple):
@@ -122,6 +123,11 @@ def reachable(snap: Snapshot, entry: Module) -> list[Module]:
                 seen.add(found.path)
                 modules.append(found)
     return modules
+
+
+def is_large(modules: Iterable[Module]) -> bool:
+    """So much code is a whole program, and following all its calls takes seconds."""
+    return sum(module.script.root.end_byte for module in modules) > _LARGE_BYTES
 
 
 def _is_type_only(keyword: Node) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agents_lsp.hosts.pi.source import classes, conditions, uses
 from agents_lsp.hosts.pi.source.contexts import Choice, Contexts
 from agents_lsp.hosts.pi.source.evaluator import Evaluator
-from agents_lsp.hosts.pi.source.modules import Module
+from agents_lsp.hosts.pi.source.modules import Module, is_large
 from agents_lsp.hosts.pi.source.values import (
     Binder,
     Class,
@@ -31,6 +31,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 _IMPORTED, _FACTORY, _SESSION_START, _LATER = range(4)
 _LONGEST_ROUTE = 24
 _MOST_FUNCTIONS = 300
+_MOST_FUNCTIONS_IF_LARGE = 30
 _MOST_CALLERS = 12
 
 
@@ -53,6 +54,7 @@ class Routes:
         # Imports run before the entry does.
         self._ranks = {module: rank for rank, module in enumerate([*modules[1:], entry])}
         self._usual: dict[Binder, Route] = {}
+        self._most_functions = _MOST_FUNCTIONS_IF_LARGE if is_large(modules) else _MOST_FUNCTIONS
 
     def to(self, code: Expression, choices: Mapping[Binder, Choice], depth: int = 0) -> Route | None:
         """None if the code is never reached this way."""
@@ -82,7 +84,7 @@ class Routes:
             others = {each: value for each, value in choices.items() if each != binder}
             route = self._through(choice.use, others, depth, choice)
             return route and route._replace(positions=(*route.positions, choice.turn))
-        if binder not in self._usual and len(self._usual) > _MOST_FUNCTIONS:
+        if binder not in self._usual and len(self._usual) > self._most_functions:
             return Route()
         found = (self._contexts.uses(binder) or [])[:_MOST_CALLERS]
         if len(found) == 1 and choices:
