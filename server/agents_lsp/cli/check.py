@@ -11,15 +11,24 @@ from agents_lsp.cli.targets import Target, open_targets, shown
 from agents_lsp.cli.terminal import ExitCode, complain, note
 from agents_lsp.rules.engine import config_problems
 from agents_lsp.rules.model import Severity
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs
 
 
 def run(arguments: Namespace) -> int:
     # A run builds many small objects that all live to its end, so collecting them only costs time.
     gc.disable()
+    if arguments.record and not arguments.live:
+        raise RefusalError("`--record` needs `--live`, as only running Pi shows the tools to record.")
+    if arguments.live and arguments.host and "pi" not in arguments.host:
+        raise RefusalError("`--live` runs Pi, so it needs `--host pi` among the hosts.")
     targets = open_targets(arguments.paths or ["."], Inputs.of_process(arguments.host))
     if _report_bad_configs(targets):
         return ExitCode.FAILURE
+    if arguments.live:
+        from agents_lsp.cli.live import ask_live
+
+        ask_live(targets, records=arguments.record)
     results = collect(targets)
     import_module(f"agents_lsp.cli.formats.{arguments.format}").write(results, sys.stdout)
     gc.freeze()

@@ -71,6 +71,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+    check.add_argument("--live", action="store_true", help="run Pi and each bundle's code for the real tools")
+    check.add_argument("--record", action="store_true", help="with --live: write .agents-lsp.tools.json")
 
     render = command("render", "print the system prompt that an agent started in a folder sends")
     render.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
@@ -80,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")
     render.add_argument("--format", choices=("text", "outline", "json"), default="text", help="default: text")
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
+    render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
 
     rules = command("rules", "list the rules, or explain one")
     rules.add_argument("rule", nargs="?", metavar="RULE")

@@ -25,9 +25,14 @@ def run(arguments: Namespace) -> int:
     snap = snapshot_for(
         start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
     )
-    ask_installed_pi(snap, start)
     options = RenderOptions(arguments.agent, arguments.model, arguments.context_window)
-    prompt = render_prompt(snap, start, arguments.host, options)
+    if arguments.live:
+        from agents_lsp.hosts.pi.live.ask import render_live
+
+        prompt = render_live(snap, start, arguments.host, options)
+    else:
+        ask_installed_pi(snap, start)
+        prompt = render_prompt(snap, start, arguments.host, options)
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)
         return ExitCode.CLEAN

@@ -41,7 +41,8 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
         notes=(*prompt.notes, *too_large),
         messages=(*prompt.messages, *messages),
         budget=budget,
-        doubts=(*doubts_about(snap, load), *prompt.doubts, *unseen),
+        # A live run assumes nothing about the files.
+        doubts=(*(() if snap.inputs.live else doubts_about(snap, load)), *prompt.doubts, *unseen),
     )
 
 

@@ -22,6 +22,15 @@ async def prompt_for(
     return await asyncio.to_thread(_render, snap, start, host, RenderOptions(agent=agent))
 
 
+async def live_prompt_for(session: Session, path: str, host: str | None, agent: str | None) -> Prompt:
+    """Without unsaved edits, as Pi reads the disk."""
+    from agents_lsp.hosts.pi.live.ask import render_live
+
+    tracked, start = session.repository_of(path).snap, start_folder(session, path)
+    snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)
+    return await asyncio.to_thread(render_live, snap, start, host, RenderOptions(agent=agent))
+
+
 def detached_snapshot(session: Session, tracked: Snapshot) -> Snapshot:
     """Snapshots are not thread-safe, so this one shares nothing with the session's."""
     return Snapshot(tracked.root, tracked.inputs, Reach.MACHINE, buffers=session.buffers)

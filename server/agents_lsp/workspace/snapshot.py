@@ -39,6 +39,8 @@ class Inputs(NamedTuple):
     """A file that is checked alone, so that its folder is not searched."""
     installed: object | None = None
     """What an installed agent answered. Only its own host looks inside."""
+    live: object | None = None
+    """What an agent showed when the user had it run with the workspace's code."""
 
     @classmethod
     def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":

@@ -51,9 +51,15 @@ class Pi(Host):
         return _load(snap, start)
 
     def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
+        from agents_lsp.hosts.pi.live.model import Capture
         from agents_lsp.hosts.pi.render import render
 
-        return render(snap, self.load(snap, start), options)
+        static = render(snap, self.load(snap, start), options)
+        if not isinstance(snap.inputs.live, Capture):
+            return static
+        from agents_lsp.hosts.pi.live.render import live_prompt
+
+        return live_prompt(snap, start, static, snap.inputs.live)
 
     def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
         from agents_lsp.hosts.pi.project_map import project_map

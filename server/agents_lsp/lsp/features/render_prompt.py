@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.lsp.abilities import ability
-from agents_lsp.lsp.prompts import prompt_for, start_folder
+from agents_lsp.lsp.prompts import live_prompt_for, prompt_for, start_folder
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.uris import path_of, uri_of
@@ -17,6 +17,7 @@ from agents_lsp.syntax.display import code, listed
 
 OPEN_PROMPT = "agentsLsp.openPrompt"
 _USAGE = 'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string}.'
+_NEEDS_TRUST = 'This command runs the workspace\'s code. Pass "trusted": true if the user trusts it.'
 
 
 class _Request(NamedTuple):
@@ -31,6 +32,18 @@ def register(server: Server) -> None:
     @server.command("agentsLsp.renderPrompt")
     async def render(*arguments: Any) -> dict[str, Any]:
         return (await prompt_for(session, *_parse(session, arguments))).to_json()
+
+    @server.command("agentsLsp.renderLivePrompt")
+    async def render_live(*arguments: Any) -> dict[str, Any]:
+        """The server never offers this in a lens or an action, so only the user's own command gets here."""
+        from agents_lsp.hosts.pi.process import end_all_runs
+
+        request = _parse(session, arguments)
+        if arguments[0].get("trusted") is not True:
+            raise JsonRpcInvalidParams(_NEEDS_TRUST)
+        if end_all_runs not in server.on_exit:
+            server.on_exit.append(end_all_runs)
+        return (await live_prompt_for(session, *request)).to_json()
 
     @server.command("agentsLsp.promptChoices")
     def choices(*arguments: Any) -> dict[str, Any]:

@@ -1,18 +1,20 @@
 from collections.abc import Iterator
 
 from agents_lsp.hosts.pi.bundle.model import Bundle
+from agents_lsp.hosts.pi.bundle.record import read_record
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.workspace.snapshot import Snapshot
 
 
 @rule("invalid-config", Severity.ERROR, Scope.BUNDLE)
 def invalid_config(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
-    """A JSONC file in a Pi prompt folder cannot be used.
+    """A JSONC file in a Pi prompt folder, or a bundle's record of tools, cannot be used.
 
     ## Why it matters
     One mistake in `tools.jsonc`, `routing.jsonc` or `sections.jsonc` keeps the whole folder from
     applying, so the model gets none of your wording. It may be a syntax error, a value of the wrong
     type, a repeated key, a glob with no literal prefix, a wrong scope or a wrong section name.
+    The rule also reports a `.agents-lsp.tools.json` that is corrupt or from a newer agents-lsp.
 
     ## Example
     ```jsonc
@@ -23,6 +25,9 @@ def invalid_config(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     Correct what the message names. Comments and trailing commas are fine. Only a file's first syntax
     error is reported, so check again once it is mended.
     """
+    if fault := read_record(snap, bundle.root).fault:
+        problem = f"{fault.cause}, so the tools that it records are not checked."
+        yield Finding(fault.path, fault.span, problem, f"{fault.remedy}.", hosts=("pi",))
     for file in bundle.config_files:
         for each in file.invalid:
             yield Finding(

@@ -16,7 +16,8 @@ def unregistered_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     ## Why it matters
     A tool brings its own description, snippet and guidelines into the prompt. `tools.jsonc` is the
     record that someone has read them. The finding stands on the name in the source and on
-    `tools.jsonc`; a bundle without that file gets none.
+    `tools.jsonc`; a bundle without that file gets none. For a third-party package's tool, which
+    `check --live` or its record shows, it stands where the package is wrapped or listed.
 
     ## Example
     ```ts
@@ -30,24 +31,27 @@ def unregistered_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     if not bundle.catalog.file.exists:
         return
     places: dict[str, dict[Place, None]] = {}
+    packages: dict[str, str | None] = {}
     for extension in extensions_of(snap, bundle):
         for tool in extension.tools:
             if bundle.catalog.lacks(tool.name):
                 places.setdefault(tool.name, {})[tool.place] = None
+                packages.setdefault(tool.name, tool.package)
     for name, written in places.items():
-        yield from _findings(snap, bundle, name, list(written))
+        yield from _findings(snap, bundle, name, packages[name], list(written))
 
 
-def _findings(snap: Snapshot, bundle: Bundle, name: str, places: list[Place]) -> Iterator[Finding]:
+def _findings(
+    snap: Snapshot, bundle: Bundle, name: str, package: str | None, places: list[Place]
+) -> Iterator[Finding]:
     path, entry = bundle.catalog.file.path, bundle.catalog.entry_for(name)
     catalog, effect = code(snap.label(path)), "so its wording reaches the model unreviewed"
+    tool = f"{code(name)} of the package {code(package)}" if package else code(name)
     if entry:
-        problem = (
-            f"The entry for the tool {code(name)} in {catalog} neither inherits nor overrides, {effect}."
-        )
+        problem = f"The entry for the tool {tool} in {catalog} neither inherits nor overrides, {effect}."
         remedy = 'Review the wording, then set `"inherit": true` or an override there.'
     else:
-        problem = f"The tool {code(name)} has no entry in {catalog}, {effect}."
+        problem = f"The tool {tool} has no entry in {catalog}, {effect}."
         remedy = f"Review the wording, then add {code(new_entry(name))} or an override there."
     span = entry.span if entry else bundle.catalog.anchor
     sources = tuple(Related(*place, f"{code(name)} is registered here.") for place in places)

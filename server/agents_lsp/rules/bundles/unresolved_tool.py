@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
-from agents_lsp.hosts.pi.source.model import Extension
+from agents_lsp.hosts.pi.bundle.record import RECORD_COMMAND, RECORD_NAME
+from agents_lsp.hosts.pi.source.model import Extension, Unresolved
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
@@ -26,7 +27,7 @@ def unresolved_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
 
     ## How to mend it
     Write the name as a constant, or run `agents-lsp check --live`. For a package, add `--record` and
-    commit the file that it writes.
+    commit the file that it writes. The finding returns when the package's version leaves the recorded one.
     """
     if not bundle.catalog.file.exists:
         return
@@ -37,8 +38,17 @@ def unresolved_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
                 yield Finding(*each.place, _problem(snap, extension), f"{_RUN_IT}.", ("pi",))
             elif each.package not in packages:
                 packages.add(each.package)
-                problem = f"The tools of the package {code(each.package)} are not checked, as it is not read."
-                yield Finding(*each.place, problem, f"{_RUN_IT}, and `--record` to keep them.", ("pi",))
+                cause, remedy = _cause_and_remedy(snap, each)
+                problem = f"The tools of the package {code(each.package)} are not checked, as {cause}."
+                yield Finding(*each.place, problem, remedy, ("pi",))
+
+
+def _cause_and_remedy(snap: Snapshot, package: Unresolved) -> tuple[str, str]:
+    if snap.inputs.live:
+        return "it is not installed in this project", "Install it, then check again."
+    if package.outdated:
+        return f"{code(RECORD_NAME)} is out of date: {package.outdated}", f"Run {RECORD_COMMAND}."
+    return "it is not read", f"{_RUN_IT}, and `--record` to keep them."
 
 
 def _problem(snap: Snapshot, extension: Extension) -> str:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 from agents_lsp.hosts.pi.bundle import discovery
 from agents_lsp.hosts.pi.bundle.catalog import Catalog, read_catalog
 from agents_lsp.hosts.pi.bundle.reader import ConfigFile
+from agents_lsp.hosts.pi.bundle.record import read_record
 from agents_lsp.hosts.pi.bundle.routing import Routing, read_routing
 from agents_lsp.hosts.pi.bundle.sections import Sections, read_sections
+from agents_lsp.hosts.pi.live.model import LiveTools
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
@@ -57,17 +59,32 @@ def bundle_at(snap: Snapshot, folder: str) -> Bundle | None:
 
 
 def extensions_of(snap: Snapshot, bundle: Bundle) -> list[Extension]:
-    """One for each entry that is not missing. Only this loads the TypeScript parser."""
-    extensions = []
+    """One for each entry that is not missing, with the tools that a live run or the record adds."""
+    read, live = read_entries(snap, bundle), snap.inputs.live
+    extensions = [extension for _, extension in read]
+    if (record := read_record(snap, bundle.root)).packages:
+        from agents_lsp.hosts.pi.bundle.recorded import with_recorded_tools
+
+        extensions = with_recorded_tools(snap, record, read)
+    if isinstance(live, LiveTools):
+        for index, (entry, each) in enumerate(read):
+            if (tools := live.by_entry.get((bundle.root, entry.path))) is not None:
+                extensions[index] = each._replace(tools=each.tools + tools, unresolved=(), is_observed=True)
+    return extensions
+
+
+def read_entries(snap: Snapshot, bundle: Bundle) -> list[tuple[Resource, Extension]]:
+    """What the source alone shows. Only this loads the TypeScript parser."""
+    read = []
     for entry in bundle.entries:
         if entry.presence is Presence.FOUND and not entry.is_third_party:
             from agents_lsp.hosts.pi.source.extension import read_extension
 
             extension = read_extension(snap, entry.path)
-            extensions.append(extension if extension.is_read else _unread(snap, entry))
+            read.append((entry, extension if extension.is_read else _unread(snap, entry)))
         elif entry.presence is not Presence.MISSING or entry.is_third_party:
-            extensions.append(_unread(snap, entry))
-    return extensions
+            read.append((entry, _unread(snap, entry)))
+    return read
 
 
 def _unread(snap: Snapshot, entry: Resource) -> Extension:

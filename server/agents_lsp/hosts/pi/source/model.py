@@ -26,6 +26,8 @@ class Tool(NamedTuple):
     """The built-in tool of Pi whose definition it spreads."""
     is_certain: bool = True
     """False if it is registered only under a condition, or is one of several alternatives."""
+    package: str | None = None
+    """The third-party package that registers it, as a live run showed."""
 
 
 class Unresolved(NamedTuple):
@@ -34,6 +36,8 @@ class Unresolved(NamedTuple):
     place: Place
     package: str | None = None
     """The third-party package that is wrapped here."""
+    outdated: str | None = None
+    """Why the record of that package does not hold, as a clause."""
 
 
 class Extension(NamedTuple):
@@ -44,7 +48,9 @@ class Extension(NamedTuple):
     unresolved: tuple[Unresolved, ...] = ()
     is_read: bool = True
     """False for third-party code, and for an entry that is out of reach or unreadable."""
+    is_observed: bool = False
+    """Whether a live run, or the record of one, stands in for reading it."""
 
     @property
     def is_resolved(self) -> bool:
-        return self.is_read and not self.unresolved
+        return not self.unresolved and (self.is_read or self.is_observed)

@@ -1,0 +1,71 @@
+"""The prompt that a live run captured, with its parts traced to those of the static render."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agents_lsp.hosts.model import Skip, Why
+from agents_lsp.hosts.pi.live.model import Capture
+from agents_lsp.hosts.pi.live.secrets import WITHHELD, without_files, without_pieces
+from agents_lsp.hosts.pi.live.tracing import UNTRACED, trace
+from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.hosts.prompt import Message, Part, Prompt, Tool
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+
+_STAND_IN_SECTION = re.compile(r"(?:\n\n)?<model>\n[^\n]*\bstand-in\b[^\n]*\n</model>")
+_FILE_KINDS = ("instructions", "reference", "system", "append")
+
+
+def live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) -> Prompt:
+    text = capture.text if capture.model else _STAND_IN_SECTION.sub("", capture.text)
+
+    def parts_of(text: str, known: Sequence[Part] = ()) -> tuple[Part, ...]:
+        traced = trace(without_files(snap, start, text, capture.secrets), known)
+        return tuple(each for part in traced for each in _without_secrets(part, capture))
+
+    parts = parts_of(text, static.parts)
+    messages = tuple(Message("extension", parts_of(each)) for each in capture.messages)
+    tools = tuple(
+        Tool(name, "".join(part.text for part in parts_of(said))) for name, said in capture.sent_tools
+    )
+    shown = (*(part.text for part in parts), *(each.text for each in messages), *(said for _, said in tools))
+    doubts = list(_doubts(snap, start, capture, lacks_model=text != capture.text))
+    if any(WITHHELD in each for each in shown):
+        doubts.append("Text from a credentials file is withheld here. Pi does send it.")
+    return Prompt(
+        static.host,
+        parts,
+        skipped=(*static.skipped, *_not_sent(static.parts, parts)),
+        doubts=tuple(doubts),
+        messages=messages,
+        tools=tools,
+        context_window=capture.context_window,
+    )
+
+
+def _without_secrets(part: Part, capture: Capture) -> Iterator[Part]:
+    """A traced part is known to come from a harmless file, even if it shares a line with a secret one."""
+    if part.kind not in (None, UNTRACED):
+        yield part
+        return
+    for index, text in enumerate(without_pieces(part.text, capture.secrets).split(WITHHELD)):
+        yield from [Part(WITHHELD, "placeholder", exact=False)] if index else ()
+        yield from [part._replace(text=text)] if text else ()
+
+
+def _doubts(snap: Snapshot, start: str, capture: Capture, *, lacks_model: bool) -> Iterator[str]:
+    if lacks_model:
+        yield "The <model> section is left out, as no model is known. Name one with `--model PROVIDER/ID`."
+    if capture.model and capture.context_window is None:
+        yield f"Pi does not know the model {code(capture.model)}, so a stand-in of that name was used."
+    for folder in (agent_folder(snap), paths.child(start, PROJECT_FOLDER)):
+        if snap.is_file(path := paths.child(folder, "mcp.json")):
+            yield f"Not shown: what the MCP servers in {snap.label(path)} add, as none is started."
+
+
+def _not_sent(static: Sequence[Part], live: Sequence[Part]) -> Iterator[Skip]:
+    found = set(live)
+    for part in static:
+        if part.kind in _FILE_KINDS and part.path and part.exact and part.text and part not in found:
+            yield Skip(part.path, Why.REFUSED, "the running Pi did not send it, or sent it changed")

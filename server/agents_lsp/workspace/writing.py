@@ -1,0 +1,47 @@
+"""Writing a user's file so that no reader sees half of it, and nothing but its text changes."""
+
+import codecs
+import os
+import re
+import stat
+from contextlib import suppress
+
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.storage import Disk
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def write_atomically(path: str, text: str, *, match_line_ends: bool = False) -> bool:
+    """Keeps the BOM and the mode, and writes through a symlink. False if the file already held this.
+
+    Edited text has its own line ends. Generated text takes the file's with `match_line_ends`.
+    """
+    real = os.path.realpath(path)
+    try:
+        before = Disk().read(real) if os.path.lexists(real) else None
+        if match_line_ends and (first := _LINE_END.search((before or b"").decode(errors="replace"))):
+            text = _LINE_END.sub(first[0], text)
+        data = (codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+        if data != before:
+            _replace(real, data, None if before is None else stat.S_IMODE(os.stat(real).st_mode))
+    except OSError as error:
+        raise RefusalError(f"{path} could not be written: {error.strerror}.") from error
+    except UnicodeEncodeError as error:
+        raise RefusalError(f"{path} could not be written: the text is not valid Unicode.") from error
+    return data != before
+
+
+def _replace(path: str, data: bytes, mode: int | None) -> None:
+    draft = os.path.join(os.path.dirname(path), f".agents-lsp-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            if mode is not None:
+                os.chmod(draft, mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
