@@ -162,6 +162,12 @@ LAYOUTS = {
         },
         USER_SETTINGS: {"skills": {"customDirectories": ["~/old"]}},
     },
+    "patterns that start at home": {
+        **skills(*(f"~/{top}/{name}/SKILL.md" for top in ("mine", ".agents/skills") for name in "abc")),
+        USER_SETTINGS: {
+            "skills": ["~/mine", "~/mine/[ab]*", "!~/mine/a", "!~/.agents/skills/*", "+~/.agents/skills/b"]
+        },
+    },
     "skills through bash": {
         **skills(".agents/skills/a/SKILL.md"),
         USER_SETTINGS: {"defaultTools": ["-read"]},

@@ -26,6 +26,14 @@ def with_pi(pi, tmp_path_factory):
     return {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
 
 
+@pytest.fixture(scope="session")
+def is_older(pi, tmp_path_factory):
+    """Whether these tests are being tried on a Pi before the one that is modelled."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("home")), "PI_OFFLINE": "1"}
+    version = subprocess.check_output([pi, "--version"], cwd=env["HOME"], env=env, text=True)
+    return tuple(map(int, version.split(".")[:2])) < (1, 10)
+
+
 @pytest.fixture
 def project(repo):
     repo.git("init", "--quiet")
@@ -36,7 +44,7 @@ def project(repo):
 
 
 @pytest.fixture
-def compare(project, pi, with_pi):
+def compare(project, pi, with_pi, is_older):
     def compare(start="sub", layout=None):
         variables = lay_out(project, layout or {})
         has_default = any(
@@ -45,6 +53,9 @@ def compare(project, pi, with_pi):
         ours = render(project, with_pi | variables, start, *(() if has_default else MODEL))
         assignments = [f"{name}={value}" for name, value in variables.items()]
         theirs = capture(project, pi, start, *assignments, *(["--default-model"] if has_default else []))
+        if is_older and any(note.startswith("The installed Pi is older") for note in ours["notes"]):
+            assert not ours["exact"]
+            pytest.xfail("This Pi is known to differ here, and `render` says so.")
         assert ours["text"] == theirs["system"]
         assert ours["tools"] == theirs["tools"]
         assert ours["exact"], ours["notes"]
@@ -120,7 +131,7 @@ def test_without_a_model_only_that_section_is_missing(project, pi, with_pi):
     before, _, rest = capture(project, pi, ".")["system"].partition("\n\n<model>\n")
     ours = render(project, with_pi, ".")
     assert ours["text"] == before + rest.partition("\n</model>")[2]
-    assert "<project_context>" in before and not ours["exact"]
+    assert "<project_context>" in before and ours["exact"] == (not rest)
 
 
 def test_asking_pi_runs_no_extension_and_changes_neither_project_nor_home(project, with_pi, tmp_path_factory):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agents_lsp.hosts.pi.wording import placeholders
 from agents_lsp.hosts.prompt import RenderOptions
 from agents_lsp.hosts.render import render_prompt
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
@@ -14,10 +15,10 @@ USER_SETTINGS = "~/.pi/agent/settings.json"
 TRUST = "~/.pi/agent/trust.json"
 
 
-def render(repo, files, reach=Reach.MACHINE, **environ):
+def render(repo, files, reach=Reach.MACHINE, installed=None, **environ):
     for name, content in files.items():
         repo.write(name, content if isinstance(content, str) else json.dumps(content))
-    snap = Snapshot(str(repo.root), Inputs(environ, str(repo.home)), reach)
+    snap = Snapshot(str(repo.root), Inputs(environ, str(repo.home), installed=installed), reach)
     return render_prompt(snap, str(repo.root), "pi", RenderOptions(model="p/m"))
 
 
@@ -96,3 +97,20 @@ def test_a_global_package_is_found_beside_node_and_doubted_if_npm_may_look_elsew
     prompt = render(repo, {**files, "~/node/bin/node": "", USER_SETTINGS: {"packages": ["npm:x"]}}, PATH=path)
     assert skills(repo, prompt) == [f"{folder}/skills/a/SKILL.md"] and not mentioning("npm:x", prompt.doubts)
     assert mentioning("npm:x", render(repo, {"~/.npmrc": ""}, PATH=path).doubts)
+
+
+@pytest.mark.parametrize(
+    ("files", "since"),
+    [
+        ({USER_SETTINGS: {"defaultTools": ["+ls"]}}, (0, 99, 0)),
+        ({USER_SETTINGS: {"skills": ["!~/a"]}}, (1, 2, 0)),
+        ({".pi/settings.json": {"packages": ["../kit"]}, "kit/package.json": {"pi": {}}}, (1, 5, 0)),
+    ],
+)
+def test_an_older_pi_is_doubted_only_where_it_differs(repo, files, since):
+    def doubts(files, release):
+        wording = placeholders("this is a test")._replace(release=release)
+        return mentioning("older than", render(repo, files, installed=wording).doubts)
+
+    assert not doubts({FILE: SKILL}, (0, 87, 1))
+    assert doubts(files, (0, 87, 1)) and not doubts(files, since)

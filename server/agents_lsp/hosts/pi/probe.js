@@ -8,6 +8,7 @@ export default async function (pi) {
   // Older releases lack the module, or the date.
   const catalog = await import("@earendil-works/pi-ai/providers/all").catch(() => null);
   const catalogDate = catalog?.getBuiltinModelDataGeneratedAt?.();
+  const { VERSION: release } = await import("@earendil-works/pi-coding-agent").catch(() => ({}));
 
   // Pi starts a turn only with a model. This one has no address and no transport.
   pi.registerProvider("probe", {
@@ -31,7 +32,7 @@ export default async function (pi) {
   pi.on("before_agent_start", (event, context) => {
     // Pi would swallow an exception here and go on with the turn.
     try {
-      writeFileSync("answer.json", JSON.stringify({ ...observe(pi, event, context), catalogDate }));
+      writeFileSync("answer.json", JSON.stringify({ ...observe(pi, event, context), catalogDate, release }));
       process.exit(0);
     } catch (error) {
       console.error(String(error));

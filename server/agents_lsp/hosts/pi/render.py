@@ -11,6 +11,7 @@ from agents_lsp.hosts.pi.expansion import expansion_for
 from agents_lsp.hosts.pi.gaps import bundle_gaps, gaps
 from agents_lsp.hosts.pi.influence import influences
 from agents_lsp.hosts.pi.models import Model, model_for
+from agents_lsp.hosts.pi.releases import release_doubts
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
 from agents_lsp.hosts.pi.settings_notes import settings_doubts, settings_notes
 from agents_lsp.hosts.pi.skills import skills_of
@@ -48,7 +49,7 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         doubts += bundle_gaps(snap, load.start, bundle, changes_prompt=is_changed)
         built = applied
     references, tag = _sources(load, "reference"), expansion_for(snap, load.start).tag
-    doubts += [*skills.doubts, *settings_doubts(snap, load.start)]
+    doubts += [*skills.doubts, *settings_doubts(snap, load.start), *release_doubts(snap, load)]
     notes = [why_not_applied(snap, bundle) if bundle else None, *settings_notes(snap, load.start)]
     return Prompt(
         load.host.id,

@@ -85,6 +85,7 @@ def _read(answer: dict[str, Any]) -> Wording:
             {(provider, id_): ListedModel(name, window) for provider, id_, name, window in answer["models"]},
             answer.get("catalogDate"),
         ),
+        release=tuple(map(int, re.findall(r"[0-9]+", answer.get("release", ""))[:3])) or None,
     )
 
 

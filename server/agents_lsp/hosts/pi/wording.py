@@ -58,6 +58,7 @@ class Wording(NamedTuple):
     catalog: Catalog
     unknown_because: str | None = None
     """A clause, if all of the above are placeholders."""
+    release: tuple[int, ...] | None = None
 
     def rules_before(self, active: Collection[str]) -> tuple[Part, ...]:
         return self.first_rules.get(frozenset(SHELL_AND_SEARCH_TOOLS).intersection(active), ())

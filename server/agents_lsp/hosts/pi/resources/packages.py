@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agents_lsp.hosts.pi.resources.model import Listing, Resource, ResourceType
-from agents_lsp.hosts.pi.resources.patterns import expand_glob, fits, is_glob, is_override, passes
+from agents_lsp.hosts.pi.resources.patterns import expand_glob, fits, is_glob, is_override, passes, with_home
 from agents_lsp.hosts.pi.resources.scan import index_file, manifest_entries, resource_for, resources_at, scan
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -15,11 +15,15 @@ _RESOURCE_KEYS = ("extensions", "skills", "prompts", "themes")
 
 def package_resources(snap: Snapshot, root: str, wanted: ResourceType) -> list[Resource]:
     """A list of any type in the manifest turns the usual folders off, and any of those the index file."""
-    if any(manifest_entries(snap, root, key) is not None for key in _RESOURCE_KEYS):
+    if lists_resources(snap, root):
         return _listed(snap, root, wanted, manifest_entries(snap, root, wanted.value) or [])
     if any(key in snap.names(root) for key in _RESOURCE_KEYS):
         return scan(snap, paths.child(root, wanted.value), wanted)
     return index_file(snap, root) if wanted is ResourceType.EXTENSIONS else []
+
+
+def lists_resources(snap: Snapshot, root: str) -> bool:
+    return any(manifest_entries(snap, root, key) is not None for key in _RESOURCE_KEYS)
 
 
 def filtered_resources(
@@ -27,7 +31,11 @@ def filtered_resources(
 ) -> list[Resource]:
     """For a package that the settings list as an object."""
     given = filters.get(wanted.value)
-    patterns = [each for each in given if isinstance(each, str)] if isinstance(given, list) else None
+    patterns = (
+        [with_home(snap, each) for each in given if isinstance(each, str)]
+        if isinstance(given, list)
+        else None
+    )
     entries = manifest_entries(snap, root, wanted.value)
     if entries or (entries is not None and patterns is None):
         offered = _listed(snap, root, wanted, entries)

@@ -20,6 +20,13 @@ def is_glob(entry: str) -> bool:
     return "*" in entry or "?" in entry
 
 
+def with_home(snap: Snapshot, pattern: str) -> str:
+    """In the settings, a pattern may start at `~`."""
+    sign = pattern[0] if is_override(pattern) else ""
+    first, slash, rest = pattern.removeprefix(sign).replace(os.sep, "/").partition("/")
+    return sign + snap.inputs.home + slash + rest if first == "~" else pattern
+
+
 def passes(path: str, patterns: Sequence[str], base: str) -> bool:
     """The kinds of pattern have fixed ranks, whatever their order in the list."""
     signs = {pattern[0] if is_override(pattern) else "" for pattern in patterns if fits(path, pattern, base)}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.npm import is_surely_global
 from agents_lsp.hosts.pi.resources.packages import filtered_resources, package_resources
-from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes
+from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes, with_home
 from agents_lsp.hosts.pi.resources.scan import listings, resource_for, resources_at, scan, scan_skills
 from agents_lsp.hosts.pi.resources.sources import Location, local_path, locate_package, needs_install
 from agents_lsp.hosts.pi.settings import (
@@ -145,15 +145,16 @@ def _entries(scope: _Scope, wanted: ResourceType) -> list[Listing]:
 def _in_settings(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterator[Resource]:
     """Here a glob finds nothing: it only filters what the plain entries found."""
     entries = _entries(scope, wanted)
-    patterns = [entry.text for entry in entries if is_override(entry.text) or is_glob(entry.text)]
+    filters = [entry.text for entry in entries if is_override(entry.text) or is_glob(entry.text)]
+    patterns = [with_home(snap, text) for text in filters]
     for entry in entries:
-        if entry.text not in patterns and not entry.text.startswith("builtin:"):
+        if entry.text not in filters and not entry.text.startswith("builtin:"):
             for each in resources_at(snap, local_path(snap, scope.folder, entry.text), wanted, entry):
                 yield each._replace(enabled=passes(each.path, patterns, scope.folder))
 
 
 def _in_folders(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterator[Resource]:
-    overrides = [entry.text for entry in _entries(scope, wanted) if is_override(entry.text)]
+    overrides = [with_home(snap, entry.text) for entry in _entries(scope, wanted) if is_override(entry.text)]
     found = {scope.folder: scan(snap, paths.child(scope.folder, wanted.value), wanted)}
     if wanted is ResourceType.SKILLS:
         for base in scope.shared_folders:
