@@ -152,6 +152,30 @@ function scenarios.prompt()
   return seen
 end
 
+function scenarios.live()
+  open_instructions()
+  local client, commands, answer = vim.lsp.get_clients({ bufnr = 0 })[1], {}, 2
+  local shown = { host = "pi", text = "Built live", tokens = 3, segments = {}, messages = {}, skipped = {}, notes = {} }
+  local request = client.request
+  client.request = function(self, method, params, on_answer, ...)
+    if method ~= "workspace/executeCommand" then
+      return request(self, method, params, on_answer, ...)
+    end
+    table.insert(commands, params.command)
+    on_answer(nil, shown)
+  end
+  vim.notify = function() end
+  vim.fn.confirm = function()
+    return answer
+  end
+  vim.cmd.AgentsPromptLive()
+  local when_refused = #commands
+  answer = 1
+  vim.cmd.AgentsPromptLive()
+  require("agents_lsp.prompt").refresh()
+  return { when_refused = when_refused, commands = commands, text = text_of(vim.fn.bufnr("agents-lsp://prompt")) }
+end
+
 function scenarios.lens()
   open_instructions()
   run_lens()

@@ -83,6 +83,11 @@ def test_the_prompt_split_follows_an_unsaved_edit_and_leads_to_the_source(projec
     assert project.path("AGENTS.md").read_bytes().decode() == INSTRUCTIONS
 
 
+def test_a_live_prompt_needs_trust_and_is_never_refreshed(project):
+    expected = {"when_refused": 0, "commands": ["agentsLsp.renderLivePrompt"], "text": "Built live"}
+    assert play(project, "live") == expected
+
+
 def test_the_code_lens_opens_the_split(project):
     assert play(project, "lens")["has_split"]
 

@@ -8,3 +8,7 @@ end, {
     return require("agents_lsp.command").complete(...)
   end,
 })
+
+vim.api.nvim_create_user_command("AgentsPromptLive", function(call)
+  require("agents_lsp.command").run_live(call)
+end, { bar = true, desc = "Run Pi with this project's extensions, and show the prompt that it builds" })

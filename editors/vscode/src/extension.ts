@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { Focus } from "./focus.ts";
+import { LiveView } from "./liveView.ts";
 import { Prompts } from "./prompts.ts";
 import { PromptView } from "./promptView.ts";
 import { onceRelevant } from "./relevance.ts";
@@ -18,6 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const prompts = new Prompts(server);
   const focus = new Focus(server, prompts);
   const view = new PromptView(prompts);
+  const live = new LiveView(server);
 
   const sourceOf = (target: Target): vscode.Uri => {
     const named = target instanceof vscode.Uri ? target : target?.uri && vscode.Uri.parse(target.uri);
@@ -32,9 +34,11 @@ export function activate(context: vscode.ExtensionContext): void {
     prompts,
     focus,
     view,
+    live,
     createStatusBar(focus),
     createTree(focus),
     command("agentsLsp.showPrompt", (target) => view.show(sourceOf(target))),
+    command("agentsLsp.showLivePrompt", (target) => live.show(sourceOf(target))),
     command("agentsLsp.pickHost", (target) => prompts.pickReader(sourceOf(target))),
     command("agentsLsp.restart", () => server.restart()),
     command("agentsLsp.showOutput", () => server.output.show(true)),

@@ -9,6 +9,7 @@ import type { Reader } from "./readers.ts";
 import { messageOf } from "./words.ts";
 
 export const PATH_SETTING = "agentsLsp.serverPath";
+const RENDER_LIVE = "agentsLsp.renderLivePrompt";
 
 // By name, since VS Code gives some Markdown files other languages: SKILL.md is "skill".
 const DOCUMENTS = [
@@ -60,6 +61,11 @@ export class Server {
     return this.execute("agentsLsp.renderPrompt", { uri: uri.toString(), host, agent });
   }
 
+  /** Runs the workspace's code. */
+  renderLive(uri: vscode.Uri): Promise<Prompt> {
+    return this.execute(RENDER_LIVE, { uri: uri.toString(), trusted: vscode.workspace.isTrusted });
+  }
+
   private async execute<Answer>(command: string, argument: object): Promise<Answer> {
     await this.start();
     if (!this.client || !this.isRunning) {
@@ -92,6 +98,10 @@ export class Server {
         documentSelector: DOCUMENTS.map((pattern) => ({ scheme: "file", pattern })),
         initializationOptions: { promptView: true },
         outputChannel: this.output,
+        middleware: {
+          // The client makes each server command an editor command, whose caller could claim trust.
+          executeCommand: (name, values, next): unknown => (name === RENDER_LIVE ? null : next(name, values)),
+        },
       },
     );
     client.onNotification("agentsLsp/didChange", () => this.changed.fire());

@@ -10,6 +10,7 @@ from agents_lsp.hosts.pi.bundle.versions import why_outdated
 from agents_lsp.hosts.pi.live.inventory import Inventory, take_inventory
 from agents_lsp.hosts.pi.live.model import LiveTools
 from agents_lsp.hosts.pi.live.run import find_pi
+from agents_lsp.hosts.pi.source.model import Tool
 from agents_lsp.rules.engine import subjects
 from agents_lsp.rules.model import Scope
 from agents_lsp.syntax.display import code, listed, plural
@@ -25,7 +26,7 @@ def ask_live(targets: list[Target], *, records: bool) -> None:
     if not any(bundles):
         note("Pi was not run, as there is no Pi bundle here whose tools could be checked.")
     for (snap, _), by_root in zip(targets, bundles, strict=True):
-        tools = {}
+        tools: dict[tuple[str, str], tuple[Tool, ...]] = {}
         for root, bundle in by_root.items():
             record = read_record(snap, root)
             if records and record.fault and record.is_newer:

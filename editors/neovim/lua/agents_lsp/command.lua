@@ -1,10 +1,14 @@
--- `:AgentsPrompt [host] [subagent]`
+-- `:AgentsPrompt [host] [subagent]` and `:AgentsPromptLive`
 
 local prompt = require("agents_lsp.prompt")
 
 local M = {}
 
 local COMPLETION_TIMEOUT_MS = 2000
+local NOT_RUNNING = "agents-lsp is not running here. Open an instruction file, or see :checkhealth agents_lsp"
+
+---@type table<string, boolean> by folder, until Neovim exits
+local trusted = {}
 
 --- The server and the file that the current buffer stands for.
 ---@return vim.lsp.Client?, string uri
@@ -22,10 +26,28 @@ function M.run(call)
   if #call.fargs > 2 then
     vim.notify("Usage: :AgentsPrompt [host] [subagent]", vim.log.levels.ERROR)
   elseif not client then
-    local advice = "Open an instruction file, or see :checkhealth agents_lsp"
-    vim.notify("agents-lsp is not running here. " .. advice, vim.log.levels.ERROR)
+    vim.notify(NOT_RUNNING, vim.log.levels.ERROR)
   else
     prompt.open(client, { uri = uri, host = call.fargs[1], agent = call.fargs[2] }, call.smods)
+  end
+end
+
+--- Asks about the file's own repository, which need not be the server's root.
+local function is_trusted(uri)
+  local path = vim.uri_to_fname(uri)
+  local folder = vim.fs.root(path, ".git") or (vim.fn.isdirectory(path) == 1 and path or vim.fs.dirname(path))
+  local question = ("Pi will run the extensions in %s. Do you trust this folder?"):format(folder)
+  trusted[folder] = trusted[folder] or vim.fn.confirm(question, "&Yes\n&No", 2) == 1
+  return trusted[folder]
+end
+
+function M.run_live(call)
+  local client, uri = subject()
+  if not client then
+    vim.notify(NOT_RUNNING, vim.log.levels.ERROR)
+  elseif is_trusted(uri) then
+    vim.notify("agents-lsp: running Pi...")
+    prompt.open(client, { uri = uri, trusted = true }, call.smods)
   end
 end
 

@@ -90,7 +90,7 @@ function M.show(buffer, request, prompt)
   vim.api.nvim_buf_set_extmark(buffer, namespace, sent_lines, 0, { end_row = #lines, hl_group = "Comment" })
 
   local audience = request.agent and ("%s, subagent %s"):format(prompt.host, request.agent) or prompt.host
-  local title = ("Prompt for %s · ~%d tokens"):format(audience, prompt.tokens)
+  local title = ("%s for %s · ~%d tokens"):format(request.trusted and "Live prompt" or "Prompt", audience, prompt.tokens)
   set_title(buffer, "Title", prompt.exact and title or title .. " · not exact, see the end")
 end
 

@@ -8,7 +8,7 @@ local WIDE_ENOUGH_FOR_TWO = 120
 
 ---@class agents_lsp.View
 ---@field buffer integer
----@field request { uri: string, host: string?, agent: string? }
+---@field request { uri: string, host: string?, agent: string?, trusted: true? } `trusted` makes it live
 ---@field waits_for integer? the client that is rendering it
 ---@field is_stale boolean? something changed while the server was rendering
 
@@ -16,7 +16,8 @@ local WIDE_ENOUGH_FOR_TWO = 120
 local view
 
 local function render(client, request, on_answer)
-  local params = { command = "agentsLsp.renderPrompt", arguments = { request } }
+  local command = request.trusted and "agentsLsp.renderLivePrompt" or "agentsLsp.renderPrompt"
+  local params = { command = command, arguments = { request } }
   client:request("workspace/executeCommand", params, on_answer)
 end
 
@@ -103,7 +104,8 @@ end
 function M.refresh()
   local current = view
   local client = current and M.client_for(current.request.uri)
-  if not (current and client) then
+  -- A live prompt runs the project's code, which only the user's own command may do.
+  if not (current and client) or current.request.trusted then
     return
   end
   current.is_stale = current.waits_for == client.id

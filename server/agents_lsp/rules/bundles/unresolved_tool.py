@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from agents_lsp.hosts.pi.bundle.dependencies import package_of
 from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
 from agents_lsp.hosts.pi.bundle.record import RECORD_COMMAND, RECORD_NAME
 from agents_lsp.hosts.pi.source.model import Extension, Unresolved
@@ -36,10 +37,12 @@ def unresolved_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
         for each in extension.unresolved:
             if each.package is None:
                 yield Finding(*each.place, _problem(snap, extension), f"{_RUN_IT}.", ("pi",))
-            elif each.package not in packages:
-                packages.add(each.package)
+                continue
+            name = package_of(each.package) if extension.is_read else each.package
+            if name not in packages:
+                packages.add(name)
                 cause, remedy = _cause_and_remedy(snap, each)
-                problem = f"The tools of the package {code(each.package)} are not checked, as {cause}."
+                problem = f"The tools of the package {code(name)} are not checked, as {cause}."
                 yield Finding(*each.place, problem, remedy, ("pi",))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi.resources.model import NPM_SOURCE, Resource
+from agents_lsp.hosts.pi.resources.model import Resource
 from agents_lsp.hosts.pi.resources.sources import locate_package
 from agents_lsp.hosts.pi.source.model import Extension, Place
 from agents_lsp.workspace import paths
@@ -36,10 +36,9 @@ def dependencies_of(snap: Snapshot, entry: Resource, extension: Extension) -> li
     """Those that are seen to get Pi's API."""
     if entry.package and entry.listing:
         place = extension.unresolved[0].place
-        identity, folder, _ = locate_package(snap, paths.parent(place.path), entry.package)
-        npm = NPM_SOURCE.match(entry.package)
-        wanted = entry.package[npm.end() + 1 :].strip() or "*" if npm else without_login(entry.package)
-        return [Dependency(identity.removeprefix("npm:"), place, wanted, place.path, folder)]
+        location = locate_package(snap, paths.parent(place.path), entry.package)
+        wanted = without_login(entry.package) if location.version is None else location.version or "*"
+        return [Dependency(location.identity.removeprefix("npm:"), place, wanted, place.path, location.path)]
     return [
         _declared(snap, package_of(each.package), each.place) for each in extension.unresolved if each.package
     ]

@@ -12,6 +12,7 @@ from agents_lsp.hosts.pi.live.model import Registration
 from agents_lsp.hosts.pi.live.run import capture
 from agents_lsp.hosts.pi.resources.model import Resource
 from agents_lsp.hosts.pi.resources.patterns import is_glob
+from agents_lsp.hosts.pi.resources.sources import locate_package, needs_install
 from agents_lsp.hosts.pi.settings import is_trusted
 from agents_lsp.hosts.pi.source.library import PI_PACKAGE
 from agents_lsp.hosts.pi.source.model import Extension, Place, Tool
@@ -38,9 +39,12 @@ def take_inventory(snap: Snapshot, bundle: Bundle) -> Inventory:
     registered = capture(machine, bundle.root, bundle, None, as_user=False).registered
     read = read_entries(snap, bundle)
     homes = {entry.path: _home(machine, entry) for entry, _ in read}
-    by_entry, dependencies = {}, dict[str, Dependency]()
+    by_entry, dependencies, skipped = {}, dict[str, Dependency](), dict[str, Dependency]()
     for entry, extension in read:
         wrapped = dependencies_of(snap, entry, extension)
+        if _is_skipped(machine, entry):
+            skipped |= {each.name: each for each in wrapped}
+            continue
         imported = [*wrapped, *imports_of(snap, extension)]
         folders = {folder: each for each in imported[::-1] if (folder := _installed(machine, each))}
         own = [each for each in registered if _closest(each.extension, homes) == homes[entry.path]]
@@ -58,7 +62,13 @@ def take_inventory(snap: Snapshot, bundle: Bundle) -> Inventory:
         for name, each in dependencies.items()
         if (folder := _installed(machine, each))
     }
-    return Inventory(by_entry, packages, dependencies)
+    return Inventory(by_entry, packages, skipped | dependencies)
+
+
+def _is_skipped(machine: Snapshot, entry: Resource) -> bool:
+    if entry.package is None or entry.listing is None:
+        return False
+    return needs_install(machine, locate_package(machine, paths.parent(entry.listing.file), entry.package))
 
 
 def _home(machine: Snapshot, entry: Resource) -> str:

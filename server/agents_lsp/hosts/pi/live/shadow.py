@@ -72,7 +72,8 @@ def _user_settings(snap: Snapshot, shadow: Path) -> dict[str, Any]:
         if not isinstance(entry, str):
             return entry
         sign, text = (entry[0], entry[1:]) if entry.startswith(("!", "+", "-")) else ("", entry)
-        _, path, is_installed = locate_package(snap, agent, text)
+        location = locate_package(snap, agent, text)
+        path, is_installed = location.path, location.is_installed
         if is_installed or not (os.path.isabs(text) or text.startswith("~") or ".." in Path(text).parts):
             return entry
         is_inside = paths.is_within(path, agent)
