@@ -36,8 +36,11 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
     messages, left_out = host.messages(snap, start, budget.context_window)
     tokens = estimate_tokens(prompt.text)
     too_large = () if budget.fits(tokens) else (f"The prompt is {budget.excess(tokens)}.",)
+    # An extension may load what we took to be skipped.
+    sent = {part.path for part in prompt.parts} if snap.inputs.live else set()
+    skipped = [skip for skip in _skipped(snap, load) if skip.path not in sent]
     return prompt._replace(
-        skipped=tuple(dict.fromkeys([*_skipped(snap, load), *prompt.skipped, *left_out])),
+        skipped=tuple(dict.fromkeys([*skipped, *prompt.skipped, *left_out])),
         notes=(*prompt.notes, *too_large),
         messages=(*prompt.messages, *messages),
         budget=budget,
