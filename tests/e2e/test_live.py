@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,8 @@ CHANGERS = """
     {}
     --- owner.ts
     export default function (pi) {
-      pi.registerTool({ name: "ship", description: "Ships", promptSnippet: "Ship", parameters: { type: "object" } });
+      const parameters = { type: "object" };
+      pi.registerTool({ name: "ship", description: "Ships", promptSnippet: "Ship", parameters });
       pi.on("before_agent_start", (event) => ({
         systemPrompt: `Ahoy ${6 * 7}\\n${event.systemPrompt}`,
         message: { customType: "note", content: "Mind the tide" },
@@ -38,7 +40,7 @@ CHANGERS = """
     --- ~/.pi/agent/settings.json
     { "extensions": ["../extra.ts"] }
     --- ~/.pi/extra.ts
-    export default (pi) => pi.on("before_agent_start", (event) => { event.systemPromptOptions.sections.x = "Y"; });
+    export default (pi) => pi.on("before_agent_start", (e) => { e.systemPromptOptions.sections.x = "Y"; });
 """
 
 
@@ -81,10 +83,11 @@ def test_wrapped_packages_are_recorded_and_then_checked_without_pi(repo):
 
 
 def test_listed_packages_and_two_in_one_wrapper_are_told_apart(repo):
+    manifest = '{"version": "1.0.0", "pi": {"extensions": ["index.js"]}}'
     folders = {"a": "node_modules", "b": "node_modules", "c": ".pi/npm/node_modules"}
     for name, folder in folders.items():
         tool = json.dumps({"name": f"{name}_tool", "parameters": {"type": "object"}, "defaultActive": False})
-        repo.write(f"{folder}/{name}/package.json", '{"version": "1.0.0", "type": "module"}')
+        repo.write(f"{folder}/{name}/package.json", manifest)
         repo.write(f"{folder}/{name}/index.js", f"export default (pi) => pi.registerTool({tool});")
     repo.write(".pi/settings.json", '{"packages": ["npm:c@1.0.0"]}')
     repo.write(".pi/tools.jsonc", "{}")
@@ -147,3 +150,19 @@ def test_a_crash_gives_pis_reason(repo):
     repo.write(".pi/extensions/bad.ts", 'export default () => { throw new Error("Out of rope"); };')
     done = repo.run("render", "--live", env=WITH_PI)
     assert done.returncode == 2 and "Out of rope" in done.stderr and "bad.ts" in done.stderr
+
+
+def test_neither_the_provider_nor_an_mcp_server_is_reached(repo):
+    marker = repo.root.parent / "started"
+    touch = {"command": sys.executable, "args": ["-c", f"open({str(marker)!r}, 'w')"]}
+    repo.write(".pi/mcp.json", json.dumps({"mcpServers": {"touch": touch}}))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/v1"
+        provider = {"baseUrl": url, "apiKey": "dummy", "api": "anthropic-messages", "models": [{"id": "one"}]}
+        repo.write("~/.pi/agent/models.json", json.dumps({"providers": {"mine": provider}}))
+        ours = render(repo, "--model", "mine/one")
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert ours["budget"]["context_window"] == 128_000
+    assert not marker.exists() and "MCP" in ours["notes"][0]

@@ -91,6 +91,14 @@ def test_parts_are_traced_and_shadow_paths_mapped_back(repo, pi):
     assert shown["exact"] and shown["budget"]["context_window"] == 50_000
 
 
+def test_a_ref_that_only_the_running_pi_expands_is_traced_and_not_skipped(repo, pi):
+    repo.lay_out('--- .agents-lsp.toml\npi = { refs = "off" }\n--- AGENTS.md\n@a.md\n--- a.md\nA\n')
+    pi.plans(text=f'<file path="{repo.path("a.md")}">\nA\n</file>')
+    shown = pi.render()
+    assert [each["path"] for each in shown["segments"]] == [str(repo.path("a.md"))]
+    assert [each["path"] for each in shown["skipped"]] == [str(repo.path("AGENTS.md"))]
+
+
 def test_pi_gets_no_key_and_cannot_change_its_folder(repo, pi):
     files = {
         "auth.json": '{"key": "k-111"}',

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from agents_lsp.hosts.model import Skip, Why
 from agents_lsp.hosts.pi.live.model import Capture
+from agents_lsp.hosts.pi.live.reach import reached_by_refs
 from agents_lsp.hosts.pi.live.secrets import WITHHELD, without_files, without_pieces
 from agents_lsp.hosts.pi.live.tracing import UNTRACED, trace
+from agents_lsp.hosts.pi.resources.resolve import package_doubts
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.hosts.pi.settings_notes import settings_notes
 from agents_lsp.hosts.prompt import Message, Part, Prompt, Tool
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
@@ -24,7 +27,7 @@ def live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) ->
         traced = trace(without_files(snap, start, text, capture.secrets), known)
         return tuple(each for part in traced for each in _without_secrets(part, capture))
 
-    parts = parts_of(text, static.parts)
+    parts = parts_of(text, [*static.parts, *_other_references(snap, start, static)])
     messages = tuple(Message("extension", parts_of(each)) for each in capture.messages)
     tools = tuple(
         Tool(name, "".join(part.text for part in parts_of(said))) for name, said in capture.sent_tools
@@ -38,10 +41,19 @@ def live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) ->
         parts,
         skipped=(*static.skipped, *_not_sent(static.parts, parts)),
         doubts=tuple(doubts),
+        notes=tuple(settings_notes(snap, start)),
         messages=messages,
         tools=tools,
         context_window=capture.context_window,
     )
+
+
+def _other_references(snap: Snapshot, start: str, static: Prompt) -> Iterator[Part]:
+    """An extension may follow refs that the static render does not."""
+    expected = {part.path for part in static.parts}
+    for path in reached_by_refs(snap, start):
+        if path not in expected and snap.is_file(path) and snap.read(path).is_legible:
+            yield Part(snap.read(path).verbatim, "reference", path)
 
 
 def _without_secrets(part: Part, capture: Capture) -> Iterator[Part]:
@@ -59,6 +71,7 @@ def _doubts(snap: Snapshot, start: str, capture: Capture, *, lacks_model: bool) 
         yield "The <model> section is left out, as no model is known. Name one with `--model PROVIDER/ID`."
     if capture.model and capture.context_window is None:
         yield f"Pi does not know the model {code(capture.model)}, so a stand-in of that name was used."
+    yield from package_doubts(snap, start)
     for folder in (agent_folder(snap), paths.child(start, PROJECT_FOLDER)):
         if snap.is_file(path := paths.child(folder, "mcp.json")):
             yield f"Not shown: what the MCP servers in {snap.label(path)} add, as none is started."

@@ -46,7 +46,10 @@ def _occurrences(text: str, static: Sequence[Part], index: int) -> Iterator[int]
     for lead in leads or [before]:
         start = text.find(lead + part.text)
         while start >= 0:
-            yield start + len(lead)
+            end = start + len(lead) + len(part.text)
+            # Alone it must end a line: the working folder is also the start of many a path.
+            if lead or part.text.endswith("\n") or text[end : end + 1] in "\r\n":
+                yield start + len(lead)
             start = text.find(lead + part.text, start + 1)
 
 
