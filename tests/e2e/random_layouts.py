@@ -63,6 +63,7 @@ class _Layout(Random):
 
     def add_worktree(self):
         self.files |= {
+            "sub/.agents-lsp.toml": 'pi.refs = "off"\n',
             "sub/.git": "gitdir: ../.git/worktrees/sub\n",
             ".git/worktrees/sub/HEAD": "ref: refs/heads/sub\n",
             ".git/worktrees/sub/commondir": "../..\n",
