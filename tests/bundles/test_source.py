@@ -230,10 +230,38 @@ def test_pis_own_helpers_and_the_wording(repo):
     assert (own.snippet, own.guidelines, own.description, own.is_active) == ("", ("g",), "x y", False)
 
 
-@pytest.mark.parametrize("body", ["inner(pi)", "inner(guard(pi))", '(await import("pi-web")).default(pi)'])
+WRAPPING = 'import inner from "pi-web";\nimport { guard, run, flag } from "./lib.ts";'
+WRAPPING_LIBRARY = """
+    --- lib.ts
+    export function guard(api) { return new Proxy(api, {}); }
+    export function run(factory, api) { const guarded = guard(api); return factory(guarded); }
+    export const flag = (api) => api.getFlag("a");
+"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "inner(pi)",
+        "inner(guard(pi))",
+        "inner(unknown(pi))",
+        '(await import("pi-web")).default(pi)',
+        "const guarded = new Proxy(pi, {}); inner(guarded)",
+        "let guarded; guarded = guard(pi); await inner(guarded)",
+        "inner({ ...pi, on() {} } as any)",
+        "run(inner, pi)",
+        "for (const factory of [inner]) factory(pi)",
+        "inner.call(null, pi)",
+    ],
+)
 def test_a_wrapped_package_is_unresolved(repo, body):
-    (unresolved,) = read(repo, body, 'import inner from "pi-web";').unresolved
-    assert unresolved.package == "pi-web"
+    (unresolved,) = read(repo, body, WRAPPING, WRAPPING_LIBRARY).unresolved
+    assert (unresolved.package, unresolved.place.path) == ("pi-web", str(repo.path("main.ts")))
+
+
+@pytest.mark.parametrize("body", ['const a = pi.getFlag("a"); inner(a)', "const a = flag(pi); inner(a)"])
+def test_a_library_that_does_not_get_pis_interface_is_not_wrapped(repo, body):
+    assert read(repo, body, WRAPPING, WRAPPING_LIBRARY).unresolved == ()
 
 
 @pytest.mark.parametrize("half", ["pi.registerTool({ na", "const x = ", 'pi.on("st', "if (x) {"])

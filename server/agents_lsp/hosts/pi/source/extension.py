@@ -9,7 +9,7 @@ from agents_lsp.hosts.pi.source.library import listed
 from agents_lsp.hosts.pi.source.model import Extension, Place, Tool, Unresolved
 from agents_lsp.hosts.pi.source.modules import load, reachable
 from agents_lsp.hosts.pi.source.routes import Route, Routes
-from agents_lsp.hosts.pi.source.sites import Site, registration_sites, unread_code
+from agents_lsp.hosts.pi.source.sites import Site, registration_sites
 from agents_lsp.hosts.pi.source.values import (
     ABSENT,
     UNKNOWN,
@@ -21,6 +21,7 @@ from agents_lsp.hosts.pi.source.values import (
     options_of,
     present,
 )
+from agents_lsp.hosts.pi.source.wrapping import unread_code
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -36,7 +37,7 @@ def read_extension(snap: Snapshot, path: str) -> Extension:
     contexts = Contexts(snap, modules)
     routes = Routes(snap, entry, modules, contexts)
     found: list[tuple[Route, Tool]] = []
-    unresolved = list(unread_code(snap, entry, modules))
+    unresolved = unread_code(snap, entry, modules)
     for site in (site for module in modules for site in registration_sites(snap, module)):
         for route, tool in _registrations(site, contexts, routes):
             if tool:

@@ -1,17 +1,14 @@
 """The places in a module at which tools may get registered."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
-from agents_lsp.hosts.pi.source.evaluator import PI_PACKAGE, REGISTER_NAME, Evaluator
-from agents_lsp.hosts.pi.source.model import Unresolved
-from agents_lsp.hosts.pi.source.modules import Module, imported_by, is_own
+from agents_lsp.hosts.pi.source.evaluator import REGISTER_NAME, Evaluator
+from agents_lsp.hosts.pi.source.modules import Module
 from agents_lsp.hosts.pi.source.uses import iterated_by
-from agents_lsp.hosts.pi.source.values import Expression, Foreign, Function, Value
+from agents_lsp.hosts.pi.source.values import Expression, Function, Value
 from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import arguments_of, call_of, field, parts, text_of, unwrapped, wrapped
 from agents_lsp.workspace.snapshot import Snapshot
@@ -50,40 +47,6 @@ def registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
                 yield site
             elif _is_swallowed(module, token, use):
                 yield Site(Expression(module, token, {}), None)
-
-
-def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> Iterator[Unresolved]:
-    """Packages that the extension wraps, and files of its own that cannot be read."""
-    factory = Evaluator(snap, {}, is_lenient=True).member(entry, "default")
-    exported = export.node if (export := entry.exports.get("default")) else entry.assigned
-    if isinstance(factory, Foreign) and exported:
-        yield Unresolved(entry.place(exported), factory.package or None)
-    api_names = {"pi"}
-    if isinstance(factory, Function):
-        api_names.update(list(factory.code.module.scopes.declared_in(factory.code.node))[:1])
-    for module in modules:
-        for specifier, node in module.imports.items():
-            is_script = os.path.splitext(specifier)[1] in ("", *SCRIPT_SUFFIXES)
-            if is_own(specifier) and is_script and not imported_by(snap, module, specifier):
-                yield Unresolved(module.place(node))
-        for name in sorted(api_names):
-            yield from _wrapped_packages(snap, module, name)
-
-
-def _wrapped_packages(snap: Snapshot, module: Module, api_name: str) -> Iterator[Unresolved]:
-    """Calls that hand Pi's interface to a package, directly or inside another call."""
-    for token in module.script.mentions(api_name):
-        holder = wrapped(token).parent
-        while holder and holder.type == "arguments" and (call := holder.parent):
-            callee = field(call, "function")
-            value = _value(snap, Expression(module, callee, {})) if callee else None
-            if isinstance(value, Foreign) and _may_be_extension(value.package):
-                yield Unresolved(module.place(call), value.package or None)
-            holder = wrapped(call).parent
-
-
-def _may_be_extension(specifier: str) -> bool:
-    return not (is_own(specifier) or specifier.startswith("node:") or PI_PACKAGE.match(specifier))
 
 
 def _is_expression(token: Node, use: Node) -> bool:
