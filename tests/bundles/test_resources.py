@@ -43,6 +43,8 @@ def test_the_order_of_a_start(repo):
     create(repo, "pkg/index.ts pkg/extensions/p.ts pkg/extensions/q.ts ~/.pi/agent/extensions/u.ts")
     create(repo, "~/.pi/agent/npm/node_modules/@a/b/index.js ~/.pi/agent/git/example.com/o/r/index.ts")
     repo.lay_out("""
+        --- ~/.pi/agent/npm/node_modules/@a/b/package.json
+        { "version": "1.0.0" }
         --- .pi/extensions/.ignore
         draft.*
         --- .pi/settings.json
