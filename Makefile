@@ -10,7 +10,7 @@ NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript docs vsix e2e bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -18,11 +18,13 @@ test: $(ENVIRONMENT)
 test-typescript: $(NODE_MODULES)
 	$(call in_each_package,test)
 
-# The example has faults on purpose, so `check` exits with 1.
+# The example has faults on purpose, so `check` exits with 1. It is rendered from a copy, since an agent
+# started inside this checkout would get our own AGENTS.md too.
 demo: $(ENVIRONMENT)
 	@$(call as_user,agents-lsp check examples/shop) || test $$? -eq 1
 	@echo
-	@$(call as_user,agents-lsp render examples/shop --repo-only)
+	@copy=$$(mktemp -d) && trap 'rm -r "$$copy"' EXIT && cp -R examples/shop "$$copy" && cd "$$copy/shop" && \
+		echo '# In a copy of examples/shop:' && { $(call as_user,agents-lsp render --repo-only); }
 
 lint: lint-python lint-typescript
 
@@ -30,13 +32,18 @@ lint-python: $(ENVIRONMENT)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy scripts
+	MYPYPATH=server $(BIN)/mypy scripts
 
 lint-typescript: $(NODE_MODULES)
 	$(call in_each_package,run lint)
 
+# All but the shop. An `exclude` would hide its faults from the demo and from editors too.
+self-check: $(ENVIRONMENT)
+	$(BIN)/agents-lsp check --strict AGENTS.md $(filter-out examples/ examples/shop/,$(wildcard */ examples/*/))
+
 docs: $(ENVIRONMENT)
 	$(BIN)/agents-lsp rules --format markdown > docs/rules.md
+	$(BIN)/python scripts/config_schema.py > schema/agents-lsp.schema.json
 
 vsix: editors/vscode/node_modules/.installed
 	@mkdir -p dist

@@ -17,6 +17,8 @@ from pathlib import Path
 CONDA_PACKAGES = ("nvim=0.12.2", "nodejs=24")
 # It brings an older Node, and so needs a prefix of its own.
 CODE_SERVER_PACKAGES = ("code-server=4.114.0",)
+# actionlint hands the scripts in a workflow to shellcheck.
+LINTER_PACKAGES = ("actionlint=1.7.12", "shellcheck=0.11.0")
 NPM_PACKAGES = ("@earendil-works/pi-coding-agent@1.10.0",)
 # By the program that each provides. `ip` and `unshare` keep a program under test off the network.
 DEBIAN_PACKAGES = {"chromium": "chromium", "ip": "iproute2", "unshare": "util-linux"}
@@ -24,6 +26,7 @@ OLDEST_NODE = 24
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 CONDA, CODE_SERVER, NPM = TOOLS / "conda", TOOLS / "code-server", TOOLS / "npm"
+LINTERS = TOOLS / "linters"
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -52,12 +55,13 @@ def node_version() -> int:
 
 
 def provide_everything() -> None:
-    pinned = [NPM / "node_modules" / ".bin", CONDA / "bin", CODE_SERVER / "bin"]
+    pinned = [NPM / "node_modules" / ".bin", CONDA / "bin", CODE_SERVER / "bin", LINTERS / "bin"]
     folders = [*pinned, *os.get_exec_path(), "/usr/sbin", "/sbin"]
     os.environ["PATH"] = os.pathsep.join(map(str, folders))
     install_system_packages()
     keep_current(CONDA, CONDA_PACKAGES, install_from_conda)
     keep_current(CODE_SERVER, CODE_SERVER_PACKAGES, install_from_conda)
+    keep_current(LINTERS, LINTER_PACKAGES, install_from_conda)
     keep_current(NPM, NPM_PACKAGES, install_from_npm)
 
 

@@ -1,0 +1,21 @@
+# Both hooks run on every commit and check the whole repository: a ref breaks when its target, a file
+# of any kind, is deleted or moved, and pre-commit lists no deleted files.
+- id: agents-lsp
+  name: agents-lsp
+  description: Check the files that instruct coding agents.
+  entry: agents-lsp check
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: agents-lsp-fix
+  name: agents-lsp --fix
+  description: Apply the safe fixes to the files that instruct coding agents, and report what is left.
+  entry: agents-lsp check --fix
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

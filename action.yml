@@ -1,0 +1,116 @@
+name: agents-lsp
+description: Check the files that instruct coding agents, and show what a change does to the prompt.
+
+inputs:
+  paths:
+    description: Report only on these files and folders, one a line.
+    default: ""
+  hosts:
+    description: The agents to check for, set apart by spaces or commas. Detected if empty.
+    default: ""
+  strict:
+    description: With `true`, warnings fail too.
+    default: "false"
+  baseline:
+    description: A file from `agents-lsp check --write-baseline`. Its findings are not reported.
+    default: ""
+  sarif-file:
+    description: Also write the findings to this file, as SARIF.
+    default: ""
+  diff-base:
+    description: A git revision. What changed in the prompt since then goes into the job summary.
+    default: ""
+  diff-folder:
+    description: The folder in which the agent starts, for the diff.
+    default: "."
+  working-directory:
+    description: Where the repository is checked out. All other paths start here.
+    default: "."
+
+outputs:
+  sarif-file:
+    description: The absolute path of the SARIF file. Empty unless it was written.
+    value: ${{ steps.check.outputs.sarif-file }}
+  diff-file:
+    description: The absolute path of the prompt diff, as Markdown. Empty unless it was written.
+    value: ${{ steps.diff.outputs.diff-file }}
+
+# Inputs reach the scripts through the environment only, so that none is ever read as code.
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    - id: install
+      name: Install agents-lsp
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        # -I keeps a `venv.py` or `pip.py` in the checkout from being run.
+        environment="$RUNNER_TEMP/agents-lsp"
+        "$PYTHON" -I -m venv "$environment"
+        bin="$environment/bin"
+        [[ -d $bin ]] || bin="$environment/Scripts"
+        "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "program=$bin/agents-lsp" >> "$GITHUB_OUTPUT"
+
+    - id: check
+      name: Check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        PATHS: ${{ inputs.paths }}
+        HOSTS: ${{ inputs.hosts }}
+        STRICT: ${{ inputs.strict }}
+        BASELINE: ${{ inputs.baseline }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        set -o noglob
+        arguments=()
+        case $STRICT in
+          true | True | TRUE) arguments+=(--strict) ;;
+          false | False | FALSE | "") ;;
+          *) echo "::error::The input strict must be true or false."; exit 2 ;;
+        esac
+        for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); done
+        [[ -z $BASELINE ]] || arguments+=("--baseline=$BASELINE")
+        paths=()
+        while read -r path; do [[ -z $path ]] || paths+=("$path"); done <<< "${PATHS//$'\r'/}"
+        arguments+=(-- "${paths[@]:-.}")
+
+        status=0
+        "$PROGRAM" check --format=github "${arguments[@]}" || status=$?
+        # After a failure the list may be short, and uploading it would close alerts that still hold.
+        if [[ -n $SARIF_FILE && $status -le 1 ]]; then
+          mkdir -p -- "$(dirname -- "$SARIF_FILE")"
+          "$PROGRAM" check --format=sarif "${arguments[@]}" > "$SARIF_FILE" || [[ $? -eq 1 ]] || exit 2
+          # Git Bash spells paths in a way that other actions cannot open, unless given -W.
+          folder=$(cd -- "$(dirname -- "$SARIF_FILE")" && { pwd -W 2> /dev/null || pwd; })
+          echo "sarif-file=$folder/$(basename -- "$SARIF_FILE")" >> "$GITHUB_OUTPUT"
+        fi
+        exit "$status"
+
+    - id: diff
+      name: Compare the prompt
+      if: ${{ !cancelled() && steps.install.outputs.program != '' && inputs.diff-base != '' }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        HOSTS: ${{ inputs.hosts }}
+        BASE: ${{ inputs.diff-base }}
+        FOLDER: ${{ inputs.diff-folder }}
+      run: |
+        set -o noglob
+        arguments=(--format=markdown)
+        for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); break; done
+        file=$(mktemp "$RUNNER_TEMP/agents-lsp-diff.XXXXXX")
+        "$PROGRAM" diff "${arguments[@]}" -- "$BASE" "$FOLDER" > "$file"
+        cat "$file" >> "$GITHUB_STEP_SUMMARY"
+        echo "diff-file=$file" >> "$GITHUB_OUTPUT"
