@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from functools import partial
 from importlib import import_module
 
 from agents_lsp.cli.results import Results, collect, place_of
@@ -16,26 +17,58 @@ from agents_lsp.workspace.snapshot import Inputs
 
 
 def run(arguments: Namespace) -> int:
+    _refuse_conflicts(arguments)
+    opened = partial(open_targets, arguments.paths or ["."], Inputs.of_process(arguments.host))
+    if arguments.watch:
+        from agents_lsp.cli.watch import watch
+
+        watch(partial(opened, tracked=True), partial(_check, arguments))
     # A run builds many small objects that all live to its end, so collecting them only costs time.
     gc.disable()
+    code = _check(arguments, opened())
+    gc.freeze()
+    return code
+
+
+def _refuse_conflicts(arguments: Namespace) -> None:
+    if arguments.diff and (not arguments.fix or arguments.format != "text"):
+        raise RefusalError(
+            "`--diff` previews `--fix` as a patch, so it needs `--fix` and takes no `--format`."
+        )
+    for option in ("live", "write_baseline") if arguments.watch or arguments.diff else ():
+        if getattr(arguments, option, None):
+            other = "--watch" if arguments.watch else "--diff"
+            raise RefusalError(f"`--{option.replace('_', '-')}` cannot be combined with `{other}`.")
     if arguments.record and not arguments.live:
         raise RefusalError("`--record` needs `--live`, as only running Pi shows the tools to record.")
     if arguments.live and arguments.host and "pi" not in arguments.host:
         raise RefusalError("`--live` runs Pi, so it needs `--host pi` among the hosts.")
-    targets = open_targets(arguments.paths or ["."], Inputs.of_process(arguments.host))
+
+
+def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
     if _report_bad_configs(targets):
         return ExitCode.FAILURE
+    is_written = True
+    if arguments.fix:
+        from agents_lsp.cli import fix
+
+        changes = fix.changes_for(targets)
+        if arguments.diff:
+            fix.preview(changes)
+            return _exit_code(collect(targets), strict=arguments.strict)
+        is_written = fix.write_changes(changes)
+        for target in targets:
+            target.snap.forget_all()
     if arguments.live:
         from agents_lsp.cli.live import ask_live
 
         ask_live(targets, records=arguments.record)
     results = collect(targets)
     import_module(f"agents_lsp.cli.formats.{arguments.format}").write(results, sys.stdout)
-    gc.freeze()
     _note_unchecked(arguments.paths, results)
     for failure in results.failures:
         complain(f"{shown(failure.path)}: {failure.message}")
-    return _exit_code(results, strict=arguments.strict)
+    return _exit_code(results, strict=arguments.strict) if is_written else ExitCode.FAILURE
 
 
 def _report_bad_configs(targets: list[Target]) -> bool:

@@ -71,6 +71,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+    check.add_argument("--fix", action="store_true", help="make the safe fixes, and report what is left")
+    check.add_argument("--diff", action="store_true", help="with --fix: print a patch and change nothing")
+    check.add_argument("--watch", action="store_true", help="check again after each change")
     check.add_argument("--live", action="store_true", help="run Pi and each bundle's code for the real tools")
     check.add_argument("--record", action="store_true", help="with --live: write .agents-lsp.tools.json")
 

@@ -22,11 +22,11 @@ class Target(NamedTuple):
         return self.covers(folder) or any(paths.is_within(named, folder) for named in self.named)
 
 
-def open_targets(arguments: Iterable[str], inputs: Inputs) -> list[Target]:
+def open_targets(arguments: Iterable[str], inputs: Inputs, *, tracked: bool = False) -> list[Target]:
     targets: dict[tuple[str, str | None], Target] = {}
     pending = [existing(argument) for argument in arguments]
     for path in pending:
-        snap = snapshot_for(path, inputs)
+        snap = snapshot_for(path, inputs, tracked=tracked)
         target = targets.setdefault((snap.root, snap.inputs.only), Target(snap, []))
         # Findings on a linked file stand at its real path, and those on a broken link at the link.
         real = os.path.realpath(path)
@@ -37,11 +37,13 @@ def open_targets(arguments: Iterable[str], inputs: Inputs) -> list[Target]:
     return list(targets.values())
 
 
-def snapshot_for(path: str, inputs: Inputs, reach: Reach = Reach.SHARED) -> Snapshot:
+def snapshot_for(
+    path: str, inputs: Inputs, reach: Reach = Reach.SHARED, *, tracked: bool = False
+) -> Snapshot:
     """Without git, a working folder that is plainly a project's top counts as the repository."""
     here = os.getcwd()
     is_workspace = is_project(here) and here != os.path.realpath(inputs.home)
-    return open_snapshot(path, inputs, workspace=here if is_workspace else None, reach=reach)
+    return open_snapshot(path, inputs, workspace=here if is_workspace else None, reach=reach, tracked=tracked)
 
 
 def existing(argument: str) -> str:

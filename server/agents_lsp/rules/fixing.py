@@ -17,13 +17,20 @@ _INDENT = re.compile(r"[ \t]*")
 _CONTAINER_MARKS = re.compile(r"[ \t>]*")
 
 
-def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
-    """Of two fixes that touch, the later one waits for another round."""
-    chosen: list[Edit] = []
-    for edits in sorted({fix.edits for finding in findings if (fix := finding.safe_fix)}):
-        if not chosen or chosen[-1].path != edits[0].path or chosen[-1].span.end < edits[0].span.start:
-            chosen += edits
+def compatible(findings: Iterable[Finding]) -> list[Finding]:
+    """Those whose safe fixes can be made together. Of two that touch, the later waits for another round."""
+    chosen: list[Finding] = []
+    last: Edit | None = None
+    fixable = [(fix.edits, finding) for finding in findings if (fix := finding.safe_fix)]
+    for edits, finding in sorted(fixable, key=lambda each: each[0]):
+        if last is None or last.path != edits[0].path or last.span.end < edits[0].span.start:
+            chosen.append(finding)
+            last = edits[-1]
     return chosen
+
+
+def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
+    return [edit for each in compatible(findings) if each.safe_fix for edit in each.safe_fix.edits]
 
 
 def suppression_fix(snap: Snapshot, finding: Finding) -> Fix | None:

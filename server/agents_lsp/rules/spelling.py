@@ -32,7 +32,22 @@ def respell(
     # Cutting off a fragment or a word changes what the text says.
     following = file.content.text[ref.span.end : ref.span.end + 2]
     cuts_word = text.endswith((" ", '"')) and (following[:1] == "#" or following[1:].isdigit())
-    return Fix(title, (Edit(file.path, ref.span, text),), safe and not cuts_word)
+    # Writing back a file with stray bytes would lose them.
+    is_risky = file.content.fault is not None or _brings_fault(snap, file, ref, name, target)
+    return Fix(title, (Edit(file.path, ref.span, text),), safe and not (cuts_word or is_risky))
+
+
+def _brings_fault(snap: Snapshot, file: InstructionFile, ref: Ref, name: str, target: str) -> bool:
+    """Whether loading the target sends a secret or garbled text, or one file twice."""
+    real = snap.entry(target).real
+    if snap.is_secret(target) or (snap.is_file(target) and snap.read(target).fault):
+        return True
+    return any(
+        source.real == real and (source.via is None or source.via.spelling != name)
+        for reading in file.readings
+        if reading.follows_refs and real in reading.sent and real != ref.entry.real
+        for source in reading.load.sources
+    )
 
 
 def name_for(snap: Snapshot, file: InstructionFile, target: str, like: str = "") -> str:

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+import sys
 from contextlib import suppress
 
 from agents_lsp.workspace.limits import RefusalError
@@ -12,7 +13,9 @@ from agents_lsp.workspace.storage import Disk
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-def write_atomically(path: str, text: str, *, match_line_ends: bool = False) -> bool:
+def write_atomically(
+    path: str, text: str, *, match_line_ends: bool = False, unless_changed_from: str | None = None
+) -> bool:
     """Keeps the BOM and the mode, and writes through a symlink. False if the file already held this.
 
     Edited text has its own line ends. Generated text takes the file's with `match_line_ends`.
@@ -20,11 +23,13 @@ def write_atomically(path: str, text: str, *, match_line_ends: bool = False) -> 
     real = os.path.realpath(path)
     try:
         before = Disk().read(real) if os.path.lexists(real) else None
+        if unless_changed_from is not None and before != unless_changed_from.encode():
+            raise RefusalError(f"{path} has changed since it was read, so it is left as it is.")
         if match_line_ends and (first := _LINE_END.search((before or b"").decode(errors="replace"))):
             text = _LINE_END.sub(first[0], text)
         data = (codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
         if data != before:
-            _replace(real, data, None if before is None else stat.S_IMODE(os.stat(real).st_mode))
+            _replace(real, data, None if before is None else os.stat(real))
     except OSError as error:
         raise RefusalError(f"{path} could not be written: {error.strerror}.") from error
     except UnicodeEncodeError as error:
@@ -32,12 +37,16 @@ def write_atomically(path: str, text: str, *, match_line_ends: bool = False) -> 
     return data != before
 
 
-def _replace(path: str, data: bytes, mode: int | None) -> None:
+def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
     draft = os.path.join(os.path.dirname(path), f".agents-lsp-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
-            if mode is not None:
-                os.chmod(draft, mode)
+            if old is not None:
+                if sys.platform != "win32":
+                    # Root in a container must not take the file from its owner.
+                    with suppress(OSError):
+                        os.chown(draft, old.st_uid, old.st_gid)
+                os.chmod(draft, stat.S_IMODE(old.st_mode))
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
-
-from semantic_version import NpmSpec, Version  # type: ignore[import-untyped]
 
 from agents_lsp.hosts.pi.bundle.dependencies import Dependency
 from agents_lsp.hosts.pi.bundle.reader import jsonc_of
 from agents_lsp.hosts.pi.bundle.record import RecordedPackage
+from agents_lsp.syntax import semver
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 _ALIAS = re.compile(r"\Anpm:@?[^@]+@")
-_SPACE_AFTER_OPERATOR = re.compile(r"(?<=[<>=~^])\s+")
 _VERSION = r"(\d+\.\d+\.\d+[\w.+-]*)"
 
 
@@ -40,23 +37,13 @@ def why_outdated(snap: Snapshot, dependency: Dependency, recorded: RecordedPacka
 
 
 def is_range(wanted: str) -> bool:
-    return _range(wanted) is not None
+    return semver.is_range(_ALIAS.sub("", wanted))
 
 
 def _admits(wanted: str, recorded: RecordedPackage) -> bool:
-    if (allowed := _range(wanted)) is None:
+    if not is_range(wanted):
         return wanted == recorded.source
-    try:
-        return wanted == "*" or Version(recorded.version) in allowed
-    except ValueError:
-        return False
-
-
-def _range(wanted: str) -> Any:
-    try:
-        return NpmSpec(" ".join(_SPACE_AFTER_OPERATOR.sub("", _ALIAS.sub("", wanted)).split()))
-    except (ValueError, AttributeError):  # The library raises the second for some hyphen ranges.
-        return None
+    return wanted == "*" or semver.satisfies(recorded.version, _ALIAS.sub("", wanted))
 
 
 def _npm(snap: Snapshot, lock: str, member: str, dependency: Dependency) -> str | None:

@@ -35,12 +35,9 @@ def has_version(snap: Snapshot, package: str, wanted: str) -> bool:
         return False
     if wanted in ("", version):
         return True
-    import nodesemver  # type: ignore[import-untyped]
+    from agents_lsp.syntax import semver
 
-    try:
-        return not nodesemver.valid_range(wanted, False) or bool(nodesemver.satisfies(version, wanted))
-    except ValueError:
-        return False
+    return not semver.is_range(wanted) or semver.satisfies(version, wanted)
 
 
 def _named_prefix(snap: Snapshot) -> str | None:

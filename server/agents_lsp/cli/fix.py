@@ -1,0 +1,70 @@
+"""`check --fix`, and its preview."""
+
+import difflib
+import re
+import sys
+
+from agents_lsp.cli.targets import Target, shown
+from agents_lsp.cli.terminal import complain, note
+from agents_lsp.rules.repair import Change, repair
+from agents_lsp.syntax.display import plural, printable_lines
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.writing import write_atomically
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_QUOTED = {'"': '\\"', "\\": "\\\\"}
+
+
+def changes_for(targets: list[Target]) -> list[Change]:
+    return [
+        change
+        for target in targets
+        for change in repair(
+            Snapshot(target.snap.root, target.snap.inputs, target.snap.reach, tracked=True), target.covers
+        )
+    ]
+
+
+def write_changes(changes: list[Change]) -> bool:
+    """False if a file had to be left as it was."""
+    written = []
+    for change in changes:
+        try:
+            write_atomically(change.path, change.after, unless_changed_from=change.before.verbatim)
+            written.append(change)
+        except RefusalError as refusal:
+            complain(str(refusal))
+    if written:
+        note(f"Fixed {_amount(written)}.")
+    return len(written) == len(changes)
+
+
+def preview(changes: list[Change]) -> None:
+    """A pipe gets a patch that `git apply` takes."""
+    for change in changes:
+        old_name, new_name = (_quoted(f"{side}/{shown(change.path)}") for side in "ab")
+        patch = _patch(
+            old_name, new_name, change.before.verbatim, "\ufeff" * change.before.bom + change.after
+        )
+        sys.stdout.write(printable_lines(patch) if sys.stdout.isatty() else patch)
+    note(f"Would fix {_amount(changes)}." if changes else "There is no safe fix to make.")
+
+
+def _patch(old_name: str, new_name: str, old: str, new: str) -> str:
+    lines = difflib.unified_diff(_LINE.findall(old), _LINE.findall(new), old_name, new_name)
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _quoted(name: str) -> str:
+    """As git spells a name that holds more than plain text."""
+    if name.isprintable() and _QUOTED.keys().isdisjoint(name):
+        return name + "\t" * (" " in name)
+    data = name.encode(errors="surrogateescape")
+    return '"' + "".join(_QUOTED.get(chr(b), chr(b)) if 32 <= b < 127 else f"\\{b:03o}" for b in data) + '"'
+
+
+def _amount(changes: list[Change]) -> str:
+    return f"{plural(sum(change.fixed for change in changes), 'finding')} in {plural(len(changes), 'file')}"

@@ -1,0 +1,69 @@
+"""`check --watch`."""
+
+import io
+import queue
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from typing import NoReturn, TextIO
+
+from agents_lsp.cli.targets import Target
+from agents_lsp.cli.terminal import complain, note
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.watcher import Watcher, folders_to_watch
+
+_QUIET_SECONDS = 0.05
+# Windows does not let Ctrl-C end a wait that has no time-out.
+_WAKE_SECONDS = 1.0 if sys.platform == "win32" else None
+_CLEAR_SCREEN = "\x1b[H\x1b[2J"
+
+
+class _Held(io.StringIO):
+    """Output that is kept back, in the colours of the stream that it is for."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__(newline="")
+        self._stream = stream
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+
+def watch(open_targets: Callable[[], list[Target]], check: Callable[[list[Target]], object]) -> NoReturn:
+    """Checks after each change, and prints only a report that differs from the last."""
+    events = queue.SimpleQueue[object]()
+    watcher, last = Watcher(events.put, events.put), None
+    try:
+        targets = open_targets()
+        while True:
+            with redirect_stdout(_Held(sys.stdout)) as output, redirect_stderr(_Held(sys.stderr)) as errors:
+                try:
+                    targets = open_targets() if last else targets
+                    check(targets)
+                except RefusalError as refusal:
+                    complain(str(refusal))
+            watcher.watch(set().union(*(folders_to_watch(target.snap) for target in targets)))
+            if (report := (output.getvalue(), errors.getvalue())) != last:
+                _show(*(last := report))
+            _wait(events)
+    finally:
+        watcher.close()
+
+
+def _show(output: str, errors: str) -> None:
+    print(_CLEAR_SCREEN * sys.stdout.isatty() + output, end="", flush=True)
+    sys.stderr.write(errors)
+    note("Watching for changes. Ctrl-C ends it.")
+
+
+def _wait(events: queue.SimpleQueue[object]) -> None:
+    """Until something has changed and a burst of changes has passed."""
+    received: list[object] = []
+    while not received:
+        with suppress(queue.Empty):
+            received.append(events.get(timeout=_WAKE_SECONDS))
+    with suppress(queue.Empty):
+        while len(received) < 1 / _QUIET_SECONDS:
+            received.append(events.get(timeout=_QUIET_SECONDS))
+    for notice in dict.fromkeys(each for each in received if isinstance(each, str)):
+        note(notice)

@@ -1,0 +1,62 @@
+"""Making the safe fixes in memory, round after round, and keeping those that prove out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from agents_lsp.rules.fixing import compatible, safe_edits
+from agents_lsp.rules.model import Edit, Finding
+from agents_lsp.rules.report import Report, check
+from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.snapshot import Snapshot
+
+
+class Change(NamedTuple):
+    path: str
+    before: Content
+    after: str
+    """Without the BOM, like `Content.text`."""
+    fixed: int
+
+
+def repair(snap: Snapshot, covers: Callable[[str], bool]) -> list[Change]:
+    """`snap` must be tracked, and ends with the new texts as its buffers."""
+    report, originals, fixed = check(snap), dict[str, Content](), Counter[str]()
+    while True:
+        batches = [compatible(finding for finding in report.findings if covers(finding.path))]
+        before = fixed.total()
+        while batches and fixed.total() == before and (batch := batches.pop()):
+            contents = {path: snap.read(path) for path in {edit.path for edit in safe_edits(batch)}}
+            _lay_over(snap, contents, safe_edits(batch))
+            if _is_better(report, after := check(snap), batch):
+                report, originals = after, contents | originals
+                fixed.update(finding.path for finding in batch)
+            else:
+                _lay_over(snap, contents, [])
+                batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]] if batch[1:] else []
+        if fixed.total() == before:
+            return [
+                Change(path, originals[path], snap.read(path).text, fixed[path]) for path in sorted(originals)
+            ]
+
+
+def _lay_over(snap: Snapshot, contents: dict[str, Content], edits: list[Edit]) -> None:
+    pieces = {path: ["\ufeff" * content.bom] for path, content in contents.items()}
+    done = dict.fromkeys(contents, 0)
+    for path, span, text in edits:
+        pieces[path] += [contents[path].text[done[path] : span.start], text]
+        done[path] = span.end
+    for path, content in contents.items():
+        snap.set_buffer(path, "".join(pieces[path]) + content.text[done[path] :])
+
+
+def _is_better(before: Report, after: Report, batch: list[Finding]) -> bool:
+    """The fixed findings are gone and none is new. A file that loads at last may show faults of its own."""
+    revealed = set(after.files) - set(before.files)
+    left = _tally(before.findings) - _tally(batch)
+    found = _tally(finding for finding in after.findings if finding.path not in revealed)
+    return found <= left and len(after.failures) <= len(before.failures)
+
+
+def _tally(findings: Iterable[Finding]) -> Counter[tuple[str, str]]:
+    return Counter((finding.path, finding.rule) for finding in findings)

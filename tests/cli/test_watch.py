@@ -1,0 +1,50 @@
+import json
+import queue
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from repository import PI_EXPANDS
+
+
+@pytest.fixture
+def watching(repo):
+    """The process, and a function that waits for its next report."""
+    repo.lay_out(PI_EXPANDS, "--- AGENTS.md\n@docs/a.md\n")
+    command = [sys.executable, "-m", "agents_lsp", "check", "--watch"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, cwd=repo.root, env=repo.environ(), text=True, **pipes) as process:
+        lines = queue.Queue()
+        threading.Thread(target=lambda: [*map(lines.put, process.stdout)], daemon=True).start()
+
+        def report_with(text):
+            report = ""
+            while not (text in report and report.endswith("Ctrl-C ends it.\n")):
+                report += lines.get(timeout=30)
+            return report
+
+        yield process, report_with
+        process.kill()
+
+
+def test_each_change_brings_a_new_report(repo, watching):
+    _, report_with = watching
+    report_with("missing-ref")
+    repo.write("docs/a.md", "A")
+    report_with("no findings")
+    repo.write(".agents-lsp.toml", "host = 1")
+    report_with(".agents-lsp.toml:1:1")
+    repo.write(".agents-lsp.toml", f"hosts = {json.dumps(['pi'])}")
+    repo.write("new/deep/AGENTS.md", "@gone.md")
+    report_with("new/deep/AGENTS.md:1:1")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGINT to send")
+def test_ctrl_c_ends_it(watching):
+    process, report_with = watching
+    report_with("missing-ref")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(timeout=30) == 130
