@@ -87,6 +87,16 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
     render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
 
+    diff = command("diff", "show how the prompt differs between a git revision and the working tree")
+    diff.add_argument("revision", metavar="REV", help="the revision: a commit, branch or tag")
+    diff.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
+    diff.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
+    diff.add_argument("--agent", metavar="NAME", help="compare this subagent of the Pi bundle")
+    diff.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
+    diff.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")
+    diff.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
+    diff.add_argument("--exit-code", action="store_true", help="exit with 1 if there is a difference")
+
     rules = command("rules", "list the rules, or explain one")
     rules.add_argument("rule", nargs="?", metavar="RULE")
     rules.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")

@@ -1,10 +1,13 @@
 """The one place that runs git."""
 
+import errno
 import os
 import subprocess
+from contextlib import suppress
 
-from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.limits import FILE_BYTES, RefusalError
 from agents_lsp.workspace.programs import find_program
+from agents_lsp.workspace.storage import TooLargeError
 
 _TIMEOUT_SECONDS = 30
 # A repository's own config could name a program as its fsmonitor. With that off, the commands
@@ -12,18 +15,17 @@ _TIMEOUT_SECONDS = 30
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "safe.directory=*", "--no-optional-locks")
 # Git sets these for its hooks, where they describe one repository and not each that we may read.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+# A partial clone fetches what it lacks. Older releases of git know only the second of these.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
-def run_git(root: str, *arguments: str) -> bytes:
-    program = find_program("git", os.environ.get("PATH", ""), outside=root)
-    if program is None:
-        raise RefusalError("git is not on the PATH")
+def run_git(root: str, *arguments: str, feed: bytes = b"") -> bytes:
     try:
         done = subprocess.run(
-            [program, *_OPTIONS, *arguments],
+            _command(root, *arguments),
             cwd=root,
-            env={name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES},
-            stdin=subprocess.DEVNULL,
+            env=_environment(),
+            input=feed,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
         )
@@ -34,9 +36,76 @@ def run_git(root: str, *arguments: str) -> bytes:
     return done.stdout
 
 
+def git_records(root: str, *arguments: str, feed: bytes = b"") -> list[str]:
+    """The output of a command that was given `-z`."""
+    return os.fsdecode(run_git(root, *arguments, feed=feed)).split("\0")[:-1]
+
+
+def git_answer(root: str, *arguments: str) -> str:
+    """One line, or nothing where git says no."""
+    try:
+        return os.fsdecode(run_git(root, *arguments)).strip()
+    except RefusalError:
+        return ""
+
+
 def tracked_files(root: str) -> list[str]:
     """Where git cannot answer, nothing counts as tracked and the ignore files alone decide."""
     try:
-        return sorted(os.fsdecode(run_git(root, "ls-files", "-z")).split("\0")[:-1])
+        return sorted(git_records(root, "ls-files", "-z"))
     except RefusalError:
         return []
+
+
+class Blobs:
+    """Files as git stores them, from one process. No filter or textconv runs."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def read(self, object_id: str) -> bytes | None:
+        """None if this clone lacks the object."""
+        process = self._process = self._process or subprocess.Popen(
+            _command(self._root, "cat-file", "--batch"),
+            cwd=self._root,
+            env=_environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        assert process.stdin and process.stdout
+        with suppress(OSError):
+            process.stdin.write(f"{object_id}\n".encode())
+            process.stdin.flush()
+        header = process.stdout.readline().split()
+        if len(header) != 3:
+            self.close()
+            return None
+        size = int(header[2])
+        if size > FILE_BYTES:
+            # Starting again is quicker than reading past it.
+            self.close()
+            raise TooLargeError(size)
+        data = process.stdout.read(size + 1)
+        if len(data) <= size:
+            self.close()
+            raise OSError(errno.EIO, "git's copy is damaged")
+        return data[:-1]
+
+    def close(self) -> None:
+        if self._process:
+            with suppress(OSError), self._process as process:
+                process.kill()
+            self._process = None
+
+
+def _command(root: str, *arguments: str) -> list[str]:
+    program = find_program("git", os.environ.get("PATH", ""), outside=root)
+    if program is None:
+        raise RefusalError("git is not on the PATH")
+    return [program, *_OPTIONS, *arguments]
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES} | _OFFLINE
