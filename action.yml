@@ -80,9 +80,9 @@ runs:
         esac
         for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); done
         [[ -z $BASELINE ]] || arguments+=("--baseline=$BASELINE")
-        paths=()
-        while read -r path; do [[ -z $path ]] || paths+=("$path"); done <<< "${PATHS//$'\r'/}"
-        arguments+=(-- "${paths[@]:-.}")
+        named=()
+        while read -r path; do [[ -z $path ]] || named+=("$path"); done <<< "${PATHS//$'\r'/}"
+        arguments+=(-- "${named[@]:-.}")
 
         status=0
         "$PROGRAM" check --format=github "${arguments[@]}" || status=$?
