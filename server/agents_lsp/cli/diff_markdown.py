@@ -57,7 +57,7 @@ def _diff(lines: list[str], room: int) -> str:
 
 def _without_folders(names: dict[str, str]) -> Callable[[str], str]:
     """Prompts hold absolute paths, some of them escaped for XML or for a message."""
-    spellings = {}
+    spellings: dict[str, str] = {}
     for folder, name in names.items():
         if os.path.dirname(folder) != folder:
             for plain in (folder, folder.replace(os.sep, "/")):

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from agents_lsp import __version__
 from agents_lsp.cli.terminal import ExitCode, complain
@@ -52,8 +53,15 @@ def _count(text: str) -> int:
     return int(text)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # An unknown word that starts with a dash is taken for an option, and REV then seems to be absent.
+        hint = " (a git revision, such as HEAD; none starts with `-`)" if message.endswith(": REV") else ""
+        super().error(message + hint)
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="agents-lsp",
         description="Check the files that instruct coding agents, and see what the model really gets.",
         epilog="Exit codes: 0 no errors, 1 errors, 2 a wrong call, a bad config or a failure of agents-lsp.",

@@ -148,7 +148,7 @@ class GitFiles:
         if data is None:
             raise MissingObjectError(
                 f"This clone lacks a version of {code(name)}, as a partial clone may, and nothing is "
-                "fetched here. Run `git diff` with the same revision to fetch it, or clone without `--filter`."
+                "fetched here. Fetch it with `git diff` on that revision, or clone without `--filter`."
             )
         return data
 
