@@ -55,7 +55,7 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
         changes = fix.changes_for(targets)
         if arguments.diff:
             fix.preview(changes)
-            return _exit_code(collect(targets), strict=arguments.strict)
+            return _exit_code(_results(arguments, targets), strict=arguments.strict)
         is_written = fix.write_changes(changes)
         for target in targets:
             target.snap.forget_all()
@@ -63,12 +63,23 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
         from agents_lsp.cli.live import ask_live
 
         ask_live(targets, records=arguments.record)
-    results = collect(targets)
+    results = _results(arguments, targets)
     import_module(f"agents_lsp.cli.formats.{arguments.format}").write(results, sys.stdout)
     _note_unchecked(arguments.paths, results)
     for failure in results.failures:
         complain(f"{shown(failure.path)}: {failure.message}")
     return _exit_code(results, strict=arguments.strict) if is_written else ExitCode.FAILURE
+
+
+def _results(arguments: Namespace, targets: list[Target]) -> Results:
+    results = collect(targets)
+    if arguments.baseline is None and arguments.write_baseline is None:
+        return results
+    from agents_lsp.cli import baseline
+
+    if arguments.baseline is not None:
+        return baseline.hide_known(arguments.baseline, targets, results)
+    return baseline.accept_all(arguments.write_baseline, targets, results)
 
 
 def _report_bad_configs(targets: list[Target]) -> bool:

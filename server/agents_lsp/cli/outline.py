@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
-from agents_lsp.cli.terminal import Painter
+from agents_lsp.cli.terminal import Painter, inert
 from agents_lsp.hosts.prompt import Part, Prompt
 from agents_lsp.hosts.registry import HOSTS
-from agents_lsp.syntax.display import plural, printable, terminal_width
+from agents_lsp.syntax.display import plural, terminal_width
 from agents_lsp.syntax.lines import utf16_length
 from agents_lsp.workspace.limits import UNITS_A_TOKEN, estimate_tokens
 from agents_lsp.workspace.snapshot import Snapshot
@@ -39,13 +39,13 @@ def write_outline(snap: Snapshot, prompt: Prompt, stream: TextIO) -> None:
         if limit is not None:
             heading += f" of a budget of {limit:,}" + (f" ({budget.origin})" if index == 0 else "")
         is_over = limit is not None and tokens > limit
-        print("\n" * bool(index) + paint("error" if is_over else "bold", heading), file=stream)
+        print("\n" * bool(index) + paint("error" if is_over else "bold", inert(heading)), file=stream)
         _write_tree(_tree(snap, parts), paint, stream)
     skipped = [f"{snap.label(skip.path)}: {skip.reason}" for skip in prompt.skipped]
     if skipped:
         print(
             "\n" + paint("bold", "Skipped"),
-            *(f"  {printable(each)}" for each in skipped),
+            *(f"  {inert(each)}" for each in skipped),
             sep="\n",
             file=stream,
         )
@@ -75,7 +75,7 @@ def _tree(snap: Snapshot, parts: Sequence[Part]) -> _Node:
 def _rows(node: _Node, indent: str = "") -> Iterator[tuple[str, int]]:
     for child in node.children:
         is_last = child is node.children[-1]
-        yield f"{indent}{'└─' if is_last else '├─'} {printable(child.label)}", child.units
+        yield f"{indent}{'└─' if is_last else '├─'} {inert(child.label)}", child.units
         yield from _rows(child, indent + ("   " if is_last else "│  "))
 
 

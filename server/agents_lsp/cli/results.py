@@ -1,5 +1,6 @@
 """What a run of `check` found, in the terms that every output format shares."""
 
+import os
 from typing import NamedTuple
 
 from agents_lsp.cli.targets import Target, shown
@@ -31,12 +32,22 @@ class Result(NamedTuple):
         return self.finding.severity
 
 
+class BaselineEffect(NamedTuple):
+    known: list[Result]
+    """The findings that the baseline hides."""
+    unneeded: int
+    """How many more it would have hidden in the checked paths."""
+
+
 class Results(NamedTuple):
     found: list[Result]
     files: list[str]
     failures: list[Failure]
     tools_checked: int
     unresolved_extensions: int
+    root: str
+    """The top of the repository, or the folder that holds all of several."""
+    baseline: BaselineEffect | None = None
 
 
 def collect(targets: list[Target]) -> Results:
@@ -55,9 +66,17 @@ def collect(targets: list[Target]) -> Results:
         failures += [failure for failure in report.failures if target.overlaps(failure.path)]
         tools += sum(target.overlaps(root) for root, _ in report.tools_checked)
         unresolved += sum(target.overlaps(root) for root, _ in report.unresolved_extensions)
-    return Results(sorted(found, key=lambda result: result.place), files, failures, tools, unresolved)
+    found.sort(key=lambda result: result.place)
+    return Results(found, files, failures, tools, unresolved, _common_root(targets))
 
 
 def place_of(snap: Snapshot, path: str, span: Span) -> Place:
     lines = snap.lines(path)
     return Place(shown(path), *(number + 1 for offset in span for number in lines.position(offset)))
+
+
+def _common_root(targets: list[Target]) -> str:
+    try:
+        return os.path.commonpath([target.snap.root for target in targets])
+    except ValueError:  # They are on several drives.
+        return targets[0].snap.root

@@ -1,6 +1,7 @@
 """Exit codes, colour, and messages on standard error."""
 
 import os
+import re
 import sys
 from enum import IntEnum
 from typing import Any, TextIO
@@ -16,6 +17,8 @@ _STYLES = {
     "good": "32",
     "help": "36",
 }
+# CI runners obey a line of the log that starts with `::`, or holds `##[` or `##vso[` anywhere.
+_CI_COMMAND = re.compile(r"(^\s*:):|(##(?:vso)?)\[")
 
 
 class ExitCode(IntEnum):
@@ -35,6 +38,11 @@ class Painter:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and text else text
 
 
+def inert(line: str) -> str:
+    """A `printable` line that no CI runner takes for a command either."""
+    return _CI_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", printable(line))
+
+
 def complain(message: str) -> None:
     _tell("error", "error", message)
 
@@ -52,4 +60,4 @@ def write_json(value: Any, stream: TextIO) -> None:
 
 def _tell(style: str, label: str, message: str) -> None:
     sys.stdout.flush()
-    print(f"{Painter(sys.stderr)(style, label + ':')} {printable(message)}", file=sys.stderr)
+    print(f"{Painter(sys.stderr)(style, label + ':')} {inert(message)}", file=sys.stderr)

@@ -23,4 +23,6 @@ def write(results: Results, stream: TextIO) -> None:
         "tools": results.tools_checked,
         "unresolved_extensions": results.unresolved_extensions,
     }
+    if results.baseline:
+        summary |= {"known": len(results.baseline.known), "unneeded": results.baseline.unneeded}
     write_json({"version": 1, "findings": findings, "summary": summary}, stream)

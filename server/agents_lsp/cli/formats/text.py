@@ -1,11 +1,12 @@
 """Findings for people: the source line, a caret under the fault, and how to mend it."""
 
+from collections.abc import Callable
 from typing import TextIO
 
 from agents_lsp.cli.results import Result, Results
-from agents_lsp.cli.terminal import Painter
+from agents_lsp.cli.terminal import Painter, inert
 from agents_lsp.rules.model import Severity
-from agents_lsp.syntax.display import plural, printable, terminal_width
+from agents_lsp.syntax.display import plural, terminal_width
 
 _MARGIN = 48
 """How much of a long line is shown on either side of the fault."""
@@ -16,13 +17,13 @@ def write(results: Results, stream: TextIO) -> None:
     paint = Painter(stream)
     for result in results.found:
         stream.write(_describe(result, paint) + "\n\n")
-    stream.write(_summary(results, paint) + "\n")
+    stream.write(summary(results, paint) + "\n")
 
 
 def _describe(result: Result, paint: Painter) -> str:
     finding, place, level = result.finding, result.place, result.severity.value
-    where = paint("bold", f"{printable(place.path)}:{place.line}:{place.column}:")
-    lines = [f"{where} {paint(level, f'{level}[{finding.rule}]:')} {printable(finding.problem)}"]
+    where = paint("bold", inert(f"{place.path}:{place.line}:{place.column}:"))
+    lines = [f"{where} {paint(level, f'{level}[{finding.rule}]:')} {inert(finding.problem)}"]
     gutter = " " * len(str(place.line))
     if excerpt := _excerpt(result):
         before, marked, after = excerpt
@@ -30,7 +31,7 @@ def _describe(result: Result, paint: Painter) -> str:
         lines.append(f" {paint('dim', f'{place.line} |')} {before}{marked}{after}")
         lines.append(f" {gutter} {paint('dim', '|')} {carets}")
     if finding.remedy:
-        lines.append(f" {gutter} {paint('help', '= help:')} {printable(finding.remedy)}")
+        lines.append(f" {gutter} {paint('help', '= help:')} {inert(finding.remedy)}")
     return "\n".join(lines)
 
 
@@ -48,16 +49,19 @@ def _excerpt(result: Result) -> tuple[str, str, str] | None:
         first, last = max(first, start - _MARGIN), min(last, end + _MARGIN)
     before = "…" * (first > line.start) + lines.text[first:start]
     after = lines.text[end:last] + "…" * (last < line.end)
-    return _shown(before), _shown(lines.text[start:end]), _shown(after)
+    # A CI command may straddle the parts, so each is escaped along with what precedes it.
+    one, two = _shown(before), _shown(before + lines.text[start:end])
+    return one, two[len(one) :], _shown(before + lines.text[start:end] + after)[len(two) :]
 
 
 def _shown(text: str) -> str:
-    return printable(text.replace("\t", "    "))
+    # After the gutter, a leading `::` is harmless.
+    return inert("|" + text.replace("\t", "    "))[1:]
 
 
-def _summary(results: Results, paint: Painter) -> str:
+def summary(results: Results, paint: Callable[[str, str], str]) -> str:
     if not (results.files or results.found or results.failures):
-        return "No instruction files found."
+        return f"No instruction files found.{_baseline_summary(results)}"
     checked = f"Checked {plural(len(results.files), 'file')}"
     if results.tools_checked or results.unresolved_extensions:
         checked += f" and {plural(results.tools_checked, 'tool')}"
@@ -67,4 +71,13 @@ def _summary(results: Results, paint: Painter) -> str:
         if count := sum(result.severity is severity for result in results.found):
             words = f"{count:,} info" if severity is Severity.INFO else plural(count, severity.value)
             counts.append(paint(severity.value, words))
-    return f"{checked}: {', '.join(counts) or paint('good', 'no findings')}."
+    clean = paint("good", "no new findings" if results.baseline else "no findings")
+    return f"{checked}: {', '.join(counts) or clean}.{_baseline_summary(results)}"
+
+
+def _baseline_summary(results: Results) -> str:
+    if results.baseline is None:
+        return ""
+    known, unneeded = results.baseline
+    words = f" Baseline: {len(known):,} known"
+    return f"{words}, {unneeded:,} no longer needed (`--write-baseline` prunes)." if unneeded else f"{words}."
