@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 import yaml_rs
 
+from repository import PI_EXPANDS
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 ACTION = yaml_rs.loads((CHECKOUT / "action.yml").read_text())
 SCRIPTS = {step["id"]: step for step in ACTION["runs"]["steps"] if "run" in step}
@@ -89,7 +91,7 @@ def test_an_error_is_annotated_and_written_as_sarif(repo, step):
 
 @pytest.mark.parametrize(("strict", "status"), [("false", 0), ("true", 1), ("yes", 2)])
 def test_strict(repo, step, strict, status):
-    repo.lay_out("--- AGENTS.md\nSee @guide.md.\n--- guide.md\nThe guide.\n")
+    repo.lay_out(PI_EXPANDS, "--- AGENTS.md\nSee @guide.md.\n--- guide.md\nThe guide.\n")
     assert step("check", strict=strict).returncode == status
 
 
