@@ -130,3 +130,11 @@ def test_the_hunks_turn_one_text_into_the_other(old, new, window):
         if line[0] != "-":
             built.append(line[1:])
     assert built + old[at:] == new
+
+
+def test_an_edit_to_the_project_map_shows(repo):
+    commit(repo, "--- .pi-map.index.md\nIndex.\n--- .pi-map.md\nOld map.\n")
+    repo.write(".pi-map.md", "A newer map.\n")
+    out = diff(repo, "HEAD").stdout
+    assert "--- message project-map at HEAD" in out and "\n-Old map.\n+A newer map.\n" in out
+    assert "--- prompt" not in out
