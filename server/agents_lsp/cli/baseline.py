@@ -46,16 +46,27 @@ def accept_all(path: str, targets: list[Target], results: Results) -> Results:
 
 def _covered(entries: Counter[Identity], root: str, targets: list[Target]) -> Counter[Identity]:
     def is_covered(key: Identity) -> bool:
-        return any(target.covers(os.path.normpath(os.path.join(root, key.path))) for target in targets)
+        return any(_checks(target, paths.resolve(root, key.path)) for target in targets)
 
     return Counter({key: count for key, count in entries.items() if is_covered(key)})
+
+
+def _checks(target: Target, path: str) -> bool:
+    """A run does not enter a submodule, so it says nothing of the entries there."""
+    top = target.snap.root
+    between = (folder for folder in paths.ancestors(paths.parent(path), top) if folder != top)
+    return target.covers(path) and not any(map(_is_checkout, between) if paths.is_within(path, top) else ())
+
+
+def _is_checkout(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))
 
 
 def _root(path: str, entries: Counter[Identity], results: Results) -> str:
     """Where the entries' paths start. A run in a submodule, or in part of a tree without git, looks up."""
     folder = os.path.realpath(os.path.dirname(os.path.abspath(path)))
     holders = [each for each in paths.ancestors(results.root) if paths.is_within(folder, each)]
-    if checkouts := [each for each in holders if os.path.lexists(os.path.join(each, ".git"))]:
+    if checkouts := [each for each in holders if _is_checkout(each)]:
         return max(checkouts, key=len)
     if folder in holders and any(os.path.lexists(os.path.join(folder, key.path)) for key in entries):
         return folder
