@@ -52,6 +52,9 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
     if arguments.fix:
         from agents_lsp.cli import fix
 
+        if arguments.baseline is not None:
+            # A baseline that cannot be read must stop the run before it writes.
+            _results(arguments, targets)
         changes = fix.changes_for(targets)
         if arguments.diff:
             fix.preview(changes)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from agents_lsp.cli.diff_changes import Changes, Row
-from agents_lsp.syntax.display import plural, printable
+from agents_lsp.syntax.display import backticks_around, plural, printable
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and a pipeline may add a line.
 _COMMENT_BYTES = 65_000
@@ -15,7 +15,6 @@ _NOTES_BYTES = 6_000
 _LONGEST_LINE = 2_000
 _LONGEST_NAME = 300
 _BACKTICK_RUN = 30
-_BACKTICKS = re.compile("`+")
 
 
 def comment(changes: Changes, root: str, home: str) -> str:
@@ -99,7 +98,7 @@ def _cell(text: str) -> str:
 
 def _code(text: str) -> str:
     text = _clip(_short_runs(printable(text)), _LONGEST_NAME)
-    run, padding = _longer_run(text, 1), " " if "`" in text else ""
+    run, padding = backticks_around(text, 1), " " if "`" in text else ""
     return f"{run}{padding}{text}{padding}{run}"
 
 
@@ -110,9 +109,5 @@ def _short_runs(line: str) -> str:
 
 def _block(lines: Iterable[str], language: str) -> str:
     text = "\n".join(lines)
-    fence = _longer_run(text, 3)
+    fence = backticks_around(text, 3)
     return f"{fence}{language}\n{text}\n{fence}\n"
-
-
-def _longer_run(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(text))])

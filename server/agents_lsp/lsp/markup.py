@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from lsprotocol import types
 
-from agents_lsp.syntax.display import printable
+from agents_lsp.syntax.display import backticks_around, printable
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&~|#!$@]|:(?=//)|(?<=www)\.")
 _CODE = re.compile(r"`([^`]+)`")
-_BACKTICKS = re.compile("`+")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -40,7 +39,7 @@ class Markup:
 
     def verbatim(self, text: str, language: str = "") -> None:
         text = "\n".join(map(printable, _LINE_END.split(text)))
-        fence = _longer_run(text, 3)
+        fence = backticks_around(text, 3)
         self._blocks.append(f"{fence}{language}\n{text}\n{fence}" if self._is_markdown else text)
 
     def _inline(self, text: str) -> str:
@@ -59,9 +58,5 @@ class Markup:
         text = printable(text)
         if not self._is_markdown:
             return text
-        run, padding = _longer_run(text, 1), " " if "`" in text else ""
+        run, padding = backticks_around(text, 1), " " if "`" in text else ""
         return f"{run}{padding}{text}{padding}{run}"
-
-
-def _longer_run(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(text))])

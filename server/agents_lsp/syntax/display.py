@@ -32,6 +32,11 @@ def code(text: str) -> str:
     return f"`{printable(text)}`"
 
 
+def backticks_around(text: str, shortest: int) -> str:
+    """A run that nothing in `text` can close."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

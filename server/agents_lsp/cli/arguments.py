@@ -1,0 +1,121 @@
+"""The commands, their options and their help."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from agents_lsp import __version__
+from agents_lsp.workspace.names import HOST_IDS
+
+_EXAMPLES = {
+    "check": {
+        "check": "everything in and below this folder",
+        "check --fix --diff": "preview the safe fixes",
+        "check --strict --format github": "annotate a pull request",
+        "check --baseline known.json": "fail only on new findings",
+    },
+    "render": {
+        "render packages/api": "the prompt of a start in that folder",
+        "render --host claude": "what Claude Code sends",
+        "render --format outline": "where the tokens go",
+    },
+    "diff": {
+        "diff HEAD": "what your edits do to the prompt",
+        "diff origin/main --format markdown": "a pull request comment",
+    },
+    "rules": {"rules missing-ref": "why it matters, and how to mend it"},
+    "serve": {"serve --stdio": "as an editor starts it"},
+}
+_EXIT_CODES = "exit codes: 0 no errors, 1 errors, 2 a wrong call, a bad config or our own failure"
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    return _parser().parse_args(argv)
+
+
+def _examples(examples: dict[str, str]) -> str:
+    width = max(map(len, examples))
+    lines = (f"  agents-lsp {words:{width}}  # {purpose}" for words, purpose in examples.items())
+    return "\n".join(["examples:", *lines])
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < len(text.lstrip("0")) < 16:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of tokens, such as 200000")
+    return int(text)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation in a script would break as soon as a new option shared it.
+        super().__init__(**options, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+    def error(self, message: str) -> NoReturn:
+        # An unknown word that starts with a dash is taken for an option, and REV then seems to be absent.
+        hint = " (a git revision, such as HEAD; none starts with `-`)" if message.endswith(": REV") else ""
+        super().error(message + hint)
+
+
+def _parser() -> argparse.ArgumentParser:
+    firsts = dict(next(iter(each.items())) for each in _EXAMPLES.values())
+    parser = _Parser(
+        prog="agents-lsp",
+        description="Check the files that instruct coding agents, and see what the model really gets.",
+        epilog=f"{_examples(firsts)}\n\n{_EXIT_CODES}",
+    )
+    parser.add_argument("--version", action="version", version=f"agents-lsp {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        return commands.add_parser(
+            name, help=summary, description=description, epilog=_examples(_EXAMPLES[name])
+        )
+
+    check = command("check", "report broken refs, unregistered tools and other faults")
+    check.add_argument("paths", nargs="*", metavar="PATH", help="report only on these (default: this folder)")
+    check.add_argument(
+        "--host", action="append", default=[], choices=HOST_IDS, help="check for this agent; may be repeated"
+    )
+    check.add_argument(
+        "--format", choices=("text", "json", "sarif", "github"), default="text", help="default: text"
+    )
+    baseline = check.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", metavar="FILE", help="report only the findings that FILE lacks")
+    baseline.add_argument("--write-baseline", metavar="FILE", help="accept today's findings into FILE")
+    check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+    check.add_argument("--fix", action="store_true", help="make the safe fixes, and report what is left")
+    check.add_argument("--diff", action="store_true", help="with --fix: print a patch and change nothing")
+    check.add_argument("--watch", action="store_true", help="check again after each change")
+    check.add_argument("--live", action="store_true", help="run Pi and each bundle's code for the real tools")
+    check.add_argument("--record", action="store_true", help="with --live: write .agents-lsp.tools.json")
+
+    render = command("render", "print the system prompt that an agent started in a folder sends")
+    _add_prompt_options(render)
+    render.add_argument("--format", choices=("text", "outline", "json"), default="text", help="default: text")
+    render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
+    render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
+
+    diff = command("diff", "show how the prompt differs between a git revision and the working tree")
+    diff.add_argument("revision", metavar="REV", help="the revision: a commit, branch or tag")
+    _add_prompt_options(diff)
+    diff.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
+    diff.add_argument("--exit-code", action="store_true", help="exit with 1 if there is a difference")
+
+    rules = command("rules", "list the rules, or explain one")
+    rules.add_argument("rule", nargs="?", metavar="RULE")
+    rules.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
+
+    serve = command("serve", "run the language server")
+    serve.add_argument(
+        "--stdio", action="store_true", help="talk over standard input and output (the default)"
+    )
+    return parser
+
+
+def _add_prompt_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
+    command.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
+    command.add_argument("--agent", metavar="NAME", help="a subagent of the Pi bundle")
+    command.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
+    command.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")
