@@ -64,7 +64,7 @@ def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
     """The instruction files of a start in `folder`, of enabled hosts or not, without their imports."""
     names, config = snap.names(folder), config_for(snap, folder)
     files = []
-    if not SIGNS.isdisjoint(names):
+    if not _signs(snap).isdisjoint(names):
         files = [path for host in HOSTS.values() for path in host.entry_files(snap, folder)]
     if config.include:
         candidates = (paths.child(folder, name) for name in sorted(names) if names[name] is not Kind.FOLDER)
@@ -78,3 +78,8 @@ def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
         for path in dict.fromkeys(files)
         if not config.excludes(path) and not (snap.reach is Reach.SHARED and snap.is_ignored(path))
     )
+
+
+@compared_query
+def _signs(snap: Snapshot) -> frozenset[str]:
+    return SIGNS.union(*(host.configured_names(snap) for host in HOSTS.values()))

@@ -1,7 +1,7 @@
 """The one answer that each host gives, and that diagnostics, hover and render all read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +23,10 @@ class Why(Enum):
     SHADOWED = "hidden by a sibling"
     ALREADY_SENT = "sent once already"
     NAME_TAKEN = "spelled like an earlier ref to another file"
+    CYCLE = "on the way to the file that names it"
+    APPROVAL = "held back until the user approves it"
+    CUT = "past the host's own limit on size"
+    DEFERRED = "loaded later, on demand"
     REFUSED = "against one of the host's own rules"
 
 
@@ -50,6 +54,19 @@ class Import(NamedTuple):
     """Why nothing is."""
     left_out: tuple[Skip, ...] = ()
     """The members of a folder that are not sent."""
+    is_replaced: bool = False
+    """The host loads nothing for it, and sends an error comment in place of the author's words."""
+
+
+class Cut(NamedTuple):
+    """Where a host stops sending a file."""
+
+    offset: int
+    """Of the first code point in `Content.text` that is not sent whole."""
+    lost_bytes: int
+    reason: str
+    """A clause: "it sends at most 32,768 bytes of a start's files"."""
+    remedy: str
 
 
 class Source(NamedTuple):
@@ -68,6 +85,9 @@ class Source(NamedTuple):
     """By the offset of the `@`."""
     unfollowed: str | None = None
     """Why the host follows no ref in this file, as a clause."""
+    cut: Cut | None = None
+    deferred: str | None = None
+    """When the host sends the file, as a clause, if not at launch. Rules still judge it."""
 
 
 class Load(NamedTuple):
@@ -112,6 +132,10 @@ class Host(ABC):
     @abstractmethod
     def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
         """The paths in this project folder that the host could start from, hidden ones included."""
+
+    def configured_names(self, snap: Snapshot) -> Collection[str]:
+        """Further names of entry files, from the settings at the repository's root."""
+        return ()
 
     @abstractmethod
     def home_folder(self, snap: Snapshot) -> str:
