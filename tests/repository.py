@@ -95,7 +95,16 @@ class Repository:
 
     def environ(self):
         """A process environment with a throw-away home, and no agent on its PATH."""
-        dropped = ("PI_", "CLAUDE_", "CODEX_", "GEMINI_", "XDG_", "NO_COLOR", "FORCE_COLOR")
+        dropped = (
+            "PI_",
+            "CLAUDE_",
+            "CODEX_",
+            "GEMINI_",
+            "XDG_",
+            "NO_COLOR",
+            "FORCE_COLOR",
+            "PYTHONDONTWRITE",
+        )
         kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         folders = [folder for folder in os.get_exec_path() if not Path(folder, "pi").exists()]
         return {
