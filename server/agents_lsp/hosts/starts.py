@@ -142,7 +142,7 @@ def readings_of(snap: Snapshot, load: Load) -> list[Reading]:
         first.setdefault(source.real, source)
         if source.via and source.via.target != source.path:
             folders.add(snap.entry(source.via.target).real)
-    sent = frozenset(first.keys() | folders)
+    sent = frozenset({source.real for source in load.sources if not source.deferred} | folders)
     return [Reading(load, source, sent) for source in first.values()]
 
 

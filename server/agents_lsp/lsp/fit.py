@@ -23,7 +23,8 @@ def describe_fit(view: FileView, files: Sequence[str]) -> str | None:
         return None
     # The server remembers the repository's own answer, so a hover costs no render.
     used = weigh(snap.shared, load.host, folder).overhead
-    used += sum(least_tokens(source.content) for source in load.sources if source.real not in reals)
+    others = (source for source in load.sources if source.real not in reals and not source.deferred)
+    used += sum(least_tokens(source.content) for source in others)
     if not budget.fits(sum(map(least_tokens, contents)), used):
         verdict = "does not fit whole"
     else:

@@ -33,10 +33,12 @@ class FileView(NamedTuple):
         return next((ref for ref in self.file.refs if ref.span.holds(offset)), None)
 
     def import_at(self, position: types.Position) -> Import | None:
-        """An `@` for which a host loads something, whatever the author meant."""
+        """An `@` for which a host loads or rewrites something, whatever the author meant."""
         offset = self.positions.offset(position)
         found = (each for reading in self.file.readings for each in reading.source.imports.values())
-        return next((each for each in found if each.files and each.span.holds(offset)), None)
+        return next(
+            (each for each in found if (each.files or each.is_replaced) and each.span.holds(offset)), None
+        )
 
 
 def view_of(session: Session, uri: str) -> FileView | None:

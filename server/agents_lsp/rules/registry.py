@@ -19,6 +19,7 @@ _PACKAGES = {
         "broken-link",
         "unclosed-fence",
         "shadowed-file",
+        "truncated-file",
         "over-budget",
         "prompt-tag",
         "unused-ignore",

@@ -65,12 +65,13 @@ def _as_ref(snap: Snapshot, found: Import | None) -> Ref | None:
 
 
 def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None:
-    snap, kind = view.snap, ref.entry.kind
+    snap, kind, judged = view.snap, ref.entry.kind, verdicts(view.snap, view.file, ref)
     if kind is Kind.MISSING:
         page.title(ref.name, "does not exist. It was looked for at:")
         page.items(dict.fromkeys(f"`{target_of(snap, base, ref.name)}`" for base in view.file.bases))
+        page.paragraph("So the model gets no text for it:")
+        page.items(_host_line(view, host, judged) for host in view.start.enabled.hosts)
         return
-    judged = verdicts(snap, view.file, ref)
     loaded = next((each.found for each in judged if each.found and each.found.files), None)
     if snap.is_secret(ref.target):
         summary = "holds credentials, so its content is withheld"
@@ -108,6 +109,8 @@ def _host_line(view: FileView, host: Host, judged: list[Verdict]) -> str:
             return f"{host.title} {_OUTCOMES[Outcome.UNKNOWN]}: its handling of refs is not checked."
         return f"{host.title} does not read {code(view.snap.label(view.file.path))} at all{reason}."
     line = f"{host.title} {_OUTCOMES[verdict.outcome]}{f': {verdict.reason}' if verdict.reason else ''}."
+    if verdict.found and verdict.found.is_replaced:
+        line += " It sends an error comment in place of the ref."
     assumption = verdict.reading.load.assumption if verdict.outcome is Outcome.LOADS else None
     return f"{line} {assumption}" if assumption else line
 

@@ -22,16 +22,36 @@ def duplicate_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
     ```
 
     ## How to mend it
-    Remove one ref, or spell both alike: Pi loads a repeated spelling once. A folder ref and a
-    ref to a parent folder's instruction file count too. While it is only assumed that Pi expands
+    Remove one ref. Gemini CLI repeats a file for each ref to it, and Pi for each spelling. A folder ref
+    and a ref to a parent folder's instruction file count too. While it is only assumed that Pi expands
     refs, this is info.
     """
     for load in start.loads:
         first: dict[str, Source] = {}
+        seen: set[tuple[str, Span]] = set()
         for source in load.sources:
-            earlier = first.setdefault(source.real, source)
-            if earlier is not source and source.via and _is_plain_duplicate(snap, start, source, source.via):
-                yield _finding(snap, load, source.via, earlier)
+            earlier, via = first.setdefault(source.real, source), source.via
+            # The imports of a file that is sent twice are sent twice too, by no fault of their own.
+            if via is None or (place := (snap.entry(via.holder).real, via.span)) in seen:
+                continue
+            seen.add(place)
+            is_repeat = earlier is not source and not earlier.deferred
+            if (
+                is_repeat
+                and _is_plain_duplicate(snap, start, source, via)
+                and not _loops(snap, first, source)
+            ):
+                yield _finding(snap, load, via, earlier)
+
+
+def _loops(snap: Snapshot, first: dict[str, Source], source: Source) -> bool:
+    """Whether the file is among those that lead to it, which is `ref-cycle`."""
+    holder: Source | None = source
+    for _ in first:
+        holder = first.get(snap.entry(holder.via.holder).real) if holder and holder.via else None
+        if holder is None or holder.real == source.real:
+            return holder is not None
+    return False
 
 
 def _is_plain_duplicate(snap: Snapshot, start: Start, source: Source, via: Import) -> bool:

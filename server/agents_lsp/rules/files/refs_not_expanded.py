@@ -12,8 +12,8 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
     """An agent reads this file, but follows no ref in it.
 
     ## Why it matters
-    The model sees the names and not the files. Plain Pi never expands refs, and with an extension
-    it goes only one level deep.
+    The model sees the names and not the files. Codex and plain Pi never expand refs. Pi with an
+    extension goes one level deep, Claude Code four and Gemini CLI five.
 
     ## Example
     ```markdown

@@ -16,7 +16,8 @@ def shadowed_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iterat
 
     ## Why it matters
     Pi takes one file a folder: the first of `AGENTS.override.md`, `AGENTS.md` and `CLAUDE.md`, even
-    an empty one. What you write in the others reaches no model.
+    an empty one. Codex prefers `AGENTS.override.md` too, and Claude Code reads `AGENTS.md` only where it
+    finds no `CLAUDE.md`. What you write in the others reaches no model.
 
     ## Example
     ```text

@@ -27,6 +27,9 @@ def unloaded_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
     ## How to mend it
     The finding says which agent drops the ref and why. Most often a space sets it free.
 
+    A ref that leaves its own folder for another in the repository is info where the agent only asks for
+    approval, as it loads from a start at the root.
+
     While it is only assumed that Pi expands refs, a finding that concerns Pi alone is info. If Pi
     itself is only assumed too, a spelling that repeats one from a parent folder's file is not
     reported; hover and `render` still show that it is dropped.
@@ -49,7 +52,7 @@ def _is_ours(start: Start, dropped: Verdict) -> bool:
         # Packages of a monorepo share spellings as a matter of course. With no sign of the host or of
         # its extension, a finding on each would rest on two guesses and bury the real ones.
         return not (load.assumption and load.host is start.enabled.assumed)
-    return why not in (Why.LIMIT, Why.UNREADABLE)
+    return why not in (Why.LIMIT, Why.UNREADABLE, Why.CYCLE)
 
 
 def _finding(
@@ -61,7 +64,8 @@ def _finding(
     fix = None
     if with_fix and (skip is None or skip.why is Why.NAME_TAKEN):
         fix = respell(snap, start, file, ref, ref.target, safe=True)
-    remedy = fix.title if fix else skip.remedy if skip and skip.remedy else "Put the ref on a line of its own"
+    remedy = fix.title if fix else skip.remedy if skip and skip.remedy else _last_resort(ref)
+    grave = [each.reading.load for each in dropped if not (each.skip and each.skip.why is Why.APPROVAL)]
     return Finding(
         file.path,
         ref.span,
@@ -69,5 +73,11 @@ def _finding(
         f"{remedy}.",
         hosts.ids(loads),
         (fix,) if fix else (),
-        severity=hosts.info_if_assumed(loads),
+        severity=hosts.info_if_assumed(grave),
     )
+
+
+def _last_resort(ref: Ref) -> str:
+    if " " in ref.name:
+        return "Rename the file so that its path has no space"
+    return "Put the ref on a line of its own, outside any HTML"
