@@ -1,0 +1,79 @@
+"""Recorded layouts: how to put one on disk, and which of its files a prompt holds.
+
+The format is described under "conventions" in hosts.json.
+"""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from agents_lsp.hosts.discovery import open_snapshot
+from agents_lsp.hosts.prompt import RenderOptions
+from agents_lsp.hosts.render import render_prompt
+from agents_lsp.workspace.snapshot import Inputs, Reach
+
+CASE_FILES = [Path(__file__).with_name("hosts.json")]
+PADDING_LINE = "x" * 63 + "\n"
+
+
+def recorded_cases():
+    return [case for file in CASE_FILES for case in json.loads(file.read_bytes())["cases"]]
+
+
+def in_order(case, host, names):
+    """`names` in a form that can be compared, even where the disk decides the order."""
+    return sorted(names) if host in case.get("unordered", ()) else list(names)
+
+
+class Layout:
+    """A case on disk, with a home of its own."""
+
+    def __init__(self, case, base):
+        self.case = case
+        self.root = Path(os.path.realpath(base), "work", "proj")
+        self.home = Path(os.path.realpath(base), "home")
+        self.start = self.path(case["cwd"])
+        for folder in (self.root, self.home, self.start):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name, text in case["files"].items():
+            encoding = case.get("encodings", {}).get(name, "utf-8")
+            self._new(name).write_bytes(self._filled(text).encode(encoding))
+        for name, target in case["symlinks"].items():
+            self._new(name).symlink_to(target)
+        for name in case["git"]:
+            subprocess.run(["git", "init", "--quiet", "--template=", self.path(name)], check=True)
+
+    def path(self, name):
+        return Path(os.path.normpath(self.home / name[2:] if name.startswith("~/") else self.root / name))
+
+    def files_in(self, text):
+        """One name for each marker in `text`, in order."""
+        names = {marker: name for name, marker in self.case["markers"].items()}
+        return [names[marker] for marker in re.findall(r"MK\d+Z", text) if marker in names]
+
+    def rendered(self, host):
+        """The files in our prompt. One that holds credentials counts by its place, and must not show."""
+        snap = open_snapshot(str(self.start), Inputs({}, str(self.home)), reach=Reach.MACHINE)
+        prompt = render_prompt(snap, str(self.start), host, RenderOptions()).to_json()
+        text = prompt["text"]
+        markers = {str(self.path(name)): marker for name, marker in self.case["markers"].items()}
+        for segment in reversed(prompt["segments"]):
+            if segment["path"] and snap.is_secret(segment["path"]):
+                marker = markers[os.path.realpath(segment["path"])]
+                assert marker not in prompt["text"], f"{segment['path']} is not withheld"
+                text = text[: segment["start"]] + marker + text[segment["end"] :]
+        return self.files_in(text)
+
+    def _new(self, name):
+        path = self.path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def _filled(self, text):
+        def padding(match):
+            size = int(match[1])
+            return (PADDING_LINE * (size // len(PADDING_LINE) + 1))[:size]
+
+        return re.sub(r"\{PAD:(\d+)\}", padding, text).replace("{ROOT}", self.root.as_posix())
