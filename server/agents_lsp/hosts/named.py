@@ -9,7 +9,6 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT
-from agents_lsp.workspace.tree import tree
 
 if TYPE_CHECKING:
     from agents_lsp.hosts.prompt import Prompt, RenderOptions
@@ -54,32 +53,6 @@ class NamedHost(Host):
         names = snap.names(folder)
         found = (paths.child(folder, name) for name in wanted if name in names)
         return [path for path in found if snap.entry(path).kind not in ABSENT]
-
-
-class Claude(NamedHost):
-    id, title, folder_name, home_variable = "claude", "Claude Code", ".claude", "CLAUDE_CONFIG_DIR"
-    traces = ("CLAUDE.md", ".claude")
-    file_names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/AGENTS.md")
-
-    def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
-        files = super().entry_files(snap, folder)
-        rules = os.path.join(folder, self.folder_name, "rules")
-        if self.folder_name in snap.names(folder) and snap.is_folder(rules):
-            for each in tree(snap).folders:
-                if paths.is_within(each, rules):
-                    files += [
-                        paths.child(each, name) for name in sorted(snap.names(each)) if name.endswith(".md")
-                    ]
-        return files
-
-    def load(self, snap: Snapshot, start: str) -> Load:
-        """`AGENTS.md` is only a fallback."""
-        load = super().load(snap, start)
-        if not any(os.path.basename(source.path).startswith("CLAUDE.") for source in load.sources):
-            return load
-        return load._replace(
-            sources=tuple(each for each in load.sources if not each.path.endswith("AGENTS.md"))
-        )
 
 
 class Codex(NamedHost):

@@ -138,6 +138,20 @@ class Snapshot(Memo):
         bom = saved.bom or buffer.startswith("\ufeff")
         return Content(buffer.removeprefix("\ufeff"), size, bom, saved.fault if saved.was_read else None)
 
+    @compared_query
+    def is_switched_on(self, path: str, keys: tuple[str, ...]) -> bool:
+        """One flag of a JSON file. It may lie among secrets, so nothing else of the file is given out."""
+        import json
+
+        kind, real = self.entry(path)
+        try:
+            value = json.loads(self._saved(real).text) if kind is Kind.FILE else None
+        except (ValueError, RecursionError):
+            return False
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value is True
+
     @query
     def lines(self, path: str) -> LineIndex:
         return LineIndex(self.read(path).text)

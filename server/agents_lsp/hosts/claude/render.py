@@ -1,0 +1,38 @@
+"""The instruction text that Claude Code sends at launch, and the files that it keeps for later."""
+
+from collections.abc import Iterator
+
+from agents_lsp.hosts.claude.entries import project_entries
+from agents_lsp.hosts.claude.markup import text_as_sent
+from agents_lsp.hosts.labelled import labelled_prompt
+from agents_lsp.hosts.model import Load, Skip, Why
+from agents_lsp.hosts.prompt import Prompt, RenderOptions, source_part
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.tree import tree
+
+
+def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
+    blocks = [
+        (source, [source_part(source, text_as_sent(source.content.text))])
+        for source in load.sources
+        if not source.deferred
+    ]
+    return labelled_prompt(snap, load, options, blocks, _on_demand(snap, load))
+
+
+def _on_demand(snap: Snapshot, load: Load) -> Iterator[Skip]:
+    """The entry files below the start that a start in their own folder would load."""
+    listed = {source.real for source in load.sources}
+    for folder in tree(snap).folders:
+        if folder == load.start or not paths.is_within(folder, load.start):
+            continue
+        if load.host.signs.isdisjoint(snap.names(folder)):
+            continue
+        reason = f"it loads on demand, once a file in {code(snap.label(folder))} is read"
+        own = {path for files in project_entries(snap, folder) for path in files}
+        for source in load.host.load(snap, folder).sources:
+            if source.path in own and source.real not in listed:
+                listed.add(source.real)
+                yield Skip(source.path, Why.DEFERRED, source.deferred or reason)
