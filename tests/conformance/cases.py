@@ -7,6 +7,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 
 from agents_lsp.hosts.discovery import open_snapshot
@@ -22,9 +23,18 @@ def recorded_cases():
     return [case for file in CASE_FILES for case in json.loads(file.read_bytes())["cases"]]
 
 
+def recorded_versions():
+    return json.loads(CASE_FILES[0].read_bytes())["versions"]
+
+
 def in_order(case, host, names):
     """`names` in a form that can be compared, even where the disk decides the order."""
     return sorted(names) if host in case.get("unordered", ()) else list(names)
+
+
+def rendered_files(case, host):
+    with tempfile.TemporaryDirectory() as base:
+        return Layout(case, base).rendered(host)
 
 
 class Layout:

@@ -12,10 +12,10 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
 from pathlib import Path
+
+from loopback import event_stream, isolate, mock_model
 
 MODEL = {
     "id": "mock-1",
@@ -27,27 +27,13 @@ MODEL = {
     "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
 }
 REPLY = {"choices": [{"index": 0, "delta": {"role": "assistant", "content": "ok"}, "finish_reason": "stop"}]}
-
-
-class Mock(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        self.wfile.write(f"data: {json.dumps(REPLY)}\n\ndata: [DONE]\n\n".encode())
-
-    def log_message(self, *args):
-        pass
+STREAM = event_stream(REPLY) + "data: [DONE]\n\n"
 
 
 def first_request(pi, cwd, home, args=(), timeout=120):
     """Return the body of the first chat request that Pi makes."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mock) as server, tempfile.TemporaryDirectory() as tmp:
-        server.bodies = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/v1"
-        config = {"baseUrl": url, "apiKey": "dummy", "api": "openai-completions", "models": [MODEL]}
+    with mock_model("/chat/completions", STREAM) as (url, bodies), tempfile.TemporaryDirectory() as tmp:
+        config = {"baseUrl": f"{url}/v1", "apiKey": "dummy", "api": "openai-completions", "models": [MODEL]}
         provider = Path(tmp, "provider.js")
         provider.write_text(f'export default (pi) => pi.registerProvider("mock", {json.dumps(config)});\n')
         assignments = list(takewhile(lambda arg: "=" in arg and not arg.startswith("-"), args))
@@ -62,14 +48,11 @@ def first_request(pi, cwd, home, args=(), timeout=120):
         extra = [arg for arg in args[len(assignments) :] if arg != "--default-model"]
         options = ["--no-session", "-e", str(provider), *model, *extra]
         command = [os.path.abspath(pi), *options, "-p", "hi"]
-        try:
-            done = subprocess.run(command, cwd=cwd, env=env, input=b"", capture_output=True, timeout=timeout)
-        finally:
-            server.shutdown()
-    if not server.bodies:
+        done = subprocess.run(command, cwd=cwd, env=env, input=b"", capture_output=True, timeout=timeout)
+    if not bodies:
         said = done.stderr.decode(errors="replace")
         raise RuntimeError(f"Pi sent no request (exit {done.returncode}): {said}")
-    return server.bodies[0]
+    return bodies[0]
 
 
 def capture(pi, cwd, home, args=()):
@@ -80,14 +63,6 @@ def capture(pi, cwd, home, args=()):
         "system": content if isinstance(content, str) else "".join(part["text"] for part in content),
         "tools": [{"name": f["name"], "description": f.get("description", "")} for f in functions],
     }
-
-
-def isolate():
-    """Restart this program in a new network namespace with only loopback up."""
-    here = os.readlink("/proc/self/ns/net")
-    if os.environ.setdefault("CAPTURE_PARENT_NET", here) == here:
-        os.execvp("unshare", ["unshare", "-n" if os.getuid() == 0 else "-rn", sys.executable, *sys.argv])
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 if __name__ == "__main__":

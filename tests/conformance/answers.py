@@ -1,0 +1,33 @@
+"""What a real agent sends for a case. Answers are kept, so that comparing again costs nothing."""
+
+import hashlib
+import json
+import tempfile
+from pathlib import Path
+
+from conformance.agents import AGENTS
+from conformance.cases import Layout
+
+LAYOUT_KEYS = ("files", "markers", "symlinks", "encodings", "git", "cwd")
+
+
+class Answers:
+    def __init__(self, modules, folder):
+        self.modules = modules
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def file(self, case, host):
+        layout = json.dumps([case.get(key) for key in LAYOUT_KEYS])
+        digest = hashlib.sha256(layout.encode()).hexdigest()[:16]
+        return self.folder / f"{host}-{AGENTS[host].version(self.modules)}-{digest}.json"
+
+    def sent(self, case, host):
+        """One name for each marker in the agent's first request."""
+        file = self.file(case, host)
+        if not file.exists():
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as base:
+                layout = Layout(case, base)
+                text = AGENTS[host].sent_text(self.modules, layout.start, layout.home)
+            file.write_text(json.dumps(layout.files_in(text)))
+        return json.loads(file.read_bytes())

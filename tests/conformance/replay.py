@@ -1,0 +1,106 @@
+"""Compare the recorded cases, the real agents and our render. Exits with 1 if they differ. Linux only."""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+from collections import Counter
+
+import with_tools
+
+from conformance.agents import AGENTS
+from conformance.answers import Answers
+from conformance.cases import in_order, recorded_cases, recorded_versions, rendered_files
+from conformance.generator import generated_case
+from conformance.shrink import shrunk
+from e2e.loopback import isolate
+
+FOLDER = with_tools.TOOLS / "conformance"
+
+
+def main():
+    options = parse_options()
+    if sys.platform != "linux":
+        sys.exit("The agents are run in a network namespace, which only Linux has.")
+    hosts = options.host or list(AGENTS)
+    install({host: getattr(options, host) or recorded_versions()[host] for host in hosts})
+    isolate()
+    if options.fresh:
+        shutil.rmtree(FOLDER / "answers", ignore_errors=True)
+    cases = [*recorded_cases(), *map(generated_case, range(options.seed, options.seed + options.layouts))]
+    results = [replay(cases, host, options.shrink) for host in hosts]
+    return 0 if all(results) else 1
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(prog="make conformance", description=__doc__)
+    for host in AGENTS:
+        parser.add_argument(f"--{host}", metavar="VERSION", help="default: the recorded version")
+    parser.add_argument("--host", action="append", choices=AGENTS, help="run only this agent")
+    parser.add_argument("--layouts", type=int, default=100, help="how many layouts to generate")
+    parser.add_argument("--seed", type=int, default=0, help="of the first generated layout")
+    parser.add_argument("--shrink", action="store_true", help="print each difference as a small new case")
+    parser.add_argument("--fresh", action="store_true", help="forget the agents' earlier answers")
+    return parser.parse_args()
+
+
+def install(versions):
+    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
+    for program in ("ip", "unshare"):
+        if not shutil.which(program):
+            sys.exit(
+                f"`{program}` is needed on the PATH. Debian has it in {with_tools.DEBIAN_PACKAGES[program]}."
+            )
+    with_tools.provide_node()
+    for host, version in versions.items():
+        with_tools.keep_current(
+            FOLDER / host, [f"{AGENTS[host].package}@{version}"], with_tools.install_from_npm
+        )
+
+
+def replay(cases, host, shrink):
+    """Print each difference and a summary, and return whether all agree."""
+    modules = FOLDER / host / "node_modules"
+    answers = Answers(modules, FOLDER / "answers")
+    counts = Counter()
+    for case in cases:
+        recorded = case.get("loaded", {}).get(host)
+        if "loaded" in case and recorded is None:
+            continue
+        counts["generated" if recorded is None else "recorded"] += 1
+        try:
+            sent = answers.sent(case, host)
+        except RuntimeError as error:
+            counts["failed"] += 1
+            print(f"{host} {case['id']}: {error}", flush=True)
+            continue
+        for name, files in (("record", recorded), ("render", rendered_files(case, host))):
+            if files is not None and in_order(case, host, files) != in_order(case, host, sent):
+                counts[name] += 1
+                print(f"{host} {case['id']}\n  agent:  {sent}\n  {name}: {files}", flush=True)
+                if shrink and name == "render":
+                    print(json.dumps(new_case(case, host, answers), indent=1), flush=True)
+    print(
+        f"{host} {AGENTS[host].version(modules)}: {counts['recorded']} recorded and {counts['generated']} "
+        f"generated layouts; {counts['record']} differ from the record, {counts['render']} from our render, "
+        f"{counts['failed']} did not run",
+        flush=True,
+    )
+    return not (counts["record"] or counts["render"] or counts["failed"])
+
+
+def new_case(case, host, answers):
+    def differs(smaller):
+        try:
+            sent = answers.sent(smaller, host)
+        except RuntimeError:
+            return False
+        return in_order(case, host, sent) != in_order(case, host, rendered_files(smaller, host))
+
+    small = shrunk(case, differs)
+    return small | {"loaded": {host: answers.sent(small, host)}}
+
+
+if __name__ == "__main__":
+    sys.exit(main())
