@@ -1,10 +1,10 @@
 """Hosts that we know by their file names alone. Their files get the rules that need no host."""
 
 import os
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.model import Host, Load, Skip, Source, Why
-from agents_lsp.syntax.display import code
+from agents_lsp.hosts.model import Host, Load, Source
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
@@ -28,9 +28,12 @@ class NamedHost(Host):
         return bool(self._present(snap, folder, self.traces))
 
     def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
-        names = snap.names(folder)
-        named = (paths.resolve(folder, name) for name in self.file_names if name.partition("/")[0] in names)
+        names, wanted = snap.names(folder), self.entry_names(snap, folder)
+        named = (paths.resolve(folder, name) for name in wanted if name.partition("/")[0] in names)
         return [path for path in named if os.path.basename(path) in snap.names(os.path.dirname(path))]
+
+    def entry_names(self, snap: Snapshot, folder: str) -> Collection[str]:
+        return self.file_names
 
     def home_folder(self, snap: Snapshot) -> str:
         named = snap.inputs.environ.get(self.home_variable or "")
@@ -53,22 +56,3 @@ class NamedHost(Host):
         names = snap.names(folder)
         found = (paths.child(folder, name) for name in wanted if name in names)
         return [path for path in found if snap.entry(path).kind not in ABSENT]
-
-
-class Codex(NamedHost):
-    id, title, folder_name, home_variable = "codex", "Codex", ".codex", "CODEX_HOME"
-    traces = (".codex",)
-    file_names = ("AGENTS.override.md", "AGENTS.md")
-
-    def load(self, snap: Snapshot, start: str) -> Load:
-        load = super().load(snap, start)
-        first, hidden = load.sources[:1], load.sources[1:]
-        reason = f"{code(self.file_names[0])} beside it comes first"
-        skipped = tuple(Skip(source.path, Why.SHADOWED, reason, cause=first[0].path) for source in hidden)
-        return load._replace(sources=first, skipped=skipped)
-
-
-class Gemini(NamedHost):
-    id, title, folder_name = "gemini", "Gemini CLI", ".gemini"
-    traces = ("GEMINI.md", ".gemini")
-    file_names = ("GEMINI.md",)

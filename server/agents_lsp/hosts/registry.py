@@ -4,8 +4,9 @@ import os
 from typing import NamedTuple
 
 from agents_lsp.hosts.claude.host import CLAUDE
+from agents_lsp.hosts.codex.host import CODEX
+from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.hosts.model import Host
-from agents_lsp.hosts.named import Codex, Gemini
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
@@ -13,7 +14,7 @@ from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import tree
 
-HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, Codex(), Gemini())}
+HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI)}
 SIGNS = frozenset(sign for host in HOSTS.values() for sign in host.signs)
 
 

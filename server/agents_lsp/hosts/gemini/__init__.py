@@ -1,0 +1,1 @@
+"""Gemini CLI, which puts each imported file in the place of its ref."""
