@@ -152,6 +152,23 @@ function scenarios.prompt()
   return seen
 end
 
+function scenarios.hosts()
+  open_instructions()
+  local seen = { offered = vim.fn.getcompletion("AgentsPrompt ", "cmdline") }
+  local source = vim.api.nvim_get_current_win()
+  vim.cmd("AgentsPrompt codex")
+  local window = other_window()
+  seen.codex = text_of(vim.api.nvim_win_get_buf(window))
+  vim.api.nvim_set_current_win(source)
+  vim.cmd("AgentsPrompt claude")
+  assert(vim.wait(20000, function()
+    return vim.wo[window].winbar:find("claude") ~= nil
+  end))
+  seen.claude = text_of(vim.api.nvim_win_get_buf(window))
+  seen.windows = #vim.api.nvim_list_wins()
+  return seen
+end
+
 function scenarios.live()
   open_instructions()
   local client, commands, answer = vim.lsp.get_clients({ bufnr = 0 })[1], {}, 2

@@ -128,3 +128,11 @@ def test_the_server_starts_only_where_an_agent_has_files(repo):
         "../home/.claude/CLAUDE.md": ".claude",
     }
     assert play(repo, "roots", *expected) == expected
+
+
+def test_the_prompt_split_switches_between_hosts(project):
+    project.write(".agents-lsp.toml", 'hosts = ["claude", "codex"]\n')
+    seen = play(project, "hosts")
+    assert (seen["offered"], seen["windows"]) == (["claude", "codex"], 2)
+    assert "Write short sentences." in seen["claude"]
+    assert "@docs/style.md" in seen["codex"] and "Write short sentences." not in seen["codex"]

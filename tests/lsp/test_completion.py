@@ -74,3 +74,16 @@ async def test_matches_elsewhere_are_spelled_from_the_file(repo, editor):
 @pytest.mark.parametrize("text", ["pat@§", "`@do§`", "```\n@§\n```", "no sign§", "@a.md and§"])
 async def test_nothing_where_no_ref_is_being_typed(editor, text):
     assert await complete(editor, text) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("CLAUDE.md", {"my\\ notes.md", "./规则.md"}),
+        ("GEMINI.md", {"a.mdx", "./规则.md"}),
+    ],
+)
+async def test_only_what_the_host_loads_is_offered_in_its_own_spelling(repo, start, name, written):
+    repo.lay_out(f"--- {name}\n--- a.mdx\nA\n--- my notes.md\nN\n--- 规则.md\nR\n")
+    items = await complete(await start(), "@§", name)
+    assert {item.text_edit.new_text for item in items.values()} == written

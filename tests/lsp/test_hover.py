@@ -92,3 +92,15 @@ async def test_it_says_whether_a_file_fits_in_what_remains(repo, start):
         "AGENTS.md", 1, 1
     )
     assert "It does not fit whole" in await editor.hover_text("AGENTS.md", 2, 2)
+
+
+async def test_four_hosts_have_four_answers(repo, start):
+    repo.write(".agents-lsp.toml", 'hosts = ["pi", "claude", "codex", "gemini"]\npi.refs = "all"\n')
+    repo.lay_out("--- AGENTS.md\n@a.mdx\n--- a.mdx\nA\n--- GEMINI.md\n@AGENTS.md\n")
+    lines = (await (await start()).hover_text("AGENTS.md")).splitlines()
+    assert [line.partition(":")[0] for line in lines if line.startswith("- ")] == [
+        "- Pi loads it.",
+        "- Claude Code does not load it",
+        "- Codex does not load it",
+        "- Gemini CLI loads it.",
+    ]

@@ -177,7 +177,7 @@ async def test_a_ref_through_a_symbolic_link_follows_the_file(repo, editor_on):
 
 
 async def test_a_move_that_no_spelling_suits_is_followed_with_a_warning(repo, editor_on):
-    editor = await editor_on("--- AGENTS.md\n@a.md\n--- CLAUDE.md -> AGENTS.md\n--- a.md\n")
+    editor = await editor_on("--- AGENTS.md\n@a.md\n--- CLAUDE.md -> AGENTS.md\n--- a.md\nA\n")
     editor.apply(await will_move(editor, {"a.md": "a b.md"}))
     assert text(repo) == '@"a b.md"\n'
     assert "No spelling" in editor.client.messages.pop().message
@@ -190,3 +190,9 @@ async def test_the_move_in_our_own_rename_is_not_answered_again(editor_on, has_t
     if has_told_of_edits:
         editor.apply(types.WorkspaceEdit(document_changes=texts))
     assert await will_move(editor, {"a.md": "deep/a.md"}) is None
+
+
+async def test_a_new_name_is_spelled_for_the_host_that_reads_the_file(repo, editor_on):
+    editor = await editor_on('--- .agents-lsp.toml\nhosts = ["claude"]\n--- AGENTS.md\n@a.md\n--- a.md\nA\n')
+    edit = await rename(editor, "my notes.md")
+    assert [each.new_text for each in edit.document_changes[0].edits] == ["@my\\ notes.md"]

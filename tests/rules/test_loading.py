@@ -173,7 +173,8 @@ def test_a_ref_to_its_own_file(repo):
 def test_a_diamond_and_a_long_chain_are_no_loops(repo):
     for number in range(1500):
         repo.write(f"n{number}.md", f"@n{number + 1}.md @n{number + 2}.md\n")
-    repo.check("--- CLAUDE.md\n@n0.md\n")
+    findings = repo.lay_out("--- CLAUDE.md\n@n0.md\n").findings()
+    assert {finding.rule for finding in findings} == {"refs-not-expanded"}
 
 
 def test_a_closing_tag_ends_the_expansion(repo):

@@ -123,8 +123,6 @@ class Host(ABC):
     title: str
     signs: frozenset[str]
     """A folder that holds none of these names has neither a trace nor an entry file."""
-    knows_refs = True
-    """False if we know which files the host starts from, but not what it does with their refs."""
 
     @abstractmethod
     def has_trace(self, snap: Snapshot, folder: str) -> bool: ...

@@ -1,21 +1,15 @@
-"""Hosts that we know by their file names alone. Their files get the rules that need no host."""
+"""What hosts share whose traces and entry files go by their names alone."""
 
 import os
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.model import Host, Load, Source
+from agents_lsp.hosts.model import Host
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT
 
-if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Prompt, RenderOptions
-
 
 class NamedHost(Host):
-    knows_refs = False
     folder_name: str
     traces: tuple[str, ...]
     file_names: tuple[str, ...]
@@ -38,19 +32,6 @@ class NamedHost(Host):
     def home_folder(self, snap: Snapshot) -> str:
         named = snap.inputs.environ.get(self.home_variable or "")
         return paths.resolve(snap.inputs.home, named or self.folder_name)
-
-    def load(self, snap: Snapshot, start: str) -> Load:
-        files = [path for path in self.entry_files(snap, start) if snap.is_file(path)]
-        return Load(self, start, self._sources(snap, files))
-
-    def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
-        raise RefusalError(f"Only Pi's prompt can be rendered, not that of {self.title}; pass `--host pi`.")
-
-    def _sources(self, snap: Snapshot, files: list[str]) -> tuple[Source, ...]:
-        return tuple(
-            Source("instructions", path, snap.entry(path).real, snap.read(path), os.path.dirname(path))
-            for path in files
-        )
 
     def _present(self, snap: Snapshot, folder: str, wanted: tuple[str, ...]) -> list[str]:
         names = snap.names(folder)

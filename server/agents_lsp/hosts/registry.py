@@ -26,8 +26,7 @@ class Enabled(NamedTuple):
     @property
     def default(self) -> Host:
         """The host to render: a named or traced one before an assumed one, and Pi first."""
-        renderable = [host for host in self.hosts if host.knows_refs]
-        return min(renderable, key=lambda host: host is self.assumed, default=PI)
+        return min(self.hosts, key=lambda host: host is self.assumed, default=PI)
 
 
 def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:

@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
     @property
     def follows_refs(self) -> bool:
-        return self.load.host.knows_refs and not self.source.unfollowed
+        return not self.source.unfollowed
 
 
 class InstructionFile(NamedTuple):
@@ -113,8 +113,6 @@ def verdicts(snap: Snapshot, file: InstructionFile, ref: Ref) -> list[Verdict]:
 
 def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
     load, source, sent = reading
-    if not load.host.knows_refs:
-        return Verdict(reading, Outcome.UNKNOWN, "its handling of refs is not checked")
     taken = source.imports.get(ref.span.start)
     found = taken if taken and snap.entry(taken.target).real == ref.entry.real else None
     if found and found.files:

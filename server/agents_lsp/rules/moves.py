@@ -99,7 +99,7 @@ class _Rewriter:
             _still_loads(each.source.imports.get(ref.span.start)) for each in readings
         ):
             return written, True
-        if spelled := spell(after, new_start, moved, ref.span, name, target):
+        if spelled := spell(after, moved, ref.span, name, target):
             return spelled, True
         return (f'@"{name}"' if " " in name else f"@{name}"), False
 

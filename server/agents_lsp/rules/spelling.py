@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agents_lsp.hosts.starts import InstructionFile, Reading, Start
+from agents_lsp.hosts.starts import InstructionFile, Reading
 from agents_lsp.rules.model import Edit, Fix
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
@@ -17,12 +17,10 @@ _CONTEXT = 200
 _EMPHASIS = ("*", "_", "~")
 
 
-def respell(
-    snap: Snapshot, start: Start, file: InstructionFile, ref: Ref, target: str, *, safe: bool
-) -> Fix | None:
+def respell(snap: Snapshot, file: InstructionFile, ref: Ref, target: str, *, safe: bool) -> Fix | None:
     """The smallest change after which the ref loads `target`, if there is one that suits all hosts."""
     name = ref.name if target == ref.target else name_for(snap, file, target, like=ref.name)
-    text = spell(snap, start, file, ref.span, name, target)
+    text = spell(snap, file, ref.span, name, target)
     if text is None or text == file.content.text[slice(*ref.span)]:
         return None
     if text.strip() == file.content.text[slice(*ref.span)]:
@@ -63,17 +61,13 @@ def name_for(snap: Snapshot, file: InstructionFile, target: str, like: str = "")
     return name + "/" if snap.is_folder(target) and (like.endswith("/") or "/" not in name) else name
 
 
-def spell(
-    snap: Snapshot, start: Start, file: InstructionFile, span: Span, name: str, target: str
-) -> str | None:
+def spell(snap: Snapshot, file: InstructionFile, span: Span, name: str, target: str) -> str | None:
     """The text to put in place of `span`, from its `@` on, with any space that must set it apart."""
     text = file.content.text
     before = text[max(0, span.start - _CONTEXT) : span.start].rpartition("\n")[2]
     after = text[span.end : span.end + _CONTEXT].partition("\n")[0]
     followers = [reading for reading in file.readings if reading.follows_refs]
-    # Quotes and escapes are each one host's own, so they need every reader's word.
-    plain_only = any(load.sources and not load.host.knows_refs for load in start.loads)
-    for candidate in _candidates(name, before, after, plain_only):
+    for candidate in _candidates(name, before, after):
         at = len(before) + candidate.index("@")
         line = before + candidate + after
         if _reads_as(line, at, name) and all(
@@ -83,11 +77,11 @@ def spell(
     return None
 
 
-def _candidates(name: str, before: str, after: str, plain_only: bool) -> Iterator[str]:
+def _candidates(name: str, before: str, after: str) -> Iterator[str]:
     dotted = name if name.startswith(("./", "../", "~/", "/")) else "./" + name
     plain = [] if any(char.isspace() for char in name) else [name, dotted]
-    special = [] if plain_only else [f'"{name}"', f'"{dotted}"']
-    if " " in name and not plain_only:
+    special = [f'"{name}"', f'"{dotted}"']
+    if " " in name:
         special += [name.replace(" ", "\\ "), dotted.replace(" ", "\\ ")]
     # A space next to an emphasis mark would turn the mark into text.
     lefts = [""] if before.endswith(_EMPHASIS) or not before.strip("\t ") else ["", " "]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.hosts.starts import InstructionFile
 from agents_lsp.rules.spelling import name_for, spell
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.refs import LONGEST_NAME, opens_ref
@@ -54,11 +54,11 @@ def draft_at(snap: Snapshot, file: InstructionFile, cursor: int) -> Draft | None
     return Draft(Span(match.start(), end), (match[1] or match[2] or match[3] or "").replace("\\ ", " "))
 
 
-def suggestions(snap: Snapshot, start: Start, file: InstructionFile, draft: Draft) -> list[Suggestion]:
+def suggestions(snap: Snapshot, file: InstructionFile, draft: Draft) -> list[Suggestion]:
     """The folder being typed first, then matches from the whole repository. All load as spelled."""
 
     def offered(candidates: Iterator[tuple[str, str]], most: int) -> Iterator[Suggestion]:
-        made = (_suggestion(snap, start, file, draft, *each) for each in islice(candidates, 4 * most))
+        made = (_suggestion(snap, file, draft, *each) for each in islice(candidates, 4 * most))
         return islice(filter(None, made), most)
 
     found: dict[str, Suggestion] = {}
@@ -71,15 +71,15 @@ def suggestions(snap: Snapshot, start: Start, file: InstructionFile, draft: Draf
 
 
 def _suggestion(
-    snap: Snapshot, start: Start, file: InstructionFile, draft: Draft, name: str, target: str
+    snap: Snapshot, file: InstructionFile, draft: Draft, name: str, target: str
 ) -> Suggestion | None:
     if snap.is_folder(target):
         # A step on the way, so it need not load, nor be set apart.
-        text = spell(snap, start, file, draft.span, name, target) if " " in name else None
+        text = spell(snap, file, draft.span, name, target) if " " in name else None
         return Suggestion(name, target, (text or (f'@"{name}"' if " " in name else f"@{name}")).strip(), True)
     if snap.entry(target).real == file.path or snap.read(target).fault:
         return None
-    text = spell(snap, start, file, draft.span, name, target)
+    text = spell(snap, file, draft.span, name, target)
     return Suggestion(name, target, text, False) if text else None
 
 

@@ -166,9 +166,20 @@ step("tool", "a tool has a hover at its registration, and is offered in the cata
   await code.find(".view-line", /"refund_order":\s\{\s+\}/).waitFor();
 });
 
-step("picker", "the picker lists the hosts", async () => {
-  await code.palette(">Agents: Choose Host or Subagent");
-  await code.find(".quick-input-list .monaco-list-row", /Pi.*shown now/).click();
+step("picker", "the picker switches the prompt between hosts", async () => {
+  writeFileSync(path.join(shop, "CLAUDE.md"), "For this agent alone.\n");
+  writeFileSync(path.join(shop, ".agents-lsp.toml"), 'hosts = ["pi", "claude"]\n');
+  const pick = async (row: RegExp) => {
+    const choice = code.find(".quick-input-list .monaco-list-row", row);
+    await code.repeat(() => code.palette(">Agents: Choose Host or Subagent"), choice);
+    await choice.click();
+  };
+  await pick(/Claude Code/);
+  await code.find(".statusbar-item", /Claude Code: ~\d+ tokens/).waitFor();
+  await code.find(".view-line", words("For this agent alone.")).waitFor();
+  await code.screenshot("claude");
+  await pick(/^Pi/);
+  await total.waitFor();
 });
 
 step("missing", "a wrong server path is explained", async () => {

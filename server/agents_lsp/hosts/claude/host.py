@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 class Claude(NamedHost):
     id = "claude"
     title = "Claude Code"
-    knows_refs = True
     folder_name = settings.PROJECT_FOLDER
     home_variable = settings.HOME_VARIABLE
     traces = ("CLAUDE.md", ".claude")

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 class Codex(NamedHost):
     id, title, folder_name = "codex", "Codex", FOLDER
-    knows_refs = True
     traces = (FOLDER,)
     file_names = FILE_NAMES
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 class Gemini(NamedHost):
     id, title, folder_name = "gemini", "Gemini CLI", FOLDER
-    knows_refs = True
     traces = (FILE_NAME, FOLDER)
     file_names = (FILE_NAME,)
 

@@ -42,7 +42,6 @@ def register(server: Server) -> None:
                 ),
             )
             for host in (reading.host for reading in view.file.readings)
-            if host.knows_refs
         ]
 
 

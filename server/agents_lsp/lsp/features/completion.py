@@ -32,7 +32,7 @@ def register(server: Server) -> None:
         if draft is None:
             return None
         written = view.file.content.text[draft.span.start + 1 : cursor]
-        found = suggestions(view.snap, view.start, view.file, draft)
+        found = suggestions(view.snap, view.file, draft)
         # We match and rank, so the client has to ask again at each key.
         return types.CompletionList(
             True, [_item(server, view, draft, written, each, rank) for rank, each in enumerate(found)]

@@ -105,8 +105,6 @@ def _host_line(view: FileView, host: Host, judged: list[Verdict]) -> str:
     if verdict is None:
         skips = (skip for load in view.start.loads if load.host is host for skip in load.skipped)
         reason = next((f": {skip.reason}" for skip in skips if skip.path == view.file.path), "")
-        if not host.knows_refs and view.file.is_imported:
-            return f"{host.title} {_OUTCOMES[Outcome.UNKNOWN]}: its handling of refs is not checked."
         return f"{host.title} does not read {code(view.snap.label(view.file.path))} at all{reason}."
     line = f"{host.title} {_OUTCOMES[verdict.outcome]}{f': {verdict.reason}' if verdict.reason else ''}."
     if verdict.found and verdict.found.is_replaced:

@@ -50,7 +50,7 @@ def register(server: Server) -> None:
         path = _parse(session, arguments).path
         snap, start = session.repository_of(path).snap, start_folder(session, path)
         enabled = enabled_hosts(snap, start)
-        hosts = [host for host in enabled.hosts if host.knows_refs] or [enabled.default]
+        hosts = enabled.hosts or (enabled.default,)
         return {
             "start": start,
             "isInstructionFile": not os.path.isdir(path) and view_of(session, uri_of(path)) is not None,

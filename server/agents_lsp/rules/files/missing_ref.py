@@ -33,7 +33,7 @@ def missing_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
         return
     for count, ref in enumerate(ref for ref in file.refs if ref.is_broken):
         if ref.unquoted_space:
-            yield _space_in_path(snap, start, file, ref)
+            yield _space_in_path(snap, file, ref)
         elif is_link(snap, ref.target):
             problem = (
                 f"{code(ref.name)} is a link to {code(snap.label(ref.entry.real))}, which does not exist"
@@ -43,20 +43,18 @@ def missing_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
             )
         else:
             likely = guesses(snap, file.bases[0], ref.name) if count < MOST_FIXES else []
-            yield _names_nothing(snap, start, file, ref, likely)
+            yield _names_nothing(snap, file, ref, likely)
 
 
-def _space_in_path(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> Finding:
-    fix = respell(snap, start, file, ref, ref.target, safe=True)
+def _space_in_path(snap: Snapshot, file: InstructionFile, ref: Ref) -> Finding:
+    fix = respell(snap, file, ref, ref.target, safe=True)
     problem = f"The path ends at the first space and never reaches {code(ref.name)}, {_EFFECT}."
     remedy = f"{fix.title}." if fix else "Rename the file so that its path has no space."
     return Finding(file.path, ref.span, problem, remedy, fixes=(fix,) if fix else ())
 
 
-def _names_nothing(
-    snap: Snapshot, start: Start, file: InstructionFile, ref: Ref, likely: list[Guess]
-) -> Finding:
-    offers = (respell(snap, start, file, ref, guess.target, safe=guess.certain) for guess in likely)
+def _names_nothing(snap: Snapshot, file: InstructionFile, ref: Ref, likely: list[Guess]) -> Finding:
+    offers = (respell(snap, file, ref, guess.target, safe=guess.certain) for guess in likely)
     fixes = [fix for fix in offers if fix]
     # A file that differs from another only in letter case would collide with it on macOS and Windows.
     is_new_name = not any(guess.slip is Slip.CASE for guess in likely) and "\\" not in ref.name

@@ -43,7 +43,7 @@ def unloaded_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
         dropped = [each for each in judged if each.outcome is Outcome.DROPPED and _is_ours(start, each)]
         if dropped and not snap.is_secret(ref.target):
             count += 1
-            yield _finding(snap, start, file, ref, dropped, with_fix=count <= MOST_FIXES)
+            yield _finding(snap, file, ref, dropped, with_fix=count <= MOST_FIXES)
 
 
 def _is_ours(start: Start, dropped: Verdict) -> bool:
@@ -56,14 +56,14 @@ def _is_ours(start: Start, dropped: Verdict) -> bool:
 
 
 def _finding(
-    snap: Snapshot, start: Start, file: InstructionFile, ref: Ref, dropped: list[Verdict], *, with_fix: bool
+    snap: Snapshot, file: InstructionFile, ref: Ref, dropped: list[Verdict], *, with_fix: bool
 ) -> Finding:
     loads = [each.reading.load for each in dropped]
     reasons = hosts.reasons([(each.reading.load, each.reason) for each in dropped])
     skip = next((each.skip for each in dropped if each.skip), None)
     fix = None
     if with_fix and (skip is None or skip.why is Why.NAME_TAKEN):
-        fix = respell(snap, start, file, ref, ref.target, safe=True)
+        fix = respell(snap, file, ref, ref.target, safe=True)
     remedy = fix.title if fix else skip.remedy if skip and skip.remedy else _last_resort(ref)
     grave = [each.reading.load for each in dropped if not (each.skip and each.skip.why is Why.APPROVAL)]
     return Finding(

@@ -28,10 +28,10 @@ def unportable_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Itera
     """
     for ref in file.refs:
         if not ref.is_portable and not snap.is_secret(ref.target):
-            yield _finding(snap, start, file, ref)
+            yield _finding(snap, file, ref)
 
 
-def _finding(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> Finding:
+def _finding(snap: Snapshot, file: InstructionFile, ref: Ref) -> Finding:
     remedy, fix = "Commit the file and use a relative path, unless it is personal on purpose.", None
     if ref.name.startswith("~/"):
         where = "is in a home folder"
@@ -39,7 +39,7 @@ def _finding(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> F
         where = "is an absolute path"
         inside = (ref.target, paths.resolve(snap.root, ref.name.lstrip("/")))
         meant = next((path for path in inside if snap.entry(path).kind in (Kind.FILE, Kind.FOLDER)), None)
-        if meant and (fix := respell(snap, start, file, ref._replace(target=""), meant, safe=False)):
+        if meant and (fix := respell(snap, file, ref._replace(target=""), meant, safe=False)):
             remedy = f"{fix.title}, as a leading `/` is the root of the disk and not of the repository."
     else:
         where = f"is {ref.entry.kind.value}" if ref.entry.real == ref.target else f"leads {_beyond(ref)}"
