@@ -81,6 +81,12 @@ def test_a_file_that_fills_the_budget_is_not_cut(repo):
     assert [skip.why for skip in found.skipped] == [Why.CUT]
 
 
+def test_a_file_cut_down_to_blanks_leaves_its_room_to_the_next(repo):
+    repo.write("AGENTS.md", " " * 32_768 + "lost")
+    repo.write("a/AGENTS.md", "later")
+    assert texts(repo, "a") == ["later"]
+
+
 def test_a_budget_of_nothing_is_a_choice_and_no_cut(repo):
     repo.lay_out("--- .codex/config.toml\nproject_doc_max_bytes = 0\n--- AGENTS.md\ntext\n")
     assert [skip.why for skip in load(repo, reach=Reach.SHARED).skipped] == [Why.REFUSED]

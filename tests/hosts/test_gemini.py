@@ -149,6 +149,11 @@ def test_two_names_of_one_file_are_sent_once(repo):
     assert sent(repo) == ["AGENTS.md"]
 
 
+def test_the_outer_path_to_a_file_wins_before_paths_are_sorted(repo):
+    repo.lay_out("--- GEMINI.md\n--- A/GEMINI.md -> ../GEMINI.md\n--- A/B/GEMINI.md\n")
+    assert sent(repo, "A/B") == ["A/B/GEMINI.md", "GEMINI.md"]
+
+
 @pytest.mark.parametrize(
     ("settings", "is_read", "cause"),
     [
@@ -156,6 +161,7 @@ def test_two_names_of_one_file_are_sent_once(repo):
         ('\ufeff{"context": {"fileName": "A.md"}}', True, "byte order mark"),
         ('{"context": {"fileName": ["A.md",]}}', True, "trailing commas"),
         ('{"context":\n{"fileName" "A.md"}}', False, "on line 2"),
+        ('{"context": {"fileName": ["A.md", 7]}}', False, "`context.fileName`"),
         ("[]", False, "an object"),
         ('{"context": 7}', False, None),
     ],

@@ -81,15 +81,17 @@ def _within_budget(found: list[Source], budget: int) -> tuple[list[Source], list
     reason = f"it sends at most {plural(budget, 'byte')} of the files from the project's root down"
     sent, dropped, room = [], [], budget
     for source in found:
-        size = source.content.size
-        if room <= 0:
+        content = source.content
+        if 0 < room < content.size:
+            source = source._replace(
+                cut=Cut(_offset_at(content, room), content.size - room, reason, _MAKE_ROOM)
+            )
+        # A file of which only blanks would fit is dropped, and leaves its room to the next.
+        if room <= 0 or (source.cut and text_as_sent(source).isspace()):
             dropped.append(Skip(source.path, Why.CUT, reason, _MAKE_ROOM))
-        elif size > room:
-            cut = Cut(_offset_at(source.content, room), size - room, reason, _MAKE_ROOM)
-            sent.append(source._replace(cut=cut))
         else:
             sent.append(source)
-        room -= size
+            room -= content.size
     return sent, dropped
 
 

@@ -16,8 +16,8 @@ MOST_NESTED_REFS = 50_000
 
 _COMMENT_BYTES = 50
 _LAST_HOP = f"it follows refs for {MOST_HOPS} hops, and this file is the last of them"
-_TOO_LARGE = f"its imports take the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
-_TOO_MANY = f"its imports multiply past the limit of {MOST_NESTED_REFS:,} refs"
+_TOO_LARGE = f"the imports up to here take the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
+_TOO_MANY = f"the imports up to here multiply past the limit of {MOST_NESTED_REFS:,} refs"
 _IMPORT_LESS = "Import each file once, and only the files that matter"
 
 

@@ -25,12 +25,17 @@ def launch_files(snap: Snapshot, start: str) -> tuple[list[Source], list[Skip]]:
         found, unreadable = folder_files(snap, folder, settings.file_names)
         project += found
         skipped += unreadable
+    # Of two paths to one real file, the outer one wins.
     first: dict[str, Source] = {}
-    for source in at_home + sorted(project, key=lambda source: utf16_key(source.path)):
+    for source in at_home + project:
         if (earlier := first.setdefault(source.real, source)).path != source.path:
             reason = f"it is the same file as {code(snap.label(earlier.path))}"
             skipped.append(Skip(source.path, Why.ALREADY_SENT, reason))
-    return _with_imports(snap, [*first.values()], settings), skipped
+    rest = sorted(
+        (each for each in first.values() if each not in at_home), key=lambda each: utf16_key(each.path)
+    )
+    entries = [each for each in first.values() if each in at_home] + rest
+    return _with_imports(snap, entries, settings), skipped
 
 
 def files_named_at_the_root(snap: Snapshot, start: str) -> list[Source]:

@@ -10,11 +10,15 @@ from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 if TYPE_CHECKING:
-    from agents_lsp.syntax.jsonc import Document, Node
+    from agents_lsp.syntax.jsonc import Document
 
 FOLDER = ".gemini"
 FILE_NAME = "GEMINI.md"
-_KEYS = ("fileName", "memoryBoundaryMarkers", "importFormat")
+_KEYS = {
+    "fileName": ((str, list), "a string or a list of strings"),
+    "memoryBoundaryMarkers": ((list,), "a list of strings"),
+    "importFormat": ((str,), "a string"),
+}
 
 
 class Settings(NamedTuple):
@@ -41,9 +45,11 @@ def settings_for(snap: Snapshot, start: str) -> Settings:
     folders += [paths.child(start, FOLDER)] if FOLDER in snap.names(start) else []
     files = [_read(snap, paths.child(folder, "settings.json")) for folder in dict.fromkeys(folders)]
     values = {key: value for file in files for key, value in file.values.items()}
-    names = (os.path.normpath(name.strip()).replace(os.sep, "/") for name in values.get("fileName", ()))
+    names = (
+        os.path.normpath(name.strip()).replace(os.sep, "/").lstrip("/") for name in values.get("fileName", ())
+    )
     return Settings(
-        tuple(dict.fromkeys([*(name for name in names if name != "."), FILE_NAME])),
+        tuple(dict.fromkeys([*(name for name in names if name not in ("", ".")), FILE_NAME])),
         tuple(filter(_stays_inside, values.get("memoryBoundaryMarkers", GIT_MARKERS))),
         values.get("importFormat") == ("flat",),
         tuple(file.problem for file in files if file.problem),
@@ -63,16 +69,22 @@ def _read(snap: Snapshot, path: str) -> _File:
 
     document = jsonc.parse(snap.read(path).text)
     context = document.root.get("context") if document.root and not document.error else None
-    nodes = {key: context.get(key) for key in _KEYS} if context else {}
     cause = _why_refused(snap, path, document)
-    return _File(
-        {key: _texts(node) for key, node in nodes.items() if node},
-        cause and f"Gemini CLI does not start until {snap.label(path)} is mended: {cause}.",
-    )
-
-
-def _texts(node: "Node") -> tuple[str, ...]:
-    return tuple(each.value for each in (node, *node.items) if isinstance(each.value, str))
+    values, problem = {}, cause and f"Gemini CLI does not start until {snap.label(path)} is mended: {cause}."
+    for key, (types, wanted) in _KEYS.items():
+        if not (node := context and context.get(key)):
+            continue
+        is_list = node.kind == "list"
+        items = node.items if is_list else (node,)
+        texts = tuple(item.value for item in items if isinstance(item.value, str))
+        if len(texts) == len(items) and (list if is_list else str) in types:
+            values[key] = texts
+        else:
+            problem = (
+                problem
+                or f"Gemini CLI cannot use `context.{key}` in {snap.label(path)}: it must be {wanted}."
+            )
+    return _File(values, problem)
 
 
 def _why_refused(snap: Snapshot, path: str, document: "Document") -> str | None:
