@@ -171,3 +171,10 @@ def test_a_file_that_fills_codexs_budget_exactly(repo, below, expected):
     if below:
         repo.write("sub/AGENTS.md", below)
     assert [each.path for each in repo.findings()] == [str(repo.path(name)) for name in expected]
+
+
+def test_an_import_graph_past_the_limit_is_one_finding(repo):
+    for name, following in zip(["GEMINI", *"abcd"], "abcde", strict=True):
+        repo.write(f"{name}.md", f"@{following}.md\n" * 40)
+    repo.write("e.md", "Text")
+    assert [each.rule for each in repo.findings()] == ["unreadable-file"]

@@ -177,6 +177,7 @@ step("picker", "the picker switches the prompt between hosts", async () => {
   await pick(/Claude Code/);
   await code.find(".statusbar-item", /Claude Code: ~\d+ tokens/).waitFor();
   await code.find(".view-line", words("For this agent alone.")).waitFor();
+  await code.find(".codelens-decoration a", /CLAUDE\.md\s·/).waitFor();
   await code.screenshot("claude");
   await pick(/^Pi/);
   await total.waitFor();

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.budget import Budget, budget_for
@@ -10,6 +10,7 @@ from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import UNITS_A_TOKEN
 from agents_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -84,6 +85,9 @@ def _finding(
             (load.host.id,),
         )
     lines = snap.lines(source.real)
-    line = lines.line_of(len(lines.text) * room // max(1, share.tokens))
+    # A file with imports inlined in it is sent in several pieces.
+    earlier = takewhile(lambda each: each is not share, weight.shares)
+    sent = room + sum(each.tokens for each in earlier if each.source is source)
+    line = lines.line_of(sent * UNITS_A_TOKEN)
     remedy = "Shorten the instructions, or raise the budget."
     return Finding(source.real, lines.span(line), f"{problem}; this line tips it.", remedy, (load.host.id,))

@@ -39,7 +39,9 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
         imports = [found for each in file.readings if (found := each.source.imports.get(ref.span.start))]
         if limit := next((each.skip for each in imports if each.skip and each.skip.why is Why.LIMIT), None):
             problem = f"{code(ref.name)} is not checked or rendered: {limit.reason}."
-            yield Finding(file.path, ref.span, problem, f"{limit.remedy}.")
+            # Once the prompt is past a limit, the refs that follow have no fault of their own.
+            fault = None if ref.entry.kind is Kind.FOLDER else limit.reason
+            yield Finding(file.path, ref.span, problem, f"{limit.remedy}.", fault=fault)
         elif ref.entry.kind is Kind.FOLDER:
             yield from _in_folder(snap, file, ref, imports)
         elif (
