@@ -15,7 +15,7 @@ from agents_lsp.hosts.prompt import RenderOptions
 from agents_lsp.hosts.render import render_prompt
 from agents_lsp.workspace.snapshot import Inputs, Reach
 
-CASE_FILES = [Path(__file__).with_name("hosts.json")]
+CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]
 PADDING_LINE = "x" * 63 + "\n"
 
 
@@ -25,6 +25,11 @@ def recorded_cases():
 
 def recorded_versions():
     return json.loads(CASE_FILES[0].read_bytes())["versions"]
+
+
+def expected_render(case, host, sent):
+    """What the agent sent, unless the case pins a known gap in our model."""
+    return case.get("gap", {}).get(host, sent)
 
 
 def in_order(case, host, names):

@@ -110,6 +110,11 @@ def generated_case(seed):
     return _Builder(seed).case()
 
 
+def generated_text_case(seed):
+    """One crowded file for each agent that parses refs."""
+    return _Builder(seed).text_case()
+
+
 class _Builder:
     def __init__(self, seed):
         self.seed = seed
@@ -133,15 +138,33 @@ class _Builder:
         self.settings(levels)
         git = self.pick([["."]] * 6 + [[], [".."], levels[:2]])
         has_sibling_rules = any(name.endswith("deep/s.md") for name in [*self.files, *self.symlinks])
+        return self.finished(f"tree-{self.seed}", git, ["claude"] if has_sibling_rules else [])
+
+    def text_case(self):
+        self.start = "."
+        blocks = []
+        for _ in range(25):
+            name = self.fresh_name("CLAUDE.md").replace("../", "")
+            self.markers[name] = self.files[name] = f"MK{self.count:02}Z"
+            text = "@" + self.pick(["", "./"]) + name.replace(" ", "\\ ")
+            text += self.pick(SUFFIXES) if self.chance(0.2) else ""
+            for contexts in (INLINE, INLINE, BLOCKS):
+                text = self.pick(contexts).replace("%", text) if self.chance(0.5) else text
+            blocks.append(self.pick([text, text, text, _nested(text, "> ", "> "), _nested(text, "- ", "  ")]))
+        text = "".join(block + self.pick(["\n\n", "\n\n", "\n"]) for block in blocks)
+        self.files["CLAUDE.md"] = self.files["GEMINI.md"] = text
+        return self.finished(f"text-{self.seed}", ["."], [])
+
+    def finished(self, name, git, unordered):
         return {
-            "id": f"seed-{self.seed}",
+            "id": name,
             "files": self.files,
             "markers": self.markers,
             "symlinks": self.symlinks,
             "encodings": self.encodings,
             "git": git,
             "cwd": self.start,
-            "unordered": ["claude"] if has_sibling_rules else [],
+            "unordered": unordered,
         }
 
     def chance(self, share):
@@ -286,6 +309,10 @@ class _Builder:
             self.files[_join(self.pick(["..", *levels]), ".top")] = ""
         if self.chance(0.1):
             self.files[".gitignore"] = self.pick(["docs/\n", "*.md\n"])
+
+
+def _nested(text, first, others):
+    return first + text.replace("\n", "\n" + others)
 
 
 def _instruction_files(mode):

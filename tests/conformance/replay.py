@@ -11,8 +11,8 @@ import with_tools
 
 from conformance.agents import AGENTS
 from conformance.answers import Answers
-from conformance.cases import in_order, recorded_cases, recorded_versions, rendered_files
-from conformance.generator import generated_case
+from conformance.cases import expected_render, in_order, recorded_cases, recorded_versions, rendered_files
+from conformance.generator import generated_case, generated_text_case
 from conformance.shrink import shrunk
 from e2e.loopback import isolate
 
@@ -28,7 +28,11 @@ def main():
     isolate()
     if options.fresh:
         shutil.rmtree(FOLDER / "answers", ignore_errors=True)
-    cases = [*recorded_cases(), *map(generated_case, range(options.seed, options.seed + options.layouts))]
+    cases = [
+        *recorded_cases(),
+        *map(generated_case, range(options.seed, options.seed + options.layouts)),
+        *map(generated_text_case, range(options.seed, options.seed + options.texts)),
+    ]
     results = [replay(cases, host, options.shrink) for host in hosts]
     return 0 if all(results) else 1
 
@@ -39,6 +43,7 @@ def parse_options():
         parser.add_argument(f"--{host}", metavar="VERSION", help="default: the recorded version")
     parser.add_argument("--host", action="append", choices=AGENTS, help="run only this agent")
     parser.add_argument("--layouts", type=int, default=100, help="how many layouts to generate")
+    parser.add_argument("--texts", type=int, default=30, help="how many files crowded with refs to add")
     parser.add_argument("--seed", type=int, default=0, help="of the first generated layout")
     parser.add_argument("--shrink", action="store_true", help="print each difference as a small new case")
     parser.add_argument("--fresh", action="store_true", help="forget the agents' earlier answers")
@@ -75,8 +80,12 @@ def replay(cases, host, shrink):
             counts["failed"] += 1
             print(f"{host} {case['id']}: {error}", flush=True)
             continue
-        for name, files in (("record", recorded), ("render", rendered_files(case, host))):
-            if files is not None and in_order(case, host, files) != in_order(case, host, sent):
+        counts["gaps"] += host in case.get("gap", ())
+        for name, files, expected in (
+            ("record", recorded, sent),
+            ("render", rendered_files(case, host), expected_render(case, host, sent)),
+        ):
+            if files is not None and in_order(case, host, files) != in_order(case, host, expected):
                 counts[name] += 1
                 print(f"{host} {case['id']}\n  agent:  {sent}\n  {name}: {files}", flush=True)
                 if shrink and name == "render":
@@ -84,7 +93,7 @@ def replay(cases, host, shrink):
     print(
         f"{host} {AGENTS[host].version(modules)}: {counts['recorded']} recorded and {counts['generated']} "
         f"generated layouts; {counts['record']} differ from the record, {counts['render']} from our render, "
-        f"{counts['failed']} did not run",
+        f"{counts['gaps']} are known gaps, {counts['failed']} did not run",
         flush=True,
     )
     return not (counts["record"] or counts["render"] or counts["failed"])

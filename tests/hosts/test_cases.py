@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.cases import Layout, in_order, recorded_cases
+from conformance.cases import Layout, expected_render, in_order, recorded_cases
 
 RUNS = [
     pytest.param(case, host, id=f"{host}-{case['id']}")
@@ -14,4 +14,5 @@ RUNS = [
 @pytest.mark.parametrize(("case", "host"), RUNS)
 def test_render_holds_the_files_that_the_agent_sent(case, host, tmp_path):
     rendered = Layout(case, tmp_path).rendered(host)
-    assert in_order(case, host, rendered) == in_order(case, host, case["loaded"][host])
+    expected = expected_render(case, host, case["loaded"][host])
+    assert in_order(case, host, rendered) == in_order(case, host, expected)
