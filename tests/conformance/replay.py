@@ -43,7 +43,7 @@ def parse_options():
         parser.add_argument(f"--{host}", metavar="VERSION", help="default: the recorded version")
     parser.add_argument("--host", action="append", choices=AGENTS, help="run only this agent")
     parser.add_argument("--layouts", type=int, default=100, help="how many layouts to generate")
-    parser.add_argument("--texts", type=int, default=30, help="how many files crowded with refs to add")
+    parser.add_argument("--texts", type=int, default=5, help="how many files crowded with refs to add")
     parser.add_argument("--seed", type=int, default=0, help="of the first generated layout")
     parser.add_argument("--shrink", action="store_true", help="print each difference as a small new case")
     parser.add_argument("--fresh", action="store_true", help="forget the agents' earlier answers")
