@@ -2,10 +2,10 @@
 
 import os
 
+from agents_lsp.hosts.claude.comments import text_as_sent
 from agents_lsp.hosts.claude.file_types import refused_extension
 from agents_lsp.hosts.claude.frontmatter import path_patterns
-from agents_lsp.hosts.claude.markup import text_as_sent
-from agents_lsp.hosts.claude.parser import mentions
+from agents_lsp.hosts.claude.parser import TRAILING, mentions
 from agents_lsp.hosts.model import Import, Skip, Why
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
@@ -32,6 +32,8 @@ def scan(snap: Snapshot, holder: str, text: str) -> tuple[Import, ...]:
             paths.resolve(snap.inputs.home, name[2:].lstrip("/")) if in_home else paths.resolve(base, name)
         )
         skip = refusal(snap, target)
+        if not skip and name.endswith(tuple(TRAILING)):
+            skip = Skip(target, Why.REFUSED, f"it takes no path that ends in {code(name[-1])}")
         found.append(Import(holder, span, name, target, () if skip else (target,), skip))
     return tuple(found)
 
@@ -58,6 +60,11 @@ def refusal(snap: Snapshot, path: str) -> Skip | None:
         reason = "it strips comments and frontmatter, and the file has nothing else"
         return Skip(path, Why.REFUSED, reason if content.text.strip() else "the file is empty")
     return None
+
+
+@query
+def sent_text(snap: Snapshot, path: str) -> str:
+    return text_as_sent(snap.read(path).text)
 
 
 @compared_query

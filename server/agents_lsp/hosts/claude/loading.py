@@ -4,8 +4,7 @@ import os
 
 from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.entries import Entries, home_entries, project_entries
-from agents_lsp.hosts.claude.imports import deferral, imports_of, refusal
-from agents_lsp.hosts.claude.markup import text_as_sent
+from agents_lsp.hosts.claude.imports import deferral, imports_of, refusal, sent_text
 from agents_lsp.hosts.claude.settings import Mode
 from agents_lsp.hosts.model import Import, Skip, Source, Why
 from agents_lsp.syntax.display import code
@@ -28,6 +27,8 @@ class Loading:
         self._start = start
         self._excludes = settings.excludes(snap, start)
         self._met: dict[str, Source] = {}
+        self._texts: dict[str, str] = {}
+        """What `AGENTS.md` files and their imports may not repeat, with the file that has it."""
         self._room = PROMPT_BYTES
 
     def load_all(self) -> None:
@@ -41,14 +42,13 @@ class Loading:
         if sees_all:
             self._load_own(home_entries(snap, settings.home_folder(snap)), is_users=True)
         levels = self._levels()
+        ends = [len(self.sources)]
         for entries in levels:
             self._load_own(entries)
-            for path in entries.agents:
-                if skip := self._agents_refusal(path, entries, levels):
-                    self.skipped.append(skip)
-                else:
-                    self._load_entry(path)
-        self.skipped = [skip for skip in self.skipped if snap.entry(skip.path).real not in self._met]
+            ends.append(len(self.sources))
+        self._load_agents_files(levels, ends)
+        sent = {source.real for source in self.sources}
+        self.skipped = [skip for skip in self.skipped if snap.entry(skip.path).real not in sent]
 
     def barrier(self, path: str, *, is_users: bool) -> Skip | None:
         """What keeps this start from importing a file that another start could."""
@@ -61,7 +61,12 @@ class Loading:
 
     def _levels(self) -> list[Entries]:
         top = None if self._snap.reach is Reach.MACHINE else self._snap.root
-        return [project_entries(self._snap, folder) for folder in paths.ancestors(self._start, top)][::-1]
+        levels = {folder: project_entries(self._snap, folder) for folder in paths.ancestors(self._start, top)}
+        main = settings.main_checkout(self._snap, self._start)
+        if main and main in levels:
+            # A worktree inside its main checkout has its own copy of what is checked in.
+            levels[main] = Entries(local=levels[main].local)
+        return list(reversed(levels.values()))
 
     def _skip_all(self) -> None:
         reason = f"the user's `instructionFiles` option is {code(Mode.MANAGED_ONLY.value)}"
@@ -76,6 +81,39 @@ class Loading:
             self._load_entry(path, is_users=is_users, is_rule=True)
         for path in entries.local:
             self._load_entry(path)
+
+    def _load_agents_files(self, levels: list[Entries], ends: list[int]) -> None:
+        """They are read after all the others, and then slotted in at the end of their folder's."""
+        own, self.sources = self.sources, []
+        self._met = {real: source for real, source in self._met.items() if not source.deferred}
+        if any(entries.agents for entries in levels):
+            sent = (each.path for each in own[ends[0] :] if each.content.was_read and not each.deferred)
+            self._texts = {sent_text(self._snap, path): path for path in sent}
+        ends = self._before_deeper_rules(own, ends)
+        self.sources += own[: ends[0]]
+        for entries, start, end in zip(levels, ends, ends[1:], strict=False):
+            self.sources += own[start:end]
+            for path in entries.agents:
+                if skip := self._agents_refusal(path, entries, levels):
+                    self.skipped.append(skip)
+                else:
+                    self._load_entry(path)
+        self.sources += own[ends[-1] :]
+        self.sources = [each for each in self.sources if self._met.setdefault(each.real, each) is each]
+
+    def _before_deeper_rules(self, own: list[Source], ends: list[int]) -> list[int]:
+        """A linked rule counts as a file of its target's folder, so an `AGENTS.md` above that goes first."""
+        inner = os.sep + settings.PROJECT_FOLDER + os.sep
+        ends = list(ends)
+        for at, source in enumerate(own[ends[0] :], ends[0]):
+            if source.real != source.path and not source.via and f"{inner}rules{os.sep}" in source.path:
+                owner = (source.base + os.sep).partition(inner)[0].rstrip(os.sep)
+                for level, folder in zip(
+                    range(len(ends) - 1, 0, -1), paths.ancestors(self._start), strict=False
+                ):
+                    if owner != folder and paths.is_within(owner, folder):
+                        ends[level] = min(ends[level], at)
+        return ends
 
     def _load_entry(self, path: str, *, is_users: bool = False, is_rule: bool = False) -> None:
         real = self._snap.entry(path).real
@@ -99,15 +137,11 @@ class Loading:
         mode = settings.mode(snap)
         if mode is Mode.CLAUDE_ONLY:
             return Skip(path, Why.REFUSED, f"the user's `instructionFiles` option is {code(mode.value)}")
-        if mode is Mode.BOTH:
-            text = text_as_sent(snap.read(path).text)
-            for source in self.sources:
-                if text and not source.deferred and text_as_sent(source.content.text) == text:
-                    return Skip(path, Why.ALREADY_SENT, f"{code(snap.label(source.path))} has the same text")
-            return None
-        candidates = (each for level in (beside, *reversed(levels)) for each in level.claude)
+        # Below the home folder, the user's own file turns up again as an ancestor's.
+        users = paths.child(settings.home_folder(snap), "CLAUDE.md")
+        candidates = (each for level in (beside, *reversed(levels)) for each in level.claude if each != users)
         cause = next((each for each in candidates if not self._entry_refusal(each)), None)
-        if cause is None:
+        if cause is None or mode is Mode.BOTH:
             return None
         name = code(snap.label(cause))
         remedy = f"Add {code('@' + paths.relative(path, paths.parent(snap.entry(cause).real)))} to {name}"
@@ -115,6 +149,12 @@ class Loading:
             return Skip(path, Why.SHADOWED, f"it is only a fallback, and {name} comes first", remedy, cause)
         remedy = f"Put a `CLAUDE.md` that holds {code('@' + os.path.basename(path))} beside it"
         return Skip(path, Why.REFUSED, f"it is only a fallback, which {name} switches off", remedy, cause)
+
+    def _copy_refusal(self, path: str) -> Skip | None:
+        original = self._texts.get(sent_text(self._snap, path)) if self._texts else None
+        if original is None:
+            return None
+        return Skip(path, Why.ALREADY_SENT, f"{code(self._snap.label(original))} has the same text")
 
     def _exclusion(self, path: str) -> Skip | None:
         for exclude in self._excludes:
@@ -141,8 +181,11 @@ class Loading:
             unfollowed=_LAST_HOP if len(way) == MOST_HOPS else None,
             deferred=deferral(snap, path) if is_rule else None,
         )
-        self.sources.append(source)
         self._met[real] = source
+        if not (copy := self._copy_refusal(path)):
+            self.sources.append(source)
+        elif not via:
+            self.skipped.append(copy)
         self._room -= content.size * content.was_read
         if source.unfollowed or "@" not in content.text:
             return
@@ -152,6 +195,8 @@ class Loading:
                 found = found._replace(files=(), skip=skip)
             else:
                 self._send(found.target, found, way, is_users, is_rule)
+                if copy := self._copy_refusal(found.target):
+                    found = found._replace(files=(), skip=copy)
             # Of two readings of one `@`, the one that names a file counts.
             earlier = imports.get(found.span.start)
             if earlier is None or snap.entry(earlier.target).kind in ABSENT:

@@ -1,7 +1,6 @@
-"""Markdown as Claude Code sees it: the runs of text that it scans for refs, and the comments that it strips."""
+"""Markdown as Claude Code sees it: the runs of text that it scans for refs."""
 
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyromark
@@ -10,10 +9,11 @@ from agents_lsp.hosts.claude.frontmatter import body_start
 from agents_lsp.syntax.lines import Span, code_point_offsets
 
 _LONE_CR = re.compile(r"\r(?!\n)")
-_LINE_ENDS = re.compile(r"(?:\r\n?|\n)*")
-_COMMENT_START = re.compile(r"\s*<!--")
+_TAG_NAME = re.compile(r"</?[A-Za-z][A-Za-z0-9-]*+_[A-Za-z0-9_-]*+(?=[\s/>])")
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
 _LEAVES = frozenset({"Text", "SoftBreak", "HardBreak", "Code", "InlineHtml"})
+_INDENT = re.compile(rb" *")
+_LINE_REST = re.compile(rb"[ \t]*+(?:[\r\n]|\Z)")
 _BACKSLASH = ord("\\")
 
 RUN = "Run"
@@ -22,6 +22,7 @@ ITEM_TEXT = "ItemText"
 """The text of a list item, which is scanned once more with its markup left in."""
 TOP_HTML = "TopHtml"
 """An HTML block that lies in no list or quote."""
+_OPAQUE = frozenset({"Image", "CodeBlock", "HtmlBlock", TOP_HTML})
 
 
 class Piece(NamedTuple):
@@ -35,8 +36,11 @@ def pieces(text: str) -> list[Piece]:
     skipped = body_start(text)
     # The parser misses fences after a lone CR and rejects lone surrogates. Both swaps keep offsets.
     body = _LONE_CR.sub("\n", text[skipped:]) if "\r" in text else text[skipped:]
+    # Unlike CommonMark, Claude Code allows an underscore in a tag's name.
+    body = _TAG_NAME.sub(lambda name: name[0].replace("_", "-"), body)
     data = body.encode("utf-8", "replace")
-    marks = _Walk(data).marks
+    walk = _Walk(data)
+    marks = _Walk(_patched(data, walk.patches)).marks if walk.patches else walk.marks
     if len(data) != len(body):
         offsets = code_point_offsets(data, {at for mark in marks for at in (mark.start, mark.end)})
         for mark in marks:
@@ -44,42 +48,11 @@ def pieces(text: str) -> list[Piece]:
     return [Piece(mark.kind, Span(mark.start + skipped, mark.end + skipped)) for mark in marks]
 
 
-def around_comments(text: str, html: Span) -> list[Span] | None:
-    """What is left of HTML without its comments. None unless it starts with a whole one."""
-    start, end = html
-    if not _COMMENT_START.match(text, start, end) or text.find("-->", start, end) < 0:
-        return None
-    left = []
-    while (opening := text.find("<!--", start, end)) >= 0:
-        if (closing := text.find("-->", opening + 4, end)) < 0:
-            break
-        left.append(Span(start, opening))
-        start = closing + 3
-    return [*left, Span(start, end)]
-
-
-def text_as_sent(text: str) -> str:
-    """Without the frontmatter, the comments that are blocks of their own, and white space at either end."""
-    if "<!--" not in text:
-        return text[body_start(text) :].strip()
-    return "".join(_kept(text)).replace("\r\n", "\n").replace("\r", "\n").strip()
-
-
-def _kept(text: str) -> Iterator[str]:
-    at = body_start(text)
-    for kind, (start, end) in pieces(text):
-        if kind != TOP_HTML:
-            continue
-        start = at + len(text[at:start].rstrip(" "))
-        yield text[at:start]
-        at = start
-        blank_lines = _LINE_ENDS.match(text, end)
-        end = blank_lines.end() if blank_lines else end
-        if left := around_comments(text, Span(start, end)):
-            rest = "".join(text[slice(*span)] for span in left)
-            yield rest if rest.strip() else ""
-            at = end
-    yield text[at:]
+def _patched(data: bytes, patches: dict[int, bytes]) -> bytes:
+    patched = bytearray(data)
+    for at, patch in patches.items():
+        patched[at : at + len(patch)] = patch
+    return bytes(patched)
 
 
 class _Mark:
@@ -94,9 +67,16 @@ class _Mark:
 class _Walk:
     def __init__(self, data: bytes) -> None:
         self.marks: list[_Mark] = []
+        self.patches: dict[int, bytes] = {}
+        """Bytes to lay over the text, so that CommonMark finds the HTML blocks that Claude Code does."""
         self._data = data
+        self._block = _Mark("", 0, 0)
+        """The one that was opened last."""
+        self._block_home: str | None = None
+        self._lazy_html: _Mark | None = None
+        self._lists = 0
         self._open: list[str] = []
-        self._images = 0
+        self._opaque = 0
         self._run: _Mark | None = None
         self._item_text: _Mark | None = None
         event: Any
@@ -106,7 +86,7 @@ class _Walk:
                 self._leave()
             elif name == "Start":
                 self._enter(_name(event["Start"]), start, end)
-            elif name in _LEAVES and not self._images and self._open[-1:] != ["CodeBlock"]:
+            elif name in _LEAVES and not self._opaque:
                 self._leaf(name, start, end)
 
     def _enter(self, name: str, start: int, end: int) -> None:
@@ -114,26 +94,60 @@ class _Walk:
         if name in _INLINE:
             self._extend_item_text(start, end)
         else:
-            self._item_text = None
-        self._images += name == "Image"
-        is_top_html = name == "HtmlBlock" and not self._open
-        self.marks.append(_Mark(TOP_HTML if is_top_html else name, start, end))
-        self._open.append(name)
+            self._item_text = self._lazy_html = None
+        self._lists += name == "List"
+        if name in ("BlockQuote", "Item") and self._data.startswith(b" \t", start + 1):
+            # After a marker and its space, a tab is a whole indent, and so starts a code block.
+            self.patches[start + 1] = b"\t"
+        mark = self._add(self._kind_of(name, start), start, end)
+        if name not in _INLINE:
+            self._block, self._block_home = mark, self._open[-1] if self._open else None
+        self._opaque += mark.kind in _OPAQUE
+        self._open.append(mark.kind)
+
+    def _kind_of(self, name: str, start: int) -> str:
+        if name == "Paragraph" and self._block_home == "Item" and self._gap_before(start) is not None:
+            # A list item takes in the lines right after it, indented or not.
+            is_html = self._block.kind == "HtmlBlock" and not self._data.startswith(b"<!", self._block.start)
+            return "HtmlBlock" if is_html else "Item"
+        if name != "HtmlBlock" or self._open:
+            return name
+        if self._block.kind == "Paragraph" and not self._block_home and self._gap_before(start):
+            # Indented HTML does not end a paragraph.
+            self.patches[self._block.end] = b"x"
+        return TOP_HTML
+
+    def _gap_before(self, start: int) -> bytes | None:
+        """The indent of a block that starts on the line after the latest one."""
+        indent = _INDENT.match(self._data, self._block.end)
+        return indent[0] if indent and self._block.end <= start <= indent.end() else None
 
     def _leave(self) -> None:
         name = self._open.pop()
-        self._images -= name == "Image"
+        self._lists -= name == "List"
         self._run = None
         if name not in _INLINE:
-            self._item_text = None
+            self._item_text = self._lazy_html = None
+        self._opaque -= name in _OPAQUE
+        if name == "List" and self._open[-1:] == ["Item"]:
+            # Text that follows an inner list is scanned like any paragraph.
+            self._open[-1] = "ItemAfterList"
 
     def _leaf(self, name: str, start: int, end: int) -> None:
-        if self._open[-1:] == ["HtmlBlock"]:
+        if name == "InlineHtml" and self._lists and self._fills_line(start, end):
+            # In a list, any tag on a line of its own starts an HTML block.
+            if self._data.startswith(b"\n</", start - 1):
+                # A closing tag does not end the list.
+                self._lazy_html = self._lazy_html or self._add("HtmlBlock", start, end)
+            else:
+                self.patches[start] = b"<p".ljust(end - start - 1) + b">"
+        if self._lazy_html:
+            self._lazy_html.end = end
             return
         self._extend_item_text(start, end)
-        if name not in ("Text", "SoftBreak"):
+        if name != "Text":
             self._run = None
-            self.marks.append(_Mark(name, start, end))
+            self._add(name, start, end)
             return
         # The backslash of an escape is in no event, and what it escapes is in no run.
         if start and self._data[start - 1] == _BACKSLASH and not (self._run and self._run.end == start):
@@ -141,16 +155,27 @@ class _Walk:
         if self._run:
             self._run.end = end
         else:
-            self._run = _Mark(RUN, start, end)
-            self.marks.append(self._run)
+            self._run = self._add(RUN, start, end)
+
+    def _fills_line(self, start: int, end: int) -> bool:
+        is_first = self.marks[-1].kind in ("SoftBreak", "HardBreak")
+        if "BlockQuote" in self._open and self._data.startswith(b"\n<", start - 1):
+            # Without its `>`, the line only continues the quoted text.
+            return False
+        return is_first and self._data[start + 1] not in b"!?" and bool(_LINE_REST.match(self._data, end))
 
     def _extend_item_text(self, start: int, end: int) -> None:
+        if self._lazy_html:
+            return
         if self._item_text:
             self._item_text.end = max(end, self._item_text.end)
         elif self._open[-1:] == ["Item"] or self._open[-2:] == ["Item", "Paragraph"]:
             is_escaped = start and self._data[start - 1] == _BACKSLASH
-            self._item_text = _Mark(ITEM_TEXT, start - bool(is_escaped), end)
-            self.marks.append(self._item_text)
+            self._item_text = self._add(ITEM_TEXT, start - bool(is_escaped), end)
+
+    def _add(self, kind: str, start: int, end: int) -> _Mark:
+        self.marks.append(_Mark(kind, start, end))
+        return self.marks[-1]
 
 
 def _name(node: Any) -> str:

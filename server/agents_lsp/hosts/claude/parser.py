@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from agents_lsp.hosts.claude.comments import around_comments
 from agents_lsp.hosts.claude.frontmatter import body_start
-from agents_lsp.hosts.claude.markup import ITEM_TEXT, RUN, TOP_HTML, around_comments, pieces
+from agents_lsp.hosts.claude.markup import ITEM_TEXT, RUN, TOP_HTML, pieces
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 
 _JS_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _REF = re.compile(rf"@(?<![^{_JS_SPACE}]@)((?:[^{_JS_SPACE}\\]++|\\ )++)")
 _PATH_START = re.compile(r"[A-Za-z0-9._-]|~/|/.", re.S)
-_TRAILING = ".,:;!?)]}"
+TRAILING = ".,:;!?)]}"
 _HTML = (TOP_HTML, "HtmlBlock", "InlineHtml")
 _IN_HTML_BLOCK = "it takes no refs in an HTML block, which runs from a tag to the next blank line"
 _PLACES = {
@@ -84,7 +85,7 @@ def _places(text: str) -> dict[int, _Place]:
 def _scan(run: str, offset: int) -> Iterator[Mention]:
     for match in _REF.finditer(run):
         written = match[1].partition("#")[0]
-        if (trimmed := written.rstrip(_TRAILING)).endswith(".md"):
+        if (trimmed := written.rstrip(TRAILING)).lower().endswith(".md"):
             written = trimmed
         if _PATH_START.match(written):
             start = offset + match.start()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents_lsp.hosts.claude.entries import project_entries
-from agents_lsp.hosts.claude.markup import text_as_sent
+from agents_lsp.hosts.claude.imports import sent_text
 from agents_lsp.hosts.labelled import labelled_prompt
 from agents_lsp.hosts.model import Load, Skip, Why
 from agents_lsp.hosts.prompt import Prompt, RenderOptions, source_part
@@ -15,7 +15,7 @@ from agents_lsp.workspace.tree import tree
 
 def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
     blocks = [
-        (source, [source_part(source, text_as_sent(source.content.text))])
+        (source, [source_part(source, sent_text(snap, source.path))])
         for source in load.sources
         if not source.deferred
     ]

@@ -1,6 +1,7 @@
 """The settings that change which instruction files Claude Code loads."""
 
 import os
+import re
 import sys
 from enum import Enum
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _MANAGED_FOLDERS = {
     "win32": r"C:\Program Files\ClaudeCode",
 }
 MANAGED_FOLDER = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+_GROUP = re.compile(r"@?\(([^()|]*+\|[^()]*+)\)")
 _MODE_KEYS = ("pluginConfigs", "cc-plugin-agents-md@builtin", "options", "instructionFiles")
 
 
@@ -77,9 +79,25 @@ def approves_external_imports(snap: Snapshot, start: str) -> bool:
     if snap.reach is not Reach.MACHINE:
         return False
     folder = home_folder(snap) if snap.inputs.environ.get(HOME_VARIABLE) else snap.inputs.home
-    project = _repository(snap, start).replace(os.sep, "/")
+    project = (main_checkout(snap, start) or _repository(snap, start)).replace(os.sep, "/")
     keys = ("projects", project, "hasClaudeMdExternalIncludesApproved")
     return snap.is_switched_on(paths.child(folder, ".claude.json"), keys)
+
+
+def main_checkout(snap: Snapshot, start: str) -> str | None:
+    """If the start lies in a git worktree."""
+    if snap.reach is not Reach.MACHINE:
+        return None
+    worktree = _repository(snap, start)
+    pointer = snap.read(paths.child(worktree, ".git")).text.strip().removeprefix("gitdir: ")
+    main, found, _ = paths.resolve(worktree, pointer).rpartition(
+        os.sep + os.path.join(".git", "worktrees", "")
+    )
+    return main if found and pointer else None
+
+
+def _as_braces(group: re.Match[str]) -> str:
+    return "{" + group[1].replace("|", ",") + "}"
 
 
 def _user_settings(snap: Snapshot) -> str:
@@ -99,7 +117,9 @@ def _repository(snap: Snapshot, start: str) -> str:
 def _excludes_in(snap: Snapshot, path: str) -> tuple[Exclude, ...]:
     patterns = json_object(snap, path).get("claudeMdExcludes")
     return tuple(
-        Exclude(pattern, path, tuple(each.split("/") for each in expand_braces(pattern)))
+        Exclude(
+            pattern, path, tuple(each.split("/") for each in expand_braces(_GROUP.sub(_as_braces, pattern)))
+        )
         for pattern in (patterns if isinstance(patterns, list) else ())
         if isinstance(pattern, str) and pattern
     )
