@@ -1,6 +1,7 @@
 """The frontmatter that Claude Code strips, and the `paths:` in it that put a rule off."""
 
 import re
+from typing import Any
 
 from agents_lsp.syntax.globs import expand_braces
 
@@ -33,7 +34,7 @@ def path_patterns(text: str) -> list[str]:
     return [] if stems <= {"", "**"} else patterns
 
 
-def _fields(source: str) -> dict[object, object]:
+def _fields(source: str) -> dict[Any, Any]:
     """Broken YAML gets a second try, with its one-line values quoted and its tabs as spaces."""
     import yaml_rs
 

@@ -63,7 +63,7 @@ def mode(snap: Snapshot) -> Mode:
 
 @compared_query
 def excludes(snap: Snapshot, start: str) -> tuple[Exclude, ...]:
-    """`settings.json` counts in the start folder alone, `settings.local.json` at the repository's root too."""
+    """`settings.json` counts in the start folder alone, `settings.local.json` at the git root too."""
     files = [_user_settings(snap)] if snap.reach is Reach.MACHINE else []
     for folder, name in (
         (start, "settings.json"),
