@@ -25,6 +25,7 @@ _EXAMPLES = {
     },
     "rules": {"rules missing-ref": "why it matters, and how to mend it"},
     "serve": {"serve --stdio": "as an editor starts it"},
+    "pi-runtime": {"pi-runtime --protocol 1": "as the Pi package starts it"},
 }
 _EXIT_CODES = "exit codes: 0 no errors, 1 errors, 2 a wrong call, a bad config or our own failure"
 
@@ -110,6 +111,12 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument(
         "--stdio", action="store_true", help="talk over standard input and output (the default)"
     )
+
+    runtime = command("pi-runtime", "answer the Pi package; for its use only")
+    runtime.add_argument(
+        "--protocol", type=int, required=True, metavar="N", help="the package's version of it"
+    )
+    runtime.set_defaults(command="pi_runtime")
     return parser
 
 

@@ -41,6 +41,8 @@ class Inputs(NamedTuple):
     """What an installed agent answered. Only its own host looks inside."""
     live: object | None = None
     """What an agent showed when the user had it run with the workspace's code."""
+    trusted: bool | None = None
+    """Whether the running agent that asks us trusts the project."""
 
     @classmethod
     def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":
