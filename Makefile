@@ -5,7 +5,7 @@ ENVIRONMENT := .venv/.installed
 # Runs a command with this checkout's agents-lsp, and shows it as a user would type it.
 as_user = echo '$$ $(1)'; PATH="$(CURDIR)/$(BIN):$$PATH" $(1)
 # Each of these folders has a package-lock.json and the npm scripts `lint` and `test`.
-TYPESCRIPT := editors/vscode
+TYPESCRIPT := editors/vscode editors/pi
 NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
