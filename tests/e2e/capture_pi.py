@@ -30,10 +30,14 @@ REPLY = {"choices": [{"index": 0, "delta": {"role": "assistant", "content": "ok"
 STREAM = event_stream(REPLY) + "data: [DONE]\n\n"
 
 
+def provider_at(url, **model):
+    return {"baseUrl": f"{url}/v1", "apiKey": "dummy", "api": "openai-completions", "models": [MODEL | model]}
+
+
 def first_request(pi, cwd, home, args=(), timeout=120):
     """Return the body of the first chat request that Pi makes."""
     with mock_model("/chat/completions", STREAM) as (url, bodies), tempfile.TemporaryDirectory() as tmp:
-        config = {"baseUrl": f"{url}/v1", "apiKey": "dummy", "api": "openai-completions", "models": [MODEL]}
+        config = provider_at(url)
         provider = Path(tmp, "provider.js")
         provider.write_text(f'export default (pi) => pi.registerProvider("mock", {json.dumps(config)});\n')
         assignments = list(takewhile(lambda arg: "=" in arg and not arg.startswith("-"), args))

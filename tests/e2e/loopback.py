@@ -11,7 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def mock_model(endpoint, stream):
-    """Yield the base URL and a list that fills with request bodies. `stream` answers each of them."""
+    """Yield the base URL and a list that fills with request bodies.
+
+    `stream` answers each of them: a text, or a function that makes one from the body.
+    """
     bodies = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -20,11 +23,13 @@ def mock_model(endpoint, stream):
             if not self.path.partition("?")[0].endswith(endpoint):
                 self.send_error(404)
                 return
-            bodies.append(json.loads(body))
+            request = json.loads(body)
+            bodies.append(request)
+            answer = stream(request) if callable(stream) else stream
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            self.wfile.write(stream.encode())
+            self.wfile.write(answer.encode())
 
         def log_message(self, *args):
             pass
