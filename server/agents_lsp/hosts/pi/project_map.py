@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agents_lsp.hosts.model import Skip, Why
-from agents_lsp.hosts.pi.map_files import map_folders, pair_in
+from agents_lsp.hosts.pi.map_files import PAIR_NAMES, map_folders, pair_in
 from agents_lsp.hosts.prompt import Message, Part
 from agents_lsp.syntax.display import plural
 from agents_lsp.syntax.lines import utf16_length
@@ -18,9 +18,10 @@ MARKER = "<project_map>"
 TRUST_LINE = "index routes, map orients, source decides"
 
 _KIND = "project-map"
-_HINT = "The project map is active, but this project has none yet. The project_map_init tool makes it."
+HINT = "The project map is active, but this project has none yet. The project_map_init tool makes it."
 _REMINDER = "This project has a map: each folder's .pi-map.index.md routes, and its .pi-map.md orients."
 _OPENING = f"{MARKER}\n{TRUST_LINE}\nWhere the map and the source disagree, the source is right.\n"
+_VERIFY = "Before an edit, verify in the source.\n"
 _STRICT = (
     "To edit, or to make a claim about the architecture, without this map in view, justify the bypass.\n"
 )
@@ -30,21 +31,39 @@ _CLOSING = "</project_map>"
 def project_map(snap: Snapshot, start: str, window: int | None) -> tuple[list[Message], list[Skip]]:
     """At most one message, and each file of the map that it leaves out."""
     config, root_pair = config_for(snap, start).map, pair_in(start)
-    has_pair = all(map(snap.is_file, root_pair))
-    mode, budget = config.mode or ("strong" if has_pair else "off"), _budget(config, window)
+    mode, budget = map_mode(snap, start), _budget(config, window)
     if mode == "off":
         return [], []
-    if not has_pair:
-        return [Message(_KIND, (Part(_HINT),), budget)], []
+    if not _has_root_pair(snap, start):
+        return [Message(_KIND, (Part(HINT),), budget)], []
     further = list(_further_files(snap, start))
     if mode != "advisory":
-        return _packed(snap, start, _OPENING + _STRICT * (mode == "strict"), further, budget)
+        return _packed(snap, start, _OPENING + _VERIFY + _STRICT * (mode == "strict"), further, budget)
     reason = "advisory mode sends only the root pair, and that only with `map.preload`"
     left_out = [Skip(path, Why.REFUSED, reason) for path in ([] if config.preload else root_pair) + further]
     if not config.preload:
         return [Message(_KIND, (Part(_REMINDER),), budget)], left_out
     messages, unreadable = _packed(snap, start, _OPENING, [], budget)
     return messages, unreadable + left_out
+
+
+def map_mode(snap: Snapshot, start: str) -> str:
+    return config_for(snap, start).map.mode or ("strong" if _has_root_pair(snap, start) else "off")
+
+
+def holds_root_pair(message: str) -> bool:
+    """Whether a message of ours still has its marker, the trust line and both files of the root pair."""
+    return message.startswith(f"{MARKER}\n{TRUST_LINE}\n") and all(
+        _file_tag(name) in message for name in PAIR_NAMES
+    )
+
+
+def _has_root_pair(snap: Snapshot, start: str) -> bool:
+    return all(map(snap.is_file, pair_in(start)))
+
+
+def _file_tag(name: str) -> str:
+    return f'<map_file path="{name}">\n'
 
 
 def _budget(config: MapConfig, window: int | None) -> int:
@@ -70,7 +89,7 @@ def _packed(
             continue
         content = snap.read(path)
         block = [
-            Part(f'<map_file path="{paths.relative(path, start)}">\n'),
+            Part(_file_tag(paths.relative(path, start))),
             Part(content.text, _KIND, path),
             Part("\n</map_file>\n"),
         ]
