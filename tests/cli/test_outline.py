@@ -12,7 +12,7 @@ def test_the_outline_nests_refs_and_lists_what_was_skipped(repo):
     assert re.search(
         r"├─ <project_context> .*\n│  └─ AGENTS.md .*\n│     └─ big.md +~4,000 +9\d.\d% █{18}", done.stdout
     )
-    assert re.search(r"Message project-map: .* 3,000\n(.*\n)*└─ .pi-map.md", done.stdout)
+    assert re.search(r"Message project-map: .* 3,000\n(.*\n)*├─ .pi-map.md .*\n└─ other text", done.stdout)
     assert done.stdout.endswith("Skipped\n  gone.md: it does not exist\n")
 
 

@@ -16,7 +16,10 @@ def watching(repo):
     repo.lay_out(PI_EXPANDS, "--- AGENTS.md\n@docs/a.md\n")
     command = [sys.executable, "-m", "agents_lsp", "check", "--watch"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, cwd=repo.root, env=repo.environ(), text=True, **pipes) as process:
+        signal.signal(signal.SIGINT, inherited)
         lines = queue.Queue()
         threading.Thread(target=lambda: [*map(lines.put, process.stdout)], daemon=True).start()
 

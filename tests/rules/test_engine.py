@@ -31,8 +31,8 @@ def test_a_failing_rule_is_reported_and_the_others_go_on(repo, monkeypatch):
 
 
 @pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
-def test_each_rule_has_its_docs_and_a_known_id(rule):
-    assert rule.id in RULE_IDS
+def test_each_rule_has_its_docs_and_the_id_of_its_module(rule):
+    assert rule.id in RULE_IDS and rule.check.__module__.endswith(rule.id.replace("-", "_"))
     assert re.findall(r"^## (.+)", rule.docs, re.M) == ["Why it matters", "Example", "How to mend it"]
 
 

@@ -69,6 +69,9 @@ def _tree(snap: Snapshot, parts: Sequence[Part]) -> _Node:
         node.own_units += utf16_length(part.text)
         if part.kind is None and part.text.strip() == closing_tag:
             section, closing_tag, files, latest = root, None, {}, {}
+    if root.own_units > sum(child.units for child in root.children) // 50:
+        root.children.append(_Node("other text", root.own_units))
+        root.own_units = 0
     return root
 
 

@@ -42,7 +42,7 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
             file.path,
             min(ref.span for ref in unseen),
             f"{hosts.subject(loads, 'do')} not follow {refs} in this file: {hosts.reasons(causes)}.",
-            f"{where} the model in words to read it.",
+            f"{where} the model in words to read {'it' if len(unseen) == 1 else 'them'}.",
             hosts.ids(loads),
             fault=file.path,
         )
