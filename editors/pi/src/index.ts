@@ -1,6 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Client } from "./client.ts";
 import { registerPrompt } from "./prompt.ts";
+import { registerReadFull } from "./read-full.ts";
 import { forgetWarnings } from "./warn.ts";
 
 export default function agentsLsp(pi: ExtensionAPI): void {
@@ -11,4 +12,5 @@ export default function agentsLsp(pi: ExtensionAPI): void {
     forgetWarnings();
   });
   registerPrompt(pi, client);
+  registerReadFull(pi, client);
 }

@@ -14,6 +14,7 @@ PROTOCOL = 1
 """The same number stands in editors/pi/src/client.ts."""
 
 _METHODS = {
+    "budget": "agents_lsp.cli.pi_budget:budget",
     "prompt": "agents_lsp.cli.pi_prompt:prompt",
     "outline": "agents_lsp.cli.pi_prompt:outline",
 }

@@ -1,0 +1,11 @@
+"""The budget against which the Pi package's `read_full` measures a file."""
+
+from typing import Any
+
+from agents_lsp.cli.pi_project import open_project
+from agents_lsp.hosts.budget import budget_for
+
+
+def budget(params: dict[str, Any]) -> dict[str, int | None]:
+    found = budget_for(*open_project(params), of_model=params.get("window"))
+    return {"window": found.context_window, "reserve": found.reserve}
