@@ -1,5 +1,6 @@
 """`read_full` in real Pi: the model gets the whole file, or an error and none of it."""
 
+import json
 import os
 
 import pytest
@@ -141,3 +142,12 @@ def test_a_hook_can_block_it(tmp_path):
     block = hook('(e) => e.input.path === "private" ? { block: true, reason: "Not that one" } : undefined')
     with PiSession(tmp_path, {"private": "TEXT", "open": "Open"} | block).running() as pi:
         assert read(pi, "private", "open") == [(True, "Not that one"), (False, "Open")]
+
+
+def test_render_knows_its_wording_without_running_pi(tmp_path):
+    with PiSession(tmp_path).running() as pi:
+        [request] = pi.prompt("Hello.")
+    previewed = json.loads(pi.agents_lsp("render", "--format", "json"))["tools"]
+    assert {"name": "read_full", "description": tools(request)["read_full"]["description"]} in previewed
+    assert "- read_full: " in system_prompt(request)
+    assert pi.agents_lsp("render").removesuffix("\n") == system_prompt(request)

@@ -36,7 +36,7 @@ export function renderResult(
   const text = result.content.map((block) => (block.type === "text" ? block.text : "")).join("");
   const tokens = tokensIn(text.length);
   const size = tokens === 0 ? "(empty)" : `(about ${figure(tokens)} ${tokens === 1 ? "token" : "tokens"})`;
-  row.state.outcome = row.isError ? text : size;
+  row.state.outcome = row.isError ? `failed: ${text}` : size;
   return new Container();
 }
 
