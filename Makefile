@@ -10,7 +10,7 @@ NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e conformance bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e conformance bench-pi bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -56,6 +56,9 @@ e2e: $(ENVIRONMENT) vsix
 conformance: $(ENVIRONMENT)
 	PYTHONPATH=tests:scripts $(BIN)/python -m conformance.replay \
 		--claude '$(CLAUDE_VERSION)' --gemini '$(GEMINI_VERSION)' --codex '$(CODEX_VERSION)' $(OPTIONS)
+
+bench-pi: $(ENVIRONMENT)
+	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/pi_package.py
 
 bench-render: $(ENVIRONMENT)
 	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/render.py

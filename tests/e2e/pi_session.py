@@ -104,9 +104,13 @@ class PiSession:
         (self.project / ".git").mkdir(parents=True, exist_ok=True)
         self.write({"~/.pi/agent/settings.json": json.dumps(SETTINGS | (settings or {})), **(files or {})})
         if package:
-            copy = self.folder / "package"
-            shutil.copytree(PACKAGE, copy, ignore=shutil.ignore_patterns("node_modules"))
-            self._run(self.program, "install", copy)
+            self.install(self.copy_package(self.folder / "package"))
+
+    def copy_package(self, place):
+        return shutil.copytree(PACKAGE, place, ignore=shutil.ignore_patterns("node_modules"))
+
+    def install(self, package, *options):
+        self._run(self.program, "install", package, *options)
 
     def write(self, files):
         """Names are relative to the project, or start with `~/`. None deletes a file."""

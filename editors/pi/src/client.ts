@@ -96,7 +96,9 @@ export class Client {
       const lastLine = complaint.trim().split("\n").pop() ?? "";
       fail(`The command ended with ${signal ?? `code ${String(code)}`}${lastLine && `: ${lastLine}`}`);
     });
-    child.stderr.setEncoding("utf8").on("data", (text: string) => (complaint = (complaint + text).slice(-1000)));
+    child.stderr
+      .setEncoding("utf8")
+      .on("data", (text: string) => (complaint = (complaint + text).slice(-1000)));
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
       const [first = "", ...others] = text.split("\n");
       const lines = [unfinished + first, ...others];

@@ -28,7 +28,8 @@ export function findCommand(cwd: string): Command {
 
   const named = process.env.AGENTS_LSP_COMMAND ?? "";
   if (path.isAbsolute(named)) return { file: named, env };
-  if (named !== path.basename(named)) throw new Error("AGENTS_LSP_COMMAND must be a name or an absolute path");
+  if (named !== path.basename(named))
+    throw new Error("AGENTS_LSP_COMMAND must be a name or an absolute path");
   const name = named || "agents-lsp";
   const fileName = process.platform === "win32" && !path.extname(name) ? `${name}.exe` : name;
   const file = outside(process.env.PATH)
@@ -44,7 +45,11 @@ export function findCommand(cwd: string): Command {
 function projectAround(cwd: string): string | undefined {
   const home = real(homedir());
   let project: string | undefined;
-  for (let folder = cwd; !isWithin(home, folder) && folder !== path.dirname(folder); folder = path.dirname(folder)) {
+  for (
+    let folder = cwd;
+    !isWithin(home, folder) && folder !== path.dirname(folder);
+    folder = path.dirname(folder)
+  ) {
     if (folder === cwd || existsSync(path.join(folder, ".git"))) project = folder;
   }
   return project;

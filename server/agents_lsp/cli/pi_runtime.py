@@ -14,7 +14,12 @@ PROTOCOL = 1
 """The same number stands in editors/pi/src/client.ts."""
 
 _METHODS = {
+    "map_scan": "agents_lsp.cli.pi_map:scan",
+    "map_edit": "agents_lsp.cli.pi_map:edit",
+    "map_answer": "agents_lsp.cli.pi_map:answer",
+    "map_init": "agents_lsp.cli.pi_map:init",
     "budget": "agents_lsp.cli.pi_budget:budget",
+    "overrides": "agents_lsp.cli.pi_prompt:overrides",
     "prompt": "agents_lsp.cli.pi_prompt:prompt",
     "outline": "agents_lsp.cli.pi_prompt:outline",
 }
@@ -27,6 +32,8 @@ def run(arguments: Namespace) -> int:
             f"The Pi package speaks protocol {arguments.protocol} and agents-lsp {__version__} speaks "
             f"{PROTOCOL}; install both from one release."
         )
+    # Every session asks about the prompt, and Pi is still starting.
+    import_module("agents_lsp.cli.pi_prompt")
     for line in sys.stdin.buffer:
         if line.strip():
             print(_answer(line), flush=True)

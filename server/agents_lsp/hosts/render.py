@@ -20,8 +20,7 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
     """Raises `RefusalError` for an unknown host, a bad config or a prompt past the limit."""
     if host_id is not None and host_id not in HOSTS:
         raise RefusalError(f"{code(host_id)} is not a host; use {listed([*map(code, HOSTS)], 'or')}.")
-    for path, span, message in config_for(snap, start).problems:
-        raise RefusalError(f"{path}:{snap.lines(path).line_of(span.start) + 1}: {message}")
+    refuse_bad_config(snap, start)
     host = HOSTS[host_id] if host_id else enabled_hosts(snap, start).default
     load = host.load(snap, start)
     refuse_if_too_large(source.content.size for source in load.sources if source.content.was_read)
@@ -47,6 +46,11 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
         # A live run assumes nothing about the files.
         doubts=(*(() if snap.inputs.live else doubts_about(snap, load)), *prompt.doubts, *unseen),
     )
+
+
+def refuse_bad_config(snap: Snapshot, start: str) -> None:
+    for path, span, message in config_for(snap, start).problems:
+        raise RefusalError(f"{path}:{snap.lines(path).line_of(span.start) + 1}: {message}")
 
 
 def _skipped(snap: Snapshot, load: Load) -> list[Skip]:

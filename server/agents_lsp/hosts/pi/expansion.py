@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agents_lsp.hosts.model import Import, Skip, Source, Why
 from agents_lsp.hosts.pi.bundle.applicable import bundle_for
-from agents_lsp.hosts.pi.settings import project_settings
+from agents_lsp.hosts.pi.settings import agent_folder, is_trusted, project_settings
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
@@ -25,6 +25,7 @@ _REF = re.compile(rf'@(?<![^ \t\n]@)(?:"([^"\n]*?)(?:"|(?=\r?\n)|\Z)|([^{_JS_SPA
 _EXPANDERS = re.compile(r"pi-file-reference|agents-lsp|editors[/\\]pi[/\\]?\Z")
 _TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
 _REFER_TO_LESS = "Refer to the files that matter"
+_UNTRUSTED = "it lies outside the project, which is not trusted"
 _ASSUMED = (
     "Plain Pi leaves refs as text; an extension that expands them is assumed. "
     "Set `pi.refs` in .agents-lsp.toml to say which holds."
@@ -56,10 +57,15 @@ def expansion_for(snap: Snapshot, start: str) -> Expansion:
             source = str(item.get("source") if isinstance(item, dict) else item)
             if _EXPANDERS.search(source) and not source.startswith(("!", "-")):
                 return Expansion("all")
+    if settings or snap.reach is Reach.MACHINE:
+        from agents_lsp.hosts.pi.package import is_installed
+
+        if is_installed(snap, start):
+            return Expansion("all")
     return Expansion("all", _ASSUMED)
 
 
-def expand(snap: Snapshot, sources: list[Source], mode: str) -> list[Source]:
+def expand(snap: Snapshot, start: str, sources: list[Source], mode: str) -> list[Source]:
     """The same sources with their imports, and then the files that those bring in."""
     scanned, references = [], []
     first_by_spelling: dict[str, Import] = {}
@@ -70,8 +76,12 @@ def expand(snap: Snapshot, sources: list[Source], mode: str) -> list[Source]:
         if source.unfollowed or mode == "off":
             scanned.append(source._replace(unfollowed=source.unfollowed or "plain Pi leaves refs as text"))
             continue
-        imports = {}
-        for found in _imports_of(snap, source.path, mode):
+        imports, fence = {}, _fence(snap, start, source.path)
+        for found in _imports_in(snap, source, mode):
+            if fence and found.files and not paths.is_within(snap.entry(found.target).real, fence):
+                found = Import(
+                    *found[:4], skip=Skip(found.target, Why.REFUSED, _UNTRUSTED, "Trust the project")
+                )
             earlier = first_by_spelling.setdefault(found.spelling, found)
             if cut_by:
                 found = _cut_off(snap, found, cut_by)
@@ -113,6 +123,22 @@ def why_not_taken(text: str, ref: Span) -> str:
         shown = f"U+{ord(before):04X}" if before.isspace() else code(before)
         return f"it takes an `@` only after a space, a tab or a line feed, and this one follows {shown}"
     return "it takes only names that hold a `.` or a `/`"
+
+
+def _fence(snap: Snapshot, start: str, holder: str) -> str | None:
+    """The folder that the refs of this file may not leave, if the project is not trusted."""
+    folder = paths.parent(holder)
+    if is_trusted(snap, start) or folder == agent_folder(snap):
+        return None
+    real = snap.entry(folder).real
+    return snap.root if paths.is_within(real, snap.root) else real
+
+
+def _imports_in(snap: Snapshot, source: Source, mode: str) -> tuple[Import, ...]:
+    """A running Pi may hold other text than the file does."""
+    if source.content.text == snap.read(source.path).text:
+        return _imports_of(snap, source.path, mode)
+    return tuple(scan(snap, source.path, source.content.text, mode))
 
 
 @query

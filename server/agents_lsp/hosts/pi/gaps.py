@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agents_lsp.hosts.pi import package
 from agents_lsp.hosts.pi.builtin_extensions import EXTENSION_OF_TOOL, mcp_servers
 from agents_lsp.hosts.pi.bundle.model import Bundle
 from agents_lsp.hosts.pi.bundle.owner import owner_of
@@ -35,8 +36,7 @@ def bundle_gaps(snap: Snapshot, start: str, bundle: Bundle, *, changes_prompt: b
     installed = {snap.entry(entry.path).real for entry in entries_for(snap, start, None)}
     if any(snap.entry(entry.path).real not in installed for entry in bundle.entries if entry.enabled):
         yield f"The bundle of {snap.label(bundle.folder)} is shown as if it were installed in Pi."
-    if changes_prompt:
-        owner = owner_of(snap, bundle)
+    if changes_prompt and ((owner := owner_of(snap, bundle)) or not package.is_installed(snap, start)):
         who = snap.label(owner.path) if owner else "an extension"
         yield f"Pi does not read {snap.label(bundle.folder)}; {who} is assumed to apply it. {_SEE_LIVE}"
 

@@ -103,5 +103,5 @@ def _load(snap: Snapshot, start: str) -> Load:
     prompts, skipped_prompts = prompt_files(snap, start)
     context, skipped_context = context_files(snap, start)
     mode, assumption = expansion.expansion_for(snap, start)
-    sources = expansion.expand(snap, prompts + context, mode)
+    sources = expansion.expand(snap, start, prompts + context, mode)
     return Load(PI, start, tuple(sources), (*skipped_prompts, *skipped_context), assumption)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from agents_lsp.hosts.pi import package
 from agents_lsp.hosts.pi.bundle.model import Bundle
 from agents_lsp.hosts.pi.expansion import expansion_for
 from agents_lsp.hosts.pi.resources.model import Presence, Resource
@@ -40,6 +41,9 @@ def influences(snap: Snapshot, start: str, bundle: Bundle | None, active: Collec
             continue
         if entry.presence is Presence.UNSEEN:
             found.append(Influence(_name(snap, entry), unknowns=("lies outside what was read",)))
+        elif package.is_ours(snap, entry):
+            # What it does to the prompt is what `render` does.
+            found.append(Influence(code(package.NAME), tools=package.TOOLS))
         elif _EXPANDER.search(entry.package or entry.path) and expansion_for(snap, start).mode != "off":
             expander = _name(snap, entry)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from agents_lsp.hosts.model import Load, Source
 from agents_lsp.hosts.pi import sections
 from agents_lsp.hosts.pi.bundle.applicable import bundle_for
-from agents_lsp.hosts.pi.bundle.apply import apply_bundle, is_subagent, why_not_applied
+from agents_lsp.hosts.pi.bundle.apply import apply_bundle, why_not_applied
 from agents_lsp.hosts.pi.bundle.subagents import subagent_prompt
 from agents_lsp.hosts.pi.expansion import expansion_for
 from agents_lsp.hosts.pi.gaps import bundle_gaps, gaps
@@ -15,10 +15,9 @@ from agents_lsp.hosts.pi.releases import release_doubts
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
 from agents_lsp.hosts.pi.settings_notes import settings_doubts, settings_notes
 from agents_lsp.hosts.pi.skills import skills_of
-from agents_lsp.hosts.pi.tools import tools_of
+from agents_lsp.hosts.pi.tools import tools_of, withheld_tools
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
 from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, Tool, source_part
-from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 
 _RUNNERS_DIFFER = "Subagent runners differ, so this is how a typical one builds the prompt."
@@ -33,7 +32,7 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         else subagent_prompt(snap, bundle, options.agent)
     )
     custom_text = "".join(part.text for part in custom)
-    withheld = config_for(snap, load.start).pi.subagent_exclude_tools if is_subagent(custom_text) else ()
+    withheld = withheld_tools(snap, load.start, custom_text)
     active = [
         tool for tool in tools_of(snap, load.start, bundle) if tool.is_active and tool.name not in withheld
     ]

@@ -11,6 +11,8 @@ from agents_lsp.hosts.prompt import Part, source_part
 
 PREAMBLE = "preamble"
 """The one section with no tags around it."""
+LOOSE = "#"
+"""Starts the name given to text that lies between the sections of a running Pi's prompt."""
 
 
 class Section(NamedTuple):
@@ -65,7 +67,9 @@ def _has_text(section: Section) -> bool:
 def assemble(sections: Iterable[Section]) -> list[Part]:
     """A section with no text is left out, tags and all."""
     runs = [
-        parts if name == PREAMBLE else [Part(f"<{name}>\n"), *parts, Part("\n"), Part(f"</{name}>")]
+        parts
+        if name == PREAMBLE or name.startswith(LOOSE)
+        else [Part(f"<{name}>\n"), *parts, Part("\n"), Part(f"</{name}>")]
         for name, parts in filter(_has_text, sections)
     ]
     return joined("\n\n", runs)

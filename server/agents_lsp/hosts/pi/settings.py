@@ -9,6 +9,16 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 PROJECT_FOLDER = ".pi"
+_GUARDED = (
+    "settings.json",
+    "mcp.json",
+    "extensions",
+    "skills",
+    "prompts",
+    "themes",
+    "SYSTEM.md",
+    "APPEND_SYSTEM.md",
+)
 
 
 @query
@@ -23,11 +33,20 @@ def is_trusted(snap: Snapshot, start: str) -> bool:
 
 
 def trust_decision(snap: Snapshot, start: str) -> bool | None:
-    """The nearest one in `trust.json`, else the user's default. None if Pi would ask."""
+    """The nearest one in `trust.json`, else the user's default. None if Pi would ask.
+
+    A running Pi's word holds, unless it trusts only because the project has nothing of its own to guard.
+    """
     decisions = json_object(snap, paths.child(agent_folder(snap), "trust.json"))
     found = (decisions.get(folder) for folder in paths.ancestors(start)) if decisions else ()
     default = {"always": True, "never": False}.get(str(user_settings(snap).get("defaultProjectTrust")))
-    return next((decision for decision in found if isinstance(decision, bool)), default)
+    decided = next((decision for decision in found if isinstance(decision, bool)), None)
+    running = snap.inputs.trusted
+    if running is None:
+        return default if decided is None else decided
+    if running and decided is None and default is False:
+        return any(name in _GUARDED for name in snap.names(paths.child(start, PROJECT_FOLDER)))
+    return running
 
 
 def project_settings(snap: Snapshot, start: str) -> dict[str, Any]:

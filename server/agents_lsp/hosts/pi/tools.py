@@ -1,9 +1,10 @@
 """The tools of a start, each with its own wording and the wording that the model gets."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi.builtin_extensions import EXTENSION_OF_TOOL, is_enabled
+from agents_lsp.hosts.pi.bundle.apply import is_subagent
 from agents_lsp.hosts.pi.bundle.builtin_tools import BUILTIN_TOOLS, default_tools
 from agents_lsp.hosts.pi.bundle.catalog import ToolEntry
 from agents_lsp.hosts.pi.bundle.model import Bundle
@@ -13,6 +14,7 @@ from agents_lsp.hosts.pi.settings import project_settings, user_settings
 from agents_lsp.hosts.pi.source.model import Extension, Tool
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, placeholder, wording_of
 from agents_lsp.hosts.prompt import Part
+from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 
 
@@ -48,6 +50,10 @@ def tools_of(snap: Snapshot, start: str, bundle: Bundle | None) -> list[PiTool]:
         )
         for name in dict.fromkeys((*active, *registered, *builtins))
     ]
+
+
+def withheld_tools(snap: Snapshot, start: str, custom_prompt: str) -> Collection[str]:
+    return config_for(snap, start).pi.subagent_exclude_tools if is_subagent(custom_prompt) else ()
 
 
 def entries_for(snap: Snapshot, start: str, bundle: Bundle | None) -> tuple[Resource, ...]:

@@ -1,5 +1,6 @@
 from collections.abc import Collection, Iterator
 
+from agents_lsp.hosts.pi import package
 from agents_lsp.hosts.pi.bundle.builtin_tools import BUILTIN_TOOLS
 from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
 from agents_lsp.hosts.pi.bundle.reader import Text, jsonc_of
@@ -39,7 +40,12 @@ def unknown_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     extensions = extensions_of(snap, bundle)
     if not all(extension.is_resolved for extension in extensions):
         return
-    known = {*BUILTIN_TOOLS, *(tool.name for extension in extensions for tool in extension.tools)}
+    # Our package may be installed for the user alone, which a check cannot see.
+    known = {
+        *BUILTIN_TOOLS,
+        *package.TOOLS,
+        *(tool.name for extension in extensions for tool in extension.tools),
+    }
     for key in _settled(snap, catalog.file.path, keys):
         if not any(matches_name(key.value, name) for name in known):
             effect = "this entry applies to nothing"

@@ -9,6 +9,7 @@ from agents_lsp.hosts.pi.bundle.record import read_record
 from agents_lsp.hosts.pi.bundle.routing import Routing, read_routing
 from agents_lsp.hosts.pi.bundle.sections import Sections, read_sections
 from agents_lsp.hosts.pi.live.model import LiveTools
+from agents_lsp.hosts.pi.package import is_ours
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
@@ -27,7 +28,7 @@ class Bundle(NamedTuple):
     routing: Routing
     sections: Sections
     entries: tuple[Resource, ...]
-    """Its extensions in load order, with those that are missing or out of reach."""
+    """Its extensions in load order, with those that are missing or out of reach. Not our own package."""
 
     @property
     def is_valid(self) -> bool:
@@ -54,7 +55,7 @@ def bundle_at(snap: Snapshot, folder: str) -> Bundle | None:
         read_catalog(snap, paths.child(folder, discovery.TOOLS_FILE)),
         read_routing(snap, paths.child(folder, discovery.ROUTING_FILE)),
         read_sections(snap, paths.child(folder, discovery.SECTIONS_FILE)),
-        loaded(snap, entries),
+        tuple(entry for entry in loaded(snap, entries) if not is_ours(snap, entry)),
     )
 
 

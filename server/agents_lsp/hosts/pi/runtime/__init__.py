@@ -1,0 +1,1 @@
+"""What the Pi package does inside a running Pi."""
