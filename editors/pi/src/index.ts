@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Client } from "./client.ts";
+import { registerMap } from "./map.ts";
 import { registerPrompt } from "./prompt.ts";
 import { registerReadFull } from "./read-full.ts";
 import { forgetWarnings } from "./warn.ts";
@@ -12,5 +13,6 @@ export default function agentsLsp(pi: ExtensionAPI): void {
     forgetWarnings();
   });
   registerPrompt(pi, client);
+  registerMap(pi, client);
   registerReadFull(pi, client);
 }
