@@ -1,5 +1,6 @@
 import pytest
 
+from agents_lsp.cli import pi_map
 from agents_lsp.hosts.pi import map_init
 from agents_lsp.syntax.summary import summary_of
 from agents_lsp.workspace.limits import RefusalError
@@ -92,6 +93,12 @@ def test_a_huge_tree_is_cut_and_says_so(repo, monkeypatch):
 
 def test_a_bad_config_stops_it(repo):
     repo.write(".agents-lsp.toml", "exclude = [")
-    with pytest.raises(RefusalError, match=r"\.agents-lsp\.toml"):
-        init(repo)
-    assert pairs(repo) == {}
+    result = pi_map.init({"cwd": str(repo.root)})
+    assert result["failed"] and ".agents-lsp.toml" in result["report"] and pairs(repo) == {}
+
+
+def test_a_git_ignored_start_is_refused(repo):
+    repo.write(".gitignore", "out/")
+    repo.write("out/a.py", "")
+    with pytest.raises(RefusalError, match="git-ignored"):
+        init(repo, "out")

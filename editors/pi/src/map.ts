@@ -30,6 +30,7 @@ interface Run {
   unsaved: Note[];
   /** The last request's messages, as other extensions left them. */
   sent: Message[];
+  compactedAt?: number;
   replies: string[];
   notice?: string;
   wasClaimRuledOn?: boolean;
@@ -85,13 +86,13 @@ export function registerMap(pi: ExtensionAPI, client: Client): void {
     run.prompt = undefined;
   });
 
-  pi.on("session_compact", () => {
-    if (scanner.isActive) scanner.invalidate();
-    scanner.reminded = [];
-  });
-
   pi.on("context", (event, ctx) =>
     contained(ctx, async () => {
+      // Unlike `session_compact`, this also shows a compaction that an extension has written itself.
+      const [first] = event.messages;
+      const compactedAt = first?.role === "compactionSummary" ? first.timestamp : undefined;
+      if (compactedAt !== run.compactedAt) scanNext();
+      run.compactedAt = compactedAt;
       await scanIfDue(ctx, () => event.messages);
       run.sent = scanner.withoutStaleCopies(withUnsaved(event.messages));
       return { messages: run.sent };

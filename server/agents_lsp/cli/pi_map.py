@@ -1,12 +1,12 @@
 """The project map's methods of `agents-lsp pi-runtime`."""
 
-import os
 from typing import Any
 
-from agents_lsp.hosts.discovery import open_snapshot
+from agents_lsp.cli.pi_project import open_project
 from agents_lsp.hosts.pi import map_runtime
+from agents_lsp.hosts.render import refuse_bad_config
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+from agents_lsp.workspace.snapshot import Snapshot
 
 
 def scan(params: dict[str, Any]) -> dict[str, Any]:
@@ -39,7 +39,6 @@ def init(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _project(params: dict[str, Any]) -> tuple[Snapshot, str]:
-    """The links of an untrusted project lead nowhere outside it."""
-    start = os.path.realpath(params["cwd"])
-    reach = Reach.MACHINE if params.get("trusted") else Reach.REPOSITORY
-    return open_snapshot(start, Inputs.of_process(), reach=reach), start
+    snap, start = open_project(params)
+    refuse_bad_config(snap, start)
+    return snap, start

@@ -33,8 +33,6 @@ def write_map(snap: Snapshot, start: str) -> str:
         raise RefusalError(f"{start} is no project. Start Pi in the folder that is to be mapped.")
     if not snap.is_folder(start):
         raise RefusalError(f"{start} is {snap.entry(start).kind.value}, so it is not mapped.")
-    for path, _, message in config_for(snap, start).problems:
-        raise RefusalError(f"{path}: {message}")
     mapped, is_cut = _folders_to_map(snap, start)
     written, kept, failures = 0, [], []
     # The root pair comes last: it is what makes the map active.

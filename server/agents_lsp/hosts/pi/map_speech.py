@@ -47,8 +47,8 @@ def claims_architecture(reply: str) -> bool:
 
 def justification_in(replies: Iterable[str]) -> str | None:
     """The last one given. The placeholder from our own demand is none."""
-    reasons = [match[1].strip(" \t\r*_") for reply in replies for match in _JUSTIFICATION.finditer(reply)]
+    reasons: list[str] = [each for reply in replies for each in _JUSTIFICATION.findall(reply)]
     for reason in reversed(reasons):
         if sum(map(str.isalpha, re.sub(r"<[^<>]*>", "", reason))) >= _FEWEST_LETTERS:
-            return reason
+            return reason.strip(" \t\r*_")
     return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from agents_lsp.hosts.model import Skip, Why
 from agents_lsp.hosts.pi.map_files import PAIR_NAMES, map_folders, pair_in
+from agents_lsp.hosts.pi.settings import is_trusted
 from agents_lsp.hosts.prompt import Message, Part
 from agents_lsp.syntax.display import plural
 from agents_lsp.syntax.lines import utf16_length
@@ -86,6 +87,9 @@ def _packed(
     for path in (*root_pair, *further):
         if stopped_at:
             skipped.append(Skip(path, Why.REFUSED, f"{over} ends at {snap.label(stopped_at)}"))
+            continue
+        if not paths.is_within(snap.entry(path).real, snap.root) and not is_trusted(snap, start):
+            skipped.append(Skip(path, Why.REFUSED, "it leads outside the project, which is not trusted"))
             continue
         content = snap.read(path)
         block = [
