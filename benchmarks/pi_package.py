@@ -2,7 +2,7 @@
 
 usage: pi_package.py [ROUNDS]
 
-The first turn runs from Pi's launch to its first answer. The model answers at once, so that all the time is Pi's.
+The first turn runs from Pi's launch to its first answer. The model answers at once, so all the time is Pi's.
 Exits with 1 if the first turn misses the goal. `pi` must be on the PATH; `make bench-pi` sees to that.
 """
 
@@ -40,9 +40,7 @@ def main(rounds: int) -> int:
     for index, name in enumerate(("first turn", "later turns")):
         with_it, without = (statistics.median(pair[side][index] for pair in times) * 1000 for side in (0, 1))
         ratios.append(with_it / without)
-        print(
-            f"{name:12} with the package {with_it:7.1f} ms   without {without:7.1f} ms   ratio {ratios[-1]:.2f}"
-        )
+        print(f"{name:12} with it {with_it:7.1f} ms   without {without:7.1f} ms   ratio {ratios[-1]:.2f}")
     print(f"Medians of {rounds} rounds. The goal for the first turn is a ratio under {GOAL}.")
     return ratios[0] >= GOAL
 

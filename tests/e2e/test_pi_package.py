@@ -115,7 +115,11 @@ def test_sections_of_earlier_and_later_extensions_survive(tmp_path):
 
 
 def test_a_built_in_section_survives(tmp_path):
-    pi = PiSession(tmp_path, REFS, settings={"defaultTools": ["+codemode"]})
+    tool = """export default (pi) => pi.registerTool({
+      name: "far", label: "Far", description: "Far", exposure: "codemode",
+      parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }) });"""
+    files = REFS | {"~/.pi/agent/extensions/far.ts": tool}
+    pi = PiSession(tmp_path, files, settings={"defaultTools": ["+codemode"]})
     sent = system_prompt(two_turns(pi))
     assert "<codemode>" in sent and "STYLE" in sent
 
@@ -229,6 +233,22 @@ def test_without_an_answer_pi_goes_on_unchanged(tmp_path, script, cause):
     text = system_prompt(two_turns(pi))
     assert "STYLE" not in text and "OUR" not in text
     assert [cause in each for each in pi.notifications] == [True]
+
+
+def test_a_failure_halfway_takes_the_overrides_back(tmp_path):
+    answers_once = f'#!/bin/sh\nhead -n 1 | {SCRIPTS}/agents-lsp "$@"\n'
+    pi = PiSession(tmp_path, REFS | BUNDLE | {"~/command": answers_once})
+    (pi.home / "command").chmod(0o755)
+    pi.env["AGENTS_LSP_COMMAND"] = str(pi.home / "command")
+    request = two_turns(pi)
+    assert "OUR" not in json.dumps(request) and len(pi.notifications) == 1
+
+
+def test_a_live_render_agrees(tmp_path):
+    pi = PiSession(tmp_path, REFS)
+    pi.install(RELEASE_KIT)
+    sent = system_prompt(two_turns(pi))
+    assert json.loads(pi.agents_lsp("render", "--live", "--format", "json"))["text"] == sent
 
 
 def test_no_program_or_module_of_the_project_is_run(tmp_path):

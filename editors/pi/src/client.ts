@@ -1,7 +1,7 @@
 /** The line to `agents-lsp pi-runtime`, which makes every decision. */
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import path from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { findCommand } from "./command.ts";
@@ -114,9 +114,9 @@ export class Client {
     });
     // Only the timer of an open question keeps Pi alive. A broken pipe is reported by "close".
     child.unref();
-    for (const pipe of [child.stdin, child.stdout, child.stderr] as Socket[]) {
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) {
       pipe.on("error", () => undefined);
-      (pipe as Partial<Socket>).unref?.();
+      if (pipe instanceof Socket) pipe.unref();
     }
     process.once("exit", this.kill);
   }

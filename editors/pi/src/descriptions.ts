@@ -5,7 +5,7 @@ const WAYS = [
   ...["tools", "function", "custom"], // OpenAI, Anthropic, Mistral
   ...["config", "functionDeclarations"], // Google
   ...["toolConfig", "toolSpec"], // Bedrock
-  ...["context", "messages", "input", "toolsAdded"], // Tools that are declared in mid-conversation
+  ...["context", "messages", "input", "toolsAdded", "tool", "definition"], // Declared in mid-conversation
 ];
 
 /** Returns a copy, as the payload may share objects with Pi's own state. */
@@ -18,7 +18,8 @@ export function withDescriptions(value: unknown, descriptions: ReadonlyMap<strin
     copy.description =
       descriptions.get(copy.name) ?? descriptions.get(copy.name.toLowerCase()) ?? copy.description;
   }
-  for (const key of WAYS) {
+  // The content of other messages holds calls, whose arguments may look like a declaration.
+  for (const key of copy.role === "system" ? [...WAYS, "content"] : WAYS) {
     if (key in copy) copy[key] = withDescriptions(copy[key], descriptions);
   }
   return copy;

@@ -18,6 +18,12 @@ interface Overrides {
   withheld: string[];
 }
 
+interface OwnWording {
+  snippets: Record<string, string>;
+  guidelines: Record<string, string[]>;
+  promptGuidelines: string[];
+}
+
 interface Rewritten {
   /** Absent if Pi's own text stands. */
   text?: string;
@@ -27,15 +33,20 @@ interface Rewritten {
 export function registerPrompt(pi: ExtensionAPI, client: Client): void {
   const answers = new Map<string, { question: string; answer: unknown }>();
   /** The options of the run that is about to start, and the tools' wording before our overrides. */
-  let starting: { options: Options; ownWording: object } | undefined;
+  let starting: { options: Options; ownWording: OwnWording } | undefined;
   let lastBuilt: object | undefined;
   let customPrompt: string | undefined;
+  /** After one failure nothing is applied, rather than half of it. */
+  let hasFailed = false;
 
   /** A turn whose input is the same as the last one's costs no round trip. */
   async function ask<T>(ctx: ExtensionContext, method: string, params: object): Promise<T | undefined> {
+    if (hasFailed) return undefined;
     const question = JSON.stringify(params);
     if (answers.get(method)?.question !== question) {
-      answers.set(method, { question, answer: await client.ask<T>(ctx, method, params) });
+      const answer = await client.ask<T>(ctx, method, params);
+      answers.set(method, { question, answer });
+      hasFailed = answer === undefined;
     }
     return answers.get(method)?.answer as T | undefined;
   }
@@ -54,8 +65,10 @@ export function registerPrompt(pi: ExtensionAPI, client: Client): void {
     return overrides;
   }
 
-  function ownWordingOf(options: Options): object {
-    const ofTools = Object.fromEntries(pi.getAllTools().map((tool) => [tool.name, tool.promptGuidelines]));
+  function ownWordingOf(options: Options): OwnWording {
+    const ofTools = Object.fromEntries(
+      pi.getAllTools().map((tool) => [tool.name, tool.promptGuidelines ?? []]),
+    );
     return {
       snippets: { ...options.toolSnippets },
       guidelines: { ...(options.toolGuidelines ?? ofTools) },
@@ -64,7 +77,7 @@ export function registerPrompt(pi: ExtensionAPI, client: Client): void {
   }
 
   /** With `ownWording`, the overrides are spliced into the text. */
-  function describe(text: string, options: Options, ownWording?: object): object {
+  function describe(text: string, options: Options, ownWording?: OwnWording): object {
     return {
       text,
       active: pi.getActiveTools(),
@@ -86,6 +99,7 @@ export function registerPrompt(pi: ExtensionAPI, client: Client): void {
 
   pi.on("session_start", (_event, ctx) => {
     answers.clear();
+    hasFailed = false;
     starting = lastBuilt = undefined;
     client.start(ctx.cwd);
   });
@@ -117,7 +131,12 @@ export function registerPrompt(pi: ExtensionAPI, client: Client): void {
     await overrideWording(ctx, options);
     const text = ctx.getSystemPrompt();
     const isForced = options.forceSystemPrompt !== undefined;
-    const final = (await rewrite(ctx, describe(text, options, isForced ? ownWording : undefined))) ?? text;
+    const rewritten = await rewrite(ctx, describe(text, options, isForced ? ownWording : undefined));
+    if (hasFailed) {
+      options.toolSnippets = ownWording.snippets;
+      options.toolGuidelines = ownWording.guidelines;
+    }
+    const final = rewritten ?? ctx.getSystemPrompt();
     if (final !== recorded) options.forceSystemPrompt = final;
   });
 
