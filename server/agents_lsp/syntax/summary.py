@@ -26,7 +26,7 @@ _LINE_MARKS = re.compile(r"^[ \t]*(?://[/!]?|--+|;+|%+|#+)", re.M)
 _LICENCE = re.compile(r"copyright\b|©|SPDX-|@license|licen[sc]ed (?:to|under)|all rights reserved", re.I)
 _FOR_A_TOOL = re.compile(
     r"-\*-|(?:en)?coding[:=]|vim?:|eslint|prettier-|biome-|@ts-|@flow|<reference|go:build|\+build|noqa"
-    r"|(?:pylint|mypy|ruff|flake8|pyright|type|fmt|frozen_string_literal):|shellcheck |syntax="
+    r"|(?:pylint|mypy|ruff|flake8|pyright|type|fmt|frozen_string_literal):|shellcheck |syntax=|:schema "
 )
 
 
