@@ -166,3 +166,10 @@ def test_neither_the_provider_nor_an_mcp_server_is_reached(repo):
             server.accept()
     assert ours["budget"]["context_window"] == 128_000
     assert not marker.exists() and "MCP" in ours["notes"][0]
+
+
+def test_a_bundle_with_only_a_prompt_folder_starts(repo):
+    repo.lay_out(
+        '--- package.json\n{ "pi": {} }\n--- config/prompt/preamble.md\nOurs\n--- AGENTS.md\nBe brief.\n'
+    )
+    assert "Be brief." in render(repo)["text"]

@@ -95,7 +95,8 @@ def _install(snap: Snapshot, settings: dict[str, Any], start: str, bundle: Bundl
     if start != root:
         # Pi reads `.pi` in the start folder alone.
         settings["extensions"] = [*_list(settings, "extensions"), *(each.path for each in found)]
-    if not is_package(snap, root):
+    # Pi takes a package that offers nothing for an extension, and fails to load it.
+    if not (is_package(snap, root) and any(package_resources(snap, root, kind) for kind in ResourceType)):
         return
     # A project may load its own package through a small extension, and Pi refuses a tool that comes twice.
     own = (each for each in found if not each.is_third_party)
