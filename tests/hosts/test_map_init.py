@@ -1,7 +1,7 @@
 import pytest
 
-from agents_lsp.cli import pi_map
-from agents_lsp.hosts.pi import map_init
+from agents_lsp.cli.pi_runtime import map as pi_map
+from agents_lsp.hosts.pi.maps import init as map_init
 from agents_lsp.syntax.summary import summary_of
 from agents_lsp.workspace.limits import RefusalError
 

@@ -1,7 +1,7 @@
 import pytest
 
-from agents_lsp.hosts.pi import map_runtime, map_speech
-from agents_lsp.hosts.pi.project_map import TRUST_LINE
+from agents_lsp.hosts.pi.maps import runtime, speech
+from agents_lsp.hosts.pi.maps.message import TRUST_LINE
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"
 
@@ -15,14 +15,14 @@ def project(repo, mode):
 
 def test_the_map_is_injected_only_when_absent_or_out_of_date(repo):
     where = project(repo, "strong")
-    first = map_runtime.scan(*where, None, [])
+    first = runtime.scan(*where, None, [])
     assert str(repo.path(MAP)) in first.watch and not first.display
     stale = first.inject.replace("Index", "Old")
-    assert map_runtime.scan(*where, None, [stale]).inject == first.inject
-    present = map_runtime.scan(*where, None, [stale, first.inject])
+    assert runtime.scan(*where, None, [stale]).inject == first.inject
+    present = runtime.scan(*where, None, [stale, first.inject])
     assert (present.inject, present.keep, present.notice) == (None, 1, None)
-    assert map_runtime.scan(*where, None, [], unchanged=first.digest).inject == first.inject
-    assert map_runtime.scan(*where, None, [first.inject], unchanged=first.digest).watch is None
+    assert runtime.scan(*where, None, [], unchanged=first.digest).inject == first.inject
+    assert runtime.scan(*where, None, [first.inject], unchanged=first.digest).watch is None
 
 
 @pytest.mark.parametrize(
@@ -37,18 +37,18 @@ def test_the_map_is_injected_only_when_absent_or_out_of_date(repo):
 )
 def test_reminders_follow_the_mode_and_come_once(repo, mode, prompt, word):
     where = project(repo, mode)
-    reminder = map_runtime.scan(*where, None, [], request=prompt).reminder
+    reminder = runtime.scan(*where, None, [], request=prompt).reminder
     assert word in reminder if word else reminder is None
-    assert map_runtime.scan(*where, None, [], request=prompt, reminded=[reminder]).reminder is None
+    assert runtime.scan(*where, None, [], request=prompt, reminded=[reminder]).reminder is None
 
 
 @pytest.mark.parametrize("mode", ["strong", "strict"])
 @pytest.mark.parametrize("lost", [TRUST_LINE, f'<map_file path="{MAP}">'])
 def test_only_strict_blocks_and_only_without_the_root_pair_or_the_trust_line(repo, mode, lost):
     where = project(repo, mode)
-    whole = map_runtime.scan(*where, None, []).inject
-    assert map_runtime.rule_on_edit(*where, [whole], []) == (None, None)
-    assert bool(map_runtime.rule_on_edit(*where, [whole.replace(lost, "")], []).demand) == (mode == "strict")
+    whole = runtime.scan(*where, None, []).inject
+    assert runtime.rule_on_edit(*where, [whole], []) == (None, None)
+    assert bool(runtime.rule_on_edit(*where, [whole.replace(lost, "")], []).demand) == (mode == "strict")
 
 
 @pytest.mark.parametrize(
@@ -62,4 +62,4 @@ def test_only_strict_blocks_and_only_without_the_root_pair_or_the_trust_line(rep
     ],
 )
 def test_what_counts_as_a_justification(reply, reason):
-    assert map_speech.justification_in([reply]) == reason
+    assert speech.justification_in([reply]) == reason

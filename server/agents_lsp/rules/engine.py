@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from agents_lsp.hosts.discovery import start_folders
 from agents_lsp.hosts.pi.bundle.discovery import prompt_folders
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.hosts.pi.map_files import map_folders, pair_in
+from agents_lsp.hosts.pi.maps.files import map_folders, pair_in
 from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.hosts.starts import start_in
 from agents_lsp.rules.files.unreadable_file import unreadable_text

@@ -62,7 +62,7 @@ class Pi(Host):
         return live_prompt(snap, start, static, snap.inputs.live)
 
     def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
-        from agents_lsp.hosts.pi.project_map import project_map
+        from agents_lsp.hosts.pi.maps.message import project_map
 
         return project_map(snap, start, window)
 

@@ -1,7 +1,7 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.map_files import pair_in
+from agents_lsp.hosts.pi.maps.files import pair_in
 from agents_lsp.rules.model import Finding, Fix, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span

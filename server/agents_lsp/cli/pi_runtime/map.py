@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from agents_lsp.cli.pi_project import open_project
-from agents_lsp.hosts.pi import map_runtime
+from agents_lsp.cli.pi_runtime.project import open_project
+from agents_lsp.hosts.pi.maps import runtime
 from agents_lsp.hosts.render import refuse_bad_config
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
 
 def scan(params: dict[str, Any]) -> dict[str, Any]:
-    return map_runtime.scan(
+    return runtime.scan(
         *_project(params),
         params.get("window"),
         params["copies"],
@@ -22,15 +22,15 @@ def scan(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def edit(params: dict[str, Any]) -> dict[str, Any]:
-    return map_runtime.rule_on_edit(*_project(params), params["copies"], params["replies"])._asdict()
+    return runtime.rule_on_edit(*_project(params), params["copies"], params["replies"])._asdict()
 
 
 def answer(params: dict[str, Any]) -> dict[str, Any]:
-    return map_runtime.rule_on_answer(*_project(params), params["copies"], params["replies"])._asdict()
+    return runtime.rule_on_answer(*_project(params), params["copies"], params["replies"])._asdict()
 
 
 def init(params: dict[str, Any]) -> dict[str, Any]:
-    from agents_lsp.hosts.pi.map_init import write_map
+    from agents_lsp.hosts.pi.maps.init import write_map
 
     try:
         return {"report": write_map(*_project(params)), "failed": False}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents_lsp.cli.pi_project import open_project
+from agents_lsp.cli.pi_runtime.project import open_project
 from agents_lsp.hosts.budget import budget_for
 
 

@@ -8,9 +8,9 @@ import hashlib
 from typing import NamedTuple
 
 from agents_lsp.hosts.budget import budget_for
-from agents_lsp.hosts.pi import map_speech
-from agents_lsp.hosts.pi.map_files import pair_in
-from agents_lsp.hosts.pi.project_map import HINT, MARKER, holds_root_pair, map_mode, project_map
+from agents_lsp.hosts.pi.maps import speech
+from agents_lsp.hosts.pi.maps.files import pair_in
+from agents_lsp.hosts.pi.maps.message import HINT, MARKER, holds_root_pair, map_mode, project_map
 from agents_lsp.hosts.prompt import Message
 from agents_lsp.syntax.display import plural, printable
 from agents_lsp.workspace import paths
@@ -19,7 +19,7 @@ from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 
 _VERIFY = "Before you edit, verify in the source what the project map says. The source decides."
 _CONSULT = "The project map can route this question: start at .pi-map.index.md, and confirm in the source."
-_HOW = f'a line of its own, "{map_speech.BYPASS} <your reason>", which the user will see'
+_HOW = f'a line of its own, "{speech.BYPASS} <your reason>", which the user will see'
 _BLOCKED = (
     "Not done: the project map is strict, and its root pair or trust line is not in your context. "
     f"Make the map with project_map_init if there is none, or repeat the call in a reply that has {_HOW}."
@@ -87,7 +87,7 @@ def rule_on_edit(snap: Snapshot, start: str, copies: list[str], replies: list[st
 
 
 def rule_on_answer(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Ruling:
-    is_claim = any(map(map_speech.claims_architecture, replies))
+    is_claim = any(map(speech.claims_architecture, replies))
     return _ruling(replies, _CARRY) if is_claim and _is_bypass(snap, start, copies) else Ruling()
 
 
@@ -96,19 +96,19 @@ def _is_bypass(snap: Snapshot, start: str, copies: list[str]) -> bool:
 
 
 def _ruling(replies: list[str], demand: str) -> Ruling:
-    reason = map_speech.justification_in(replies)
+    reason = speech.justification_in(replies)
     return Ruling(notice=f"Project map bypassed: {printable(reason)}") if reason else Ruling(demand)
 
 
 def _reminder(mode: str, text: str, request: str, is_editing: bool) -> str | None:
-    is_about_architecture = map_speech.asks_about_architecture(request)
+    is_about_architecture = speech.asks_about_architecture(request)
     if mode == "strict" and is_about_architecture and not holds_root_pair(text):
         return _CARRY
     if text == HINT:
         return None
     if mode == "advisory":
         return _CONSULT if is_about_architecture else None
-    return _VERIFY if is_editing or map_speech.asks_for_a_change(request) else None
+    return _VERIFY if is_editing or speech.asks_for_a_change(request) else None
 
 
 def _notice(message: Message, copies: list[str]) -> str | None:

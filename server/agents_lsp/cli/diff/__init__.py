@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from agents_lsp.cli.diff_changes import Changes
-from agents_lsp.cli.diff_markdown import comment
+from agents_lsp.cli.diff.changes import Changes
+from agents_lsp.cli.diff.markdown import comment
 from agents_lsp.cli.targets import existing
 from agents_lsp.cli.terminal import ExitCode, Painter, note
 from agents_lsp.hosts.discovery import project_folder

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agents_lsp.hosts.model import Skip, Why
-from agents_lsp.hosts.pi.map_files import PAIR_NAMES, map_folders, pair_in
+from agents_lsp.hosts.pi.maps.files import PAIR_NAMES, map_folders, pair_in
 from agents_lsp.hosts.pi.settings import is_trusted
 from agents_lsp.hosts.prompt import Message, Part
 from agents_lsp.syntax.display import plural

@@ -4,7 +4,7 @@ import io
 from functools import cache
 from typing import Any
 
-from agents_lsp.cli.pi_project import open_project
+from agents_lsp.cli.pi_runtime.project import open_project
 from agents_lsp.hosts.pi.bundle.model import Bundle
 from agents_lsp.hosts.pi.runtime import rewrite
 from agents_lsp.hosts.pi.runtime.built import Built

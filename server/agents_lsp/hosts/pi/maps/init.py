@@ -5,7 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi.map_files import PAIR_NAMES, pair_in
+from agents_lsp.hosts.pi.maps.files import PAIR_NAMES, pair_in
 from agents_lsp.syntax.display import listed, plural, printable
 from agents_lsp.syntax.summary import summary_of
 from agents_lsp.workspace import paths

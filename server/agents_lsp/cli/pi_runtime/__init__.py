@@ -14,14 +14,14 @@ PROTOCOL = 1
 """The same number stands in editors/pi/src/client.ts."""
 
 _METHODS = {
-    "map_scan": "agents_lsp.cli.pi_map:scan",
-    "map_edit": "agents_lsp.cli.pi_map:edit",
-    "map_answer": "agents_lsp.cli.pi_map:answer",
-    "map_init": "agents_lsp.cli.pi_map:init",
-    "budget": "agents_lsp.cli.pi_budget:budget",
-    "overrides": "agents_lsp.cli.pi_prompt:overrides",
-    "prompt": "agents_lsp.cli.pi_prompt:prompt",
-    "outline": "agents_lsp.cli.pi_prompt:outline",
+    "map_scan": "agents_lsp.cli.pi_runtime.map:scan",
+    "map_edit": "agents_lsp.cli.pi_runtime.map:edit",
+    "map_answer": "agents_lsp.cli.pi_runtime.map:answer",
+    "map_init": "agents_lsp.cli.pi_runtime.map:init",
+    "budget": "agents_lsp.cli.pi_runtime.budget:budget",
+    "overrides": "agents_lsp.cli.pi_runtime.prompt:overrides",
+    "prompt": "agents_lsp.cli.pi_runtime.prompt:prompt",
+    "outline": "agents_lsp.cli.pi_runtime.prompt:outline",
 }
 """Each function takes the request's `params`, and returns what JSON can hold."""
 
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
             f"{PROTOCOL}; install both from one release."
         )
     # Every session asks about the prompt, and Pi is still starting.
-    import_module("agents_lsp.cli.pi_prompt")
+    import_module("agents_lsp.cli.pi_runtime.prompt")
     for line in sys.stdin.buffer:
         if line.strip():
             print(_answer(line), flush=True)

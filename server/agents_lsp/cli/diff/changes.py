@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from agents_lsp.cli.diff_lines import hunks
+from agents_lsp.cli.diff.lines import hunks
 from agents_lsp.hosts.prompt import Prompt
 from agents_lsp.syntax.display import printable
 from agents_lsp.workspace.limits import estimate_tokens

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from agents_lsp.cli.diff_changes import Changes, Row
+from agents_lsp.cli.diff.changes import Changes, Row
 from agents_lsp.syntax.display import backticks_around, plural, printable
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and a pipeline may add a line.
