@@ -104,17 +104,20 @@ def expand(snap: Snapshot, start: str, sources: list[Source], mode: str) -> list
 def scan(snap: Snapshot, holder: str, text: str, mode: str) -> Iterator[Import]:
     """The refs in `text`, each as if it were the only one."""
     base = os.path.dirname(holder)
+    for span, spelling in mentions(text):
+        name = spelling.removesuffix("/")
+        in_home = name.startswith("~")
+        target = (
+            paths.resolve(snap.inputs.home, name[1:].lstrip("/")) if in_home else paths.resolve(base, name)
+        )
+        yield Import(holder, span, spelling, target, *_resolve(snap, target, name, mode))
+
+
+def mentions(text: str) -> Iterator[tuple[Span, str]]:
     for match in _REF.finditer(text):
         spelling = match[2] or match[1]
         if "." in spelling or "/" in spelling:
-            name = spelling.removesuffix("/")
-            in_home = name.startswith("~")
-            target = (
-                paths.resolve(snap.inputs.home, name[1:].lstrip("/"))
-                if in_home
-                else paths.resolve(base, name)
-            )
-            yield Import(holder, Span(*match.span()), spelling, target, *_resolve(snap, target, name, mode))
+            yield Span(*match.span()), spelling
 
 
 def why_not_taken(text: str, ref: Span) -> str:
