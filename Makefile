@@ -2,6 +2,8 @@ PYTHON ?= python3
 
 BIN := .venv/bin
 ENVIRONMENT := .venv/.installed
+AGNIX_VERSION := 0.59.3
+AGNIX := .tools/agnix-$(AGNIX_VERSION)/bin/agnix
 # Runs a command with this checkout's agents-lsp, and shows it as a user would type it.
 as_user = echo '$$ $(1)'; PATH="$(CURDIR)/$(BIN):$$PATH" $(1)
 # Each of these folders has a package-lock.json and the npm scripts `lint` and `test`.
@@ -10,7 +12,7 @@ NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e conformance bench-pi bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e conformance bench bench-pi bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -57,11 +59,20 @@ conformance: $(ENVIRONMENT)
 	PYTHONPATH=tests:scripts $(BIN)/python -m conformance.replay \
 		--claude '$(CLAUDE_VERSION)' --gemini '$(GEMINI_VERSION)' --codex '$(CODEX_VERSION)' $(OPTIONS)
 
+# A missed goal fails the target, but only after everything has been measured.
+bench: $(ENVIRONMENT) $(AGNIX)
+	@missed=0; \
+		$(BIN)/python benchmarks/check.py $(AGNIX) || missed=1; \
+		exit $$missed
+
 bench-pi: $(ENVIRONMENT)
 	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/pi_package.py
 
 bench-render: $(ENVIRONMENT)
 	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/render.py
+
+$(AGNIX): | $(ENVIRONMENT)
+	$(BIN)/python -m pip install -qq --disable-pip-version-check --target $(@D:/bin=) agnix==$(AGNIX_VERSION)
 
 %/node_modules/.installed: %/package-lock.json
 	$(NPM) --prefix $* ci --no-audit --no-fund
