@@ -33,9 +33,13 @@ def test_an_editing_session_in_vs_code(repo):
     # Short paths: they show in the screenshots, and code-server puts a socket in the home folder.
     with tempfile.TemporaryDirectory(prefix="") as folder:
         shop = shutil.copytree(ROOT / "examples" / "shop", Path(folder, "shop"))
+        programs = Path(folder, "bin")
+        programs.mkdir()
         environ |= {
+            "PI": program("pi"),
+            "EMPTY_ON_PATH": str(programs),
             "HOME": str(Path(folder, "home")),
-            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), environ["PATH"]]),
+            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), str(programs), environ["PATH"]]),
             "CODE_SERVER_PREFIX": str(Path(program("code-server")).parents[1]),
             "CHROMIUM": program("chromium"),
             "VSIX": str(VSIX),

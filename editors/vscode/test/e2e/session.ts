@@ -1,7 +1,7 @@
 /** One editing session in a copy of examples/shop. Each step starts where the one before ended. */
 
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
 import { required, Workbench, writeSettings } from "./workbench.ts";
@@ -181,6 +181,16 @@ step("picker", "the picker switches the prompt between hosts", async () => {
   await code.screenshot("claude");
   await pick(/^Pi/);
   await total.waitFor();
+});
+
+step("live", "a live run takes a command, and says why it cannot start", async () => {
+  const run = () => code.palette(">Agents: Run Pi and Show Its Prompt");
+  await run();
+  await code.find(".notification-toast", "on the PATH").waitFor();
+  await code.palette(">Notifications: Clear All Notifications");
+  symlinkSync(required("PI"), path.join(required("EMPTY_ON_PATH"), "pi"));
+  await run();
+  await code.editor("Live Prompt").getByText("refund_order").first().waitFor();
 });
 
 step("missing", "a wrong server path is explained", async () => {
