@@ -14,7 +14,6 @@ from agents_lsp.workspace.tree import tree
 
 # A document that thousands of starts import cannot wait for them all on each keystroke.
 _MOST_SUBJECTS_IN_A_HURRY = 8
-_SPARE_ANSWERS = 5000
 
 
 class Repository:
@@ -25,7 +24,6 @@ class Repository:
         self._reports: dict[str, Report] = {}
         self._folders: tuple[str, ...] = ()
         self._swept_revision: int | None = None
-        self._most_answers: int | None = None
 
     @property
     def is_swept(self) -> bool:
@@ -58,7 +56,7 @@ class Repository:
 
         If the snapshot changes, start a new sweep. It passes quickly over what is done.
         """
-        self._drop_unused_answers()
+        self._leave_ignored_folders()
         snap = self.snap
         involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
         failures = list(unsearched_folders(snap))
@@ -93,21 +91,19 @@ class Repository:
             self._reports[path] = report
             yield path if is_new else None
         self.failures = list(dict.fromkeys(failures))
-        self._most_answers = self._most_answers or snap.remembered * 5 // 4 + _SPARE_ANSWERS
+        snap.drop_unused()
 
     def mark_swept(self) -> None:
         """After a sweep that failed too: until something changes, another would fail the same way."""
         self._swept_revision = self.snap.revision
 
-    def _drop_unused_answers(self) -> None:
-        """Each half-typed name leaves answers behind, and a newly ignored folder would stay watched."""
+    def _leave_ignored_folders(self) -> None:
+        """A newly ignored folder would stay watched."""
         snap = self.snap
         before, self._folders = self._folders, tree(snap).folders
         left = set(before).difference(self._folders) if before is not self._folders else ()
-        is_bloated = self._most_answers is not None and snap.remembered > self._most_answers
-        if is_bloated or any(snap.is_ignored(folder, is_folder=True) for folder in left):
+        if any(snap.is_ignored(folder, is_folder=True) for folder in left):
             snap.forget_all()
-            self._most_answers = None
 
 
 @query

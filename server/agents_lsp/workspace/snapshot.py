@@ -18,7 +18,6 @@ from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, TooLargeErr
 CONFIG_NAME = ".agents-lsp.toml"
 _MOST_LINK_HOPS = 40
 _DEEPEST_PATH = 128
-_PLAIN_KINDS = (Kind.FILE, Kind.FOLDER)
 _IgnoreRules = tuple[tuple[str, PatternList], ...]
 
 
@@ -90,17 +89,18 @@ class Snapshot(Memo):
         """What lies at `path`. Inside the repository letter case counts, whatever the disk thinks."""
         if self.reach is not Reach.MACHINE:
             folder, _, name = path.rpartition(os.sep)
-            names, rules = self._plain_folder(folder) if path.count(os.sep) <= _DEEPEST_PATH else ({}, ())
-            kind = names.get(name)
-            if kind in _PLAIN_KINDS and name != "node_modules":
+            plain = self._plain_folder(folder) if path.count(os.sep) <= _DEEPEST_PATH else None
+            if plain and name != "node_modules":
+                names, rules = plain
                 for _, patterns in rules:
                     if patterns.may_match(name):
                         break
                 else:
-                    return Entry(kind, path)
+                    if (kind := names.get(name, Kind.MISSING)) is not Kind.LINK:
+                        return Entry(kind, path)
             return self._find(path, 0)
         found = entry_on_disk(path)
-        if self._dependents is not None:
+        if self.tracked:
             # Only a listing can tell that this answer has changed.
             self.listing(os.path.realpath(os.path.dirname(path)))
             self.listing(os.path.dirname(found.real))
@@ -232,18 +232,18 @@ class Snapshot(Memo):
         self._read_at_or_below.clear()
 
     def _note_read(self, folder: str) -> None:
-        if self._dependents is not None and folder not in self._folders_read:
+        if self.tracked and folder not in self._folders_read:
             self._folders_read.add(folder)
             self._read_at_or_below.update(paths.ancestors(folder))
 
     @query
-    def _plain_folder(self, folder: str) -> tuple[Mapping[str, Kind], _IgnoreRules]:
+    def _plain_folder(self, folder: str) -> tuple[Mapping[str, Kind], _IgnoreRules] | None:
         """A short cut for `entry`: the names and ignore rules of a folder that is no link and not ignored."""
         if paths.is_within(folder, self.root) and self.entry(folder) == (Kind.FOLDER, folder):
             is_ignored, rules = self._ignore_rules(folder)
-            if not is_ignored:
-                return self.listing(folder) or {}, rules
-        return {}, ()
+            if not is_ignored and (names := self.listing(folder)) is not None:
+                return names, rules
+        return None
 
     def _find(self, path: str, hops: int) -> Entry:
         if path == self.root:
