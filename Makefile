@@ -10,6 +10,7 @@ as_user = echo '$$ $(1)'; PATH="$(CURDIR)/$(BIN):$$PATH" $(1)
 TYPESCRIPT := editors/vscode editors/pi
 NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
+monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
 .PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e conformance bench bench-pi bench-render
@@ -63,6 +64,7 @@ conformance: $(ENVIRONMENT)
 bench: $(ENVIRONMENT) $(AGNIX)
 	@missed=0; \
 		$(BIN)/python benchmarks/check.py $(AGNIX) || missed=1; \
+		$(BIN)/python benchmarks/server.py "$(call monorepo,1)" "$(call monorepo,10)" || missed=1; \
 		exit $$missed
 
 bench-pi: $(ENVIRONMENT)

@@ -1,4 +1,9 @@
-"""The repositories of make_monorepo.py, built once and kept between runs."""
+"""The repositories of make_monorepo.py, built once and kept between runs.
+
+usage: repositories.py SCALE
+
+Prints the folder.
+"""
 
 import getpass
 import shutil
@@ -20,7 +25,7 @@ def monorepo(scale: int) -> Path:
     if outer := next((folder for folder in root.parents if (folder / ".git").exists()), None):
         sys.exit(f"{cache} is inside the repository {outer}. Set TMPDIR to a folder outside it.")
     if not _is_intact(root):
-        print(f"Writing the repository of scale {scale} to {root}", flush=True)
+        print(f"Writing the repository of scale {scale} to {root}", file=sys.stderr)
         shutil.rmtree(root, ignore_errors=True)
         subprocess.run([sys.executable, GENERATOR, root, str(scale)], check=True)
     return root
@@ -32,3 +37,7 @@ def _is_intact(root: Path) -> bool:
         return False
     status = subprocess.run(["git", "status", "--porcelain"], cwd=root, capture_output=True)
     return status.returncode == 0 and not status.stdout
+
+
+if __name__ == "__main__":
+    print(monorepo(int(sys.argv[1])) if sys.argv[1:] else sys.exit(__doc__))
