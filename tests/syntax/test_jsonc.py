@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents_lsp.syntax.jsonc import parse
+from invariants import plain
 
 VALUES = st.recursive(
     st.none()
@@ -15,13 +16,6 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=4),
     max_leaves=12,
 )
-PIECES = st.lists(st.sampled_from([*'{}[]:,"\\ \n1-e', '"a"', "true", "/*", "*/", "//", "\n  "]), max_size=16)
-
-
-def plain(node):
-    if node.kind == "object":
-        return {member.key: plain(member.value) for member in node.members}
-    return [plain(item) for item in node.items] if node.kind == "list" else node.value
 
 
 @given(VALUES, st.sampled_from([None, 2, "\t"]), st.booleans())
@@ -38,17 +32,6 @@ def test_every_span_holds_the_json_of_its_value(value, indent, escaped):
 def test_a_container_cut_short_is_an_error(value, data):
     text = json.dumps([value], indent=2)
     assert parse(text[: data.draw(st.integers(1, len(text) - 1))]).error
-
-
-@given(PIECES.map("".join))
-def test_any_text_is_judged_as_json_judges_it(text):
-    document = parse(text)
-    try:
-        expected = json.loads(text)
-    except ValueError:
-        assert document.error or document.comments or "," in text or not text.strip()
-    else:
-        assert (document.error, plain(document.root)) == (None, expected)
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "// nothing yet", "/* a */\n// b\n"])

@@ -1,32 +1,32 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agents_lsp.syntax.lines import LineIndex
-from agents_lsp.syntax.markdown import parse_markdown
-from agents_lsp.syntax.refs import find_tokens, names_with_spaces
-
-PIECES = [*"@@@ \n\r\t`~*_\\\"'()[]<>#./-|:é😀\ud800\0", "a.md", "```", "<!--", "-->", "---\n", "](", "]: "]
-TEXTS = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
+from agents_lsp.syntax.links import local_path
+from invariants import PIECES, TARGETS
 
 
-@given(TEXTS)
-def test_spans_lie_inside_the_text(text):
-    markdown = parse_markdown(text)
-    for span in [each.span for each in (*markdown.regions, *markdown.links)]:
-        assert 0 <= span.start <= span.end <= len(text)
-    for token in find_tokens(text, markdown):
-        assert text[token.start] == "@"
-        for name in (*token.names, *names_with_spaces(text, token)):
-            assert name.text
-            assert token.start < name.end <= len(text)
+@pytest.mark.parametrize("target", TARGETS)
+@given(data=st.data())
+def test_what_the_fuzzer_demands_of_any_text(target, data):
+    TARGETS[target](data.draw(st.lists(st.sampled_from(PIECES[target]), max_size=60).map("".join)))
 
 
-@given(TEXTS)
-def test_a_position_leads_back_to_its_offset(text):
-    lines = LineIndex(text)
-    for offset in range(len(text) + 1):
-        line, column = lines.position(offset)
-        assert lines.span(line).start + column == offset
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le"])
+def test_sizes_within_a_long_line(codec):
+    lines = LineIndex("aé€😀" * 256)
+    for start in (0, 1, 255, 256, 257):
+        for end in range(start, len(lines.text) + 1):
+            assert lines.encoded_size(start, end, codec) == len(lines.text[start:end].encode(codec))
+
+
+@pytest.mark.parametrize(
+    ("destination", "path"),
+    [("a.md:12:3#x", "a.md"), ("d/a-1:L2-L4", "d/a-1"), ("d/a:1x?b:2", "d/a:1x"), ("#top", ""), ("a:b", "")],
+)
+def test_the_path_of_a_link(destination, path):
+    assert local_path(destination) == path
 
 
 def test_only_three_kinds_of_line_end_count():

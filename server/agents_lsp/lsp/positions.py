@@ -21,7 +21,9 @@ class Positions(NamedTuple):
     def position(self, offset: int) -> types.Position:
         line, column = self.lines.position(offset)
         start = self.lines.span(line).start
-        return types.Position(line, self._indent(line) + self._width(self.lines.text[start : start + column]))
+        codec, unit_bytes = _CODECS[self.encoding]
+        units = self.lines.encoded_size(start, start + column, codec) // unit_bytes
+        return types.Position(line, self._indent(line) + units)
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.start), self.position(span.end))

@@ -22,7 +22,10 @@ TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
-_ENDS = ("}", "]", "end")
+_ENDS = frozenset({"}", "]", "end"})
+_NO_VALUES = _ENDS | {",", ":"}
+_BETWEEN_TOKENS = frozenset({"space", "comment", "open_comment"})
+_INDENTED_LINE = re.compile(r"[\r\n][ \t]")
 
 NodeKind = Literal["object", "list", "string", "number", "boolean", "null", "broken"]
 
@@ -73,19 +76,15 @@ class Document(NamedTuple):
 def parse(text: str) -> Document:
     parser = _Parser(text, trust_indents=False)
     document = parser.document()
-    # A bracket is missing, and only the layout can tell where.
-    return _Parser(text, trust_indents=True).document() if parser.left_open else document
-
-
-class _Token(NamedTuple):
-    kind: str
-    span: Span
-    indent: int
-    """Of the line that the token is on."""
-    starts_line: bool
+    if parser.left_open and _INDENTED_LINE.search(text):
+        # A bracket is missing, and only the layout can tell where.
+        return _Parser(text, trust_indents=True).document()
+    return document
 
 
 class _Parser:
+    """The next token lies in fields, as making an object for each would double the time."""
+
     def __init__(self, text: str, *, trust_indents: bool) -> None:
         self.left_open = False
         self._text = text
@@ -93,128 +92,135 @@ class _Parser:
         self._comments: list[Span] = []
         self._duplicates: list[tuple[Member, Member]] = []
         self._error: Mistake | None = None
-        self._tokens = self._scan()
-        self._next = next(self._tokens)
+        self._matches = TOKEN.finditer(text)
+        self._kind = ""
+        self._next = self._last = (0, 0)
+        self._indent = 0
+        """Of the line that the next token is on; 0 unless indents are trusted."""
+        self._starts_line = False
+        self._advance()
         self._last = self._next
 
     def document(self) -> Document:
-        root = None if self._next.kind == "end" else self._value(1)
-        if self._next.kind != "end":
-            self._fail(self._next.span, f"{self._quoted(self._next)} follows the end", "Remove it")
-        while self._next.kind != "end":
-            self._take()
+        root = None if self._kind == "end" else self._value(1)
+        if self._kind != "end":
+            self._fail(self._next, f"{self._quoted(self._next)} follows the end", "Remove it")
+        while self._kind != "end":
+            self._advance()
         return Document(root, tuple(self._comments), self._error, tuple(self._duplicates))
 
-    def _scan(self) -> Iterator[_Token]:
-        indent, starts_line = 0, True
-        for match in TOKEN.finditer(self._text):
-            kind, span = match.lastgroup or "", Span(*match.span())
-            if kind == "space":
-                if (line_end := max(match[0].rfind("\n"), match[0].rfind("\r"))) >= 0:
-                    indent, starts_line = len(match[0]) - line_end - 1, True
-            elif kind == "comment":
-                self._comments.append(span)
+    def _advance(self) -> None:
+        self._last, self._starts_line = self._next, False
+        for match in self._matches:
+            kind = match.lastgroup or ""
+            if kind not in _BETWEEN_TOKENS:
+                self._kind, self._next = match[0] if kind == "mark" else kind, match.span()
+                return
+            if kind == "comment":
+                self._comments.append(Span(*match.span()))
             elif kind == "open_comment":
-                self._fail(Span(span.start, span.start + 2), "this comment never ends", "Close it with `*/`")
-            else:
-                yield _Token(match[0] if kind == "mark" else kind, span, indent, starts_line)
-                starts_line = False
-        while True:
-            yield _Token("end", Span(len(self._text), len(self._text)), 0, True)
+                self._fail(
+                    (match.start(), match.start() + 2), "this comment never ends", "Close it with `*/`"
+                )
+            elif self._trust_indents and (line_end := max(match[0].rfind("\n"), match[0].rfind("\r"))) >= 0:
+                self._indent, self._starts_line = len(match[0]) - line_end - 1, True
+        self._kind, self._next = "end", (len(self._text), len(self._text))
 
-    def _take(self) -> _Token:
-        self._last, self._next = self._next, next(self._tokens)
-        return self._last
+    def _fail(self, span: tuple[int, int], cause: str, remedy: str) -> None:
+        self._error = self._error or Mistake(Span(*span), cause, remedy)
 
-    def _fail(self, span: Span, cause: str, remedy: str) -> None:
-        self._error = self._error or Mistake(span, cause, remedy)
-
-    def _quoted(self, token: _Token) -> str:
-        return code(self._text[token.span.start : token.span.end])
+    def _quoted(self, span: tuple[int, int]) -> str:
+        """For a mistake's cause, which matters only for the first."""
+        return "" if self._error else code(self._text[span[0] : span[1]])
 
     def _value(self, depth: int) -> Node:
-        if self._next.kind in (*_ENDS, ",", ":"):
-            self._fail(self._last.span, f"a value is missing at {self._quoted(self._last)}", "Add one")
-            return Node("broken", self._last.span, is_intact=False)
-        token = self._take()
-        if token.kind not in _CLOSERS:
-            return self._scalar(token)
-        return self._container(token, depth) if depth <= DEEPEST_NESTING else self._skip_nested(token)
+        if self._kind in _CLOSERS:
+            return self._container(depth) if depth <= DEEPEST_NESTING else self._skip_nested()
+        if self._kind in _NO_VALUES:
+            self._fail(self._last, f"a value is missing at {self._quoted(self._last)}", "Add one")
+            return Node("broken", Span(*self._last), is_intact=False)
+        return self._scalar()
 
-    def _scalar(self, token: _Token) -> Node:
-        raw, intact = self._text[token.span.start : token.span.end], self._error is None
-        if token.kind == "string":
+    def _scalar(self) -> Node:
+        kind, (start, end) = self._kind, self._next
+        self._advance()
+        raw, span, intact = self._text[start:end], Span(start, end), self._error is None
+        if kind == "string":
             try:
-                return Node("string", token.span, json.loads(raw), is_intact=intact)
+                value = raw[1:-1] if "\\" not in raw and raw.isprintable() else json.loads(raw)
+                return Node("string", span, value, (), (), intact)
             except ValueError:
                 cause = "this string holds a bad escape or a control character"
-                self._fail(token.span, cause, "Write a backslash as `\\\\` and a tab as `\\t`")
-        elif token.kind == "open_string":
-            self._fail(token.span, "this string does not end on its line", 'Close it with `"`')
+                self._fail(span, cause, "Write a backslash as `\\\\` and a tab as `\\t`")
+        elif kind == "open_string":
+            self._fail(span, "this string does not end on its line", 'Close it with `"`')
         elif raw in ("true", "false"):
-            return Node("boolean", token.span, raw == "true", is_intact=intact)
+            return Node("boolean", span, raw == "true", is_intact=intact)
         elif raw == "null":
-            return Node("null", token.span, is_intact=intact)
+            return Node("null", span, is_intact=intact)
         elif _NUMBER.fullmatch(raw):
-            return Node("number", token.span, float(raw), is_intact=intact)
+            return Node("number", span, float(raw), (), (), intact)
         elif raw[0].isspace() or not raw[0].isprintable():
-            self._fail(token.span, f"the invisible character U+{ord(raw[0]):04X} is not allowed", "Remove it")
+            self._fail(span, f"the invisible character U+{ord(raw[0]):04X} is not allowed", "Remove it")
         else:
-            self._fail(token.span, f"{code(raw)} is no JSON value", "Put text in straight double quotes")
-        return Node("broken", token.span, raw.strip("\"'"), is_intact=False)
+            self._fail(span, f"{self._quoted(span)} is no JSON value", "Put text in straight double quotes")
+        return Node("broken", span, raw.strip("\"'"), is_intact=False)
 
-    def _container(self, opener: _Token, depth: int) -> Node:
-        closer, members, items = _CLOSERS[opener.kind], list[Member](), list[Node]()
+    def _container(self, depth: int) -> Node:
+        opener, opening, indent = self._kind, self._next, self._indent
+        self._advance()
+        members: list[Member] = []
+        items: list[Node] = []
         first_uses: dict[str, Member] = {}
-        while not self._ends(opener):
-            if self._next.kind in (",", ":"):
-                self._fail(self._next.span, f"{self._quoted(self._next)} is out of place", "Remove it")
-                self._take()
+        while not self._ends(indent):
+            if self._kind in (",", ":"):
+                self._fail(self._next, f"{self._quoted(self._next)} is out of place", "Remove it")
+                self._advance()
                 continue
-            if opener.kind == "[":
+            if opener == "[":
                 items.append(self._value(depth + 1))
             elif key := self._key(depth):
                 member = Member(str(key.value), key.span, self._value(depth + 1))
                 members.append(member)
                 if (first := first_uses.setdefault(member.key, member)) is not member and key.is_intact:
                     self._duplicates.append((first, member))
-            if self._next.kind == ",":
-                self._take()
-            elif not self._ends(opener):
-                self._fail(self._last.span, "a comma is missing after this", "Add one")
-        if self._next.kind == closer and not self._is_outdented(opener):
-            self._take()
+            if self._kind == ",":
+                self._advance()
+            elif not self._ends(indent):
+                self._fail(self._last, "a comma is missing after this", "Add one")
+        if self._kind == _CLOSERS[opener] and not self._is_outdented(indent):
+            self._advance()
         else:
             self.left_open = True
-            self._fail(opener.span, f"this `{opener.kind}` is never closed", f"Add its `{closer}`")
-        kind: NodeKind = "list" if opener.kind == "[" else "object"
-        span = Span(opener.span.start, self._last.span.end)
+            self._fail(opening, f"this `{opener}` is never closed", f"Add its `{_CLOSERS[opener]}`")
+        kind: NodeKind = "list" if opener == "[" else "object"
+        span = Span(opening[0], self._last[1])
         return Node(kind, span, None, tuple(members), tuple(items), self._error is None)
 
-    def _ends(self, opener: _Token) -> bool:
-        return self._next.kind in _ENDS or self._is_outdented(opener)
+    def _ends(self, indent: int) -> bool:
+        return self._kind in _ENDS or (self._starts_line and self._is_outdented(indent))
 
-    def _is_outdented(self, opener: _Token) -> bool:
-        if not (self._trust_indents and opener.indent and self._next.starts_line):
-            return False
-        return self._next.indent < opener.indent + (self._next.kind not in _ENDS)
+    def _is_outdented(self, indent: int) -> bool:
+        return self._starts_line and indent > 0 and self._indent < indent + (self._kind not in _ENDS)
 
     def _key(self, depth: int) -> Node | None:
         """Takes the colon too. None if there is no colon."""
-        if self._next.kind not in ("string", "open_string"):
+        if self._kind not in ("string", "open_string"):
             cause = f"{self._quoted(self._next)} stands where a key belongs"
-            self._fail(self._next.span, cause, "Write the key in straight double quotes")
+            self._fail(self._next, cause, "Write the key in straight double quotes")
         key = self._value(depth + 1)
-        if self._next.kind != ":":
+        if self._kind != ":":
             self._fail(key.span, "this key has no value", "Add a colon and a value")
             return None
-        self._take()
+        self._advance()
         return key
 
-    def _skip_nested(self, opener: _Token) -> Node:
-        self._fail(opener.span, f"it is nested past the limit of {DEEPEST_NESTING} levels", "Flatten it")
+    def _skip_nested(self) -> Node:
+        opening = self._next
+        self._advance()
+        self._fail(opening, f"it is nested past the limit of {DEEPEST_NESTING} levels", "Flatten it")
         depth = 1
-        while depth and self._next.kind != "end":
-            kind = self._take().kind
-            depth += (kind in _CLOSERS) - (kind in _ENDS)
-        return Node("broken", Span(opener.span.start, self._last.span.end), is_intact=False)
+        while depth and self._kind != "end":
+            depth += (self._kind in _CLOSERS) - (self._kind in _ENDS)
+            self._advance()
+        return Node("broken", Span(opening[0], self._last[1]), is_intact=False)

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from itertools import accumulate
 from typing import NamedTuple
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_STRIDE = 256
 
 
 class Span(NamedTuple):
@@ -21,6 +23,8 @@ class LineIndex:
     def __init__(self, text: str) -> None:
         self.text = text
         self._starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+        self._sizes: dict[str, list[int]] = {}
+        """For each codec, the bytes before every `_STRIDE`th offset."""
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -50,6 +54,19 @@ class LineIndex:
     def line(self, line: int) -> str:
         start, end = self.span(line)
         return self.text[start:end]
+
+    def encoded_size(self, start: int, end: int, codec: str) -> int:
+        """In bytes. The time does not grow with the span, as one long line may hold many findings."""
+        if end - start <= _STRIDE:
+            return len(self.text[start:end].encode(codec, "surrogatepass"))
+        return self._size_before(end, codec) - self._size_before(start, codec)
+
+    def _size_before(self, offset: int, codec: str) -> int:
+        if codec not in self._sizes:
+            strides = (self.encoded_size(at, at + _STRIDE, codec) for at in range(0, len(self.text), _STRIDE))
+            self._sizes[codec] = [0, *accumulate(strides)]
+        whole, rest = divmod(offset, _STRIDE)
+        return self._sizes[codec][whole] + self.encoded_size(offset - rest, offset, codec)
 
 
 def utf16_length(text: str) -> int:

@@ -127,6 +127,6 @@ def _ends_in_path_syntax(text: str, start: int, end: int) -> bool:
     if not slash:
         return False
     if last in ("*", "**", "\\*"):
-        line_start = max(text.rfind("\n", 0, start) + 1, start - LONGEST_NAME)
-        return not re.search(r"\*\S", text[line_start:start])
+        line = text[max(0, start - LONGEST_NAME) : start].rpartition("\n")[2]
+        return not re.search(r"\*\S", line)
     return last in ("..", "...") or last[0] + last[-1] in ("<>", "[]", "{}")

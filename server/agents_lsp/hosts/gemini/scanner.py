@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from agents_lsp.syntax.display import code
-from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.lines import LineIndex, Span
 
 _BLANKS = " \t\r\n"
 _WORD = re.compile(r"@(?<![^ \t\r\n]@)[A-Za-z./][^ \t\r\n]*")
@@ -30,11 +31,18 @@ def why_not_taken(text: str, ref: Span) -> str:
         return "it takes no quoted path, and has no way to spell a space in one"
     if not _WORD.match(text, ref.start):
         return f"it takes only paths that start with an ASCII letter, `.` or `/`, not with {code(first)}"
-    if pair := _around(_code_spans(text), ref.start):
-        opens, closes = (text.count("\n", 0, edge) + 1 for edge in pair)
+    hidden, index = _layout(text)
+    if pair := _around(hidden, ref.start):
+        opens, closes = (index.line_of(edge) + 1 for edge in pair)
         lines = f"line {opens}" if opens == closes else f"lines {opens} and {closes}"
         return f"it pairs the backticks on {lines}, and takes all between them for code"
     return "the file's byte order mark stands directly before the `@`"
+
+
+@lru_cache(maxsize=1)
+def _layout(text: str) -> tuple[list[Span], LineIndex]:
+    """One file's refs are asked about in a row."""
+    return _code_spans(text), LineIndex(text)
 
 
 def _around(spans: list[Span], offset: int) -> Span | None:

@@ -1,0 +1,134 @@
+"""Time each parser on awkward texts of one size and of eight times that size, and print the ratios.
+
+usage: linearity.py [SIZE]
+
+Linear time gives about 8 and quadratic time 64. Exits with 1 if a ratio is above the limit.
+"""
+
+import gc
+import sys
+import time
+
+from agents_lsp.hosts.claude import parser as claude
+from agents_lsp.hosts.claude.comments import text_as_sent
+from agents_lsp.hosts.gemini import scanner as gemini
+from agents_lsp.hosts.pi import expansion as pi
+from agents_lsp.lsp.positions import Positions
+from agents_lsp.syntax import jsonc
+from agents_lsp.syntax.lines import LineIndex, Span
+from agents_lsp.syntax.links import local_path
+from agents_lsp.syntax.markdown import parse_markdown
+from agents_lsp.syntax.refs import find_tokens, names_with_spaces
+
+GROWTH = 8
+LIMIT = 20
+TOO_SHORT_TO_TELL = 0.01
+"""In seconds, for the larger text."""
+
+# A family is a unit that is repeated, or a start, such a unit and an end.
+MARKDOWN = [
+    *"[(<`\"'*_@\\>\n\r ",
+    *("[]", "[a](", "![", "[a](b) ", "[a]: b\n", "[^a]", "` ", "`` ` ", "```\n", "*a ", "*a_ ", "**a*"),
+    *("<a ", "<a>", "<!--", "<!-- a -->", "<!-- a -->\n", "- ", "- a\n", "> ", "|a", "|-|\n", "&a"),
+    *("@a.md ", "@a.md\n", "é@é ", " @é.md", ' @"a', "(@", "@a/* ", "@a\\ ", "- @a.md\n", "`@a` ", "(@a.md)"),
+    ("---\n", "\n", ""),
+    ("---\n", " ", ""),
+    ("---\n", "a\n", ""),
+    ("[a](b", ":1", "x)"),
+    ("- a\n", "<b>\n", ""),
+    ("", "> ", "a\n<b>"),
+    ("<!-- a -->", " @a", ""),
+]
+JSONC = [
+    *'[{"/\\,:\n',
+    *("[]", "/*", "/**/", "//\n", '"\\', '{"a":', "[\n ", '"\n'),
+    ("[", "1,", "]"),
+    ("[", "[],", "]"),
+    ("[", '"é",', ""),
+    ("{", '"a":1,', "}"),
+    ("[", "1", "]"),
+]
+POSITIONS = ["a", "é", "😀", "a\n", "😀\r\n", "\r"]
+
+
+def refs(text):
+    markdown = parse_markdown(text)
+    for token in find_tokens(text, markdown):
+        list(names_with_spaces(text, token))
+    for link in markdown.links:
+        local_path(link.destination)
+
+
+def scanner(host, scan):
+    """A host is asked why it passed over a ref once for each of them."""
+
+    def run(text):
+        list(scan(text))
+        for at in range(0, len(text), 64):
+            if (found := text.find("@", at, at + 64)) >= 0:
+                host.why_not_taken(text, Span(found, found + 2))
+
+    return run
+
+
+def positions(text):
+    """As for a finding every 64 characters."""
+    for encoding in ("utf-8", "utf-16", "utf-32"):
+        converter = Positions(LineIndex(text), encoding)
+        places = [converter.position(offset) for offset in range(0, len(text), 64)]
+        converter.offset(places[-1])
+
+
+PARSERS = {
+    "refs": (refs, MARKDOWN),
+    "Pi": (scanner(pi, pi.mentions), MARKDOWN),
+    "Claude": (scanner(claude, lambda text: [claude.mentions(text), text_as_sent(text)]), MARKDOWN),
+    "Gemini": (scanner(gemini, gemini.scan), MARKDOWN),
+    "JSONC": (jsonc.parse, JSONC),
+    "positions": (positions, POSITIONS),
+}
+
+
+def seconds(parse, family, size, rounds):
+    start, unit, end = ("", family, " @a.md") if isinstance(family, str) else family
+    times = []
+    for round in range(rounds):
+        # No two texts are equal, so that no cache answers.
+        text = start + unit * (size // len(unit) + round) + end
+        gc.collect()
+        before = time.process_time()
+        parse(text)
+        times.append(time.process_time() - before)
+    return min(times)
+
+
+def ratio(parse, family, size):
+    """A bad ratio is measured again with more care, as a busy machine can cause one."""
+    for rounds in (1, 3):
+        large = seconds(parse, family, size * GROWTH, rounds)
+        if large < TOO_SHORT_TO_TELL:
+            return None
+        found = large / max(seconds(parse, family, size, rounds), 1e-6)
+        if found <= LIMIT:
+            break
+    return found
+
+
+def main(size=8192):
+    gc.freeze()
+    is_linear = True
+    for name, (parse, families) in PARSERS.items():
+        ratios = {family: found for family in families if (found := ratio(parse, family, int(size)))}
+        worst = max(ratios.values(), default=0)
+        print(
+            f"{name:10} {len(families)} families, {len(ratios)} slow enough to time, worst ratio {worst:.1f}"
+        )
+        for family, found in ratios.items():
+            if found > LIMIT:
+                is_linear = False
+                print(f"  {found:5.1f} {family!r}", flush=True)
+    return 0 if is_linear else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

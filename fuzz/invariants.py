@@ -1,0 +1,133 @@
+"""What holds for any text. The fuzzer and the property tests both run these."""
+
+import json
+from contextlib import suppress
+
+from lsprotocol.types import Position
+
+from agents_lsp.hosts.claude import parser as claude
+from agents_lsp.hosts.claude.comments import text_as_sent
+from agents_lsp.hosts.claude.frontmatter import path_patterns
+from agents_lsp.hosts.gemini import scanner as gemini
+from agents_lsp.hosts.pi import expansion as pi
+from agents_lsp.lsp.positions import BOM, Positions
+from agents_lsp.syntax import jsonc
+from agents_lsp.syntax.jsonc_cursor import slot_at
+from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
+from agents_lsp.syntax.links import local_path
+from agents_lsp.syntax.markdown import parse_markdown
+from agents_lsp.syntax.refs import find_tokens, names_with_spaces
+
+WIDTHS = {
+    "utf-8": lambda point: 1 + (point > 0x7F) + (point > 0x7FF) + (point > 0xFFFF),
+    "utf-16": lambda point: 1 + (point > 0xFFFF),
+    "utf-32": lambda point: 1,
+}
+
+
+def check_refs(text):
+    markdown = parse_markdown(text)
+    assert_inside(text, *(each.span for each in (*markdown.regions, *markdown.links)))
+    assert_inside(text, markdown.unclosed_fence or Span(0, 0))
+    starts = [region.span.start for region in markdown.regions]
+    assert starts == sorted(starts)
+    assert all(link.destination.startswith(local_path(link.destination)) for link in markdown.links)
+    for token in find_tokens(text, markdown):
+        for name in (*token.names, *names_with_spaces(text, token)):
+            assert name.text
+            assert_refs(text, Span(token.start, name.end))
+        for host in (pi, claude, gemini):
+            assert host.why_not_taken(text, Span(token.start, token.names[0].end))
+    assert_refs(text, *(span for span, _ in (*pi.mentions(text), *claude.mentions(text))), *gemini.scan(text))
+    assert len(text_as_sent(text)) <= len(text)
+    assert all(path_patterns(text))
+
+
+def check_jsonc(text):
+    document = jsonc.parse(text)
+    assert_inside(text, *document.comments, document.error.span if document.error else Span(0, 0))
+    for node in document.root.walk() if document.root else ():
+        assert_inside(text, node.span, *(member.span for member in node.members))
+    for cursor in {len(text) // 2, len(text)}:
+        if slot := slot_at(text, cursor):
+            assert 0 <= slot.span.start <= cursor <= slot.span.end <= len(text)
+    if document.error and "limit" in document.error.cause:
+        return
+    with suppress(ValueError, RecursionError):
+        expected = _strict_json(text)
+        assert document.error is None and plain(document.root) == expected
+    if document.root and not document.error:
+        assert _strict_json(_as_json(text)) == plain(document.root)
+
+
+def check_positions(text):
+    lines = LineIndex(text)
+    assert len(lines) == 1 + text.replace("\r\n", "\n").replace("\r", "\n").count("\n")
+    assert lines.line_end in ("\n", "\r", "\r\n")
+    for encoding, width in WIDTHS.items():
+        for bom in ("", BOM):
+            positions = Positions(lines, encoding, shows_bom=bool(bom))
+            for line in range(len(lines)):
+                start, end = lines.span(line)
+                column = width(ord(bom)) if bom and not line else 0
+                for offset in range(start, end + 1):
+                    assert positions.position(offset) == Position(line, column)
+                    following = column + (width(ord(text[offset])) if offset < end else 9)
+                    for inside in (column, following - 1):
+                        assert positions.offset(Position(line, inside)) == offset
+                    column = following
+            assert positions.offset(Position(len(lines), 0)) == len(text)
+    data = text.encode(errors="replace")
+    expected = {len(text[:offset].encode(errors="replace")): offset for offset in range(len(text) + 1)}
+    assert code_point_offsets(data, set(expected)) == expected
+
+
+TARGETS = {"refs": check_refs, "jsonc": check_jsonc, "positions": check_positions}
+PIECES = {
+    "refs": [
+        *"@@@ \n\r\t`~*_\\\"'()[]<>#./-|:!&;é😀\ud800\0",
+        *(" @a.md", "a.md", "```", "<!--", "-->", "---\n", "](", "]: ", "\n- ", "\n> ", "\n1. ", "\n\n"),
+        *("    ", "<a_b>", "</p>", "[^a]", "|-|\n", "paths: ", "\r\n"),
+    ],
+    "jsonc": [
+        *'{}[]:,"\\ \n\r\t1-e.é\ud800',
+        '"a"',
+        '"a":',
+        "true",
+        "null",
+        "/*",
+        "*/",
+        "//",
+        "\n  ",
+        "\\u00",
+    ],
+    "positions": [*"a\n\r\f\x85é€\u2028😀\ud800\udc00\ufeff", "\r\n"],
+}
+"""What each target's texts are best made of."""
+
+
+def assert_inside(text, *spans):
+    assert all(0 <= start <= end <= len(text) for start, end in spans)
+
+
+def assert_refs(text, *spans):
+    assert_inside(text, *spans)
+    assert all(text[start:end].startswith("@") for start, end in spans)
+
+
+def plain(node):
+    if node.kind == "object":
+        return {member.key: plain(member.value) for member in node.members}
+    return [plain(item) for item in node.items] if node.kind == "list" else node.value
+
+
+def _strict_json(text):
+    """`int` refuses NaN and Infinity, which Python's `json` would take."""
+    return json.loads(text, parse_int=float, parse_constant=int)
+
+
+def _as_json(text):
+    """Without comments and trailing commas."""
+    tokens = [each[0] for each in jsonc.TOKEN.finditer(text) if each.lastgroup not in ("space", "comment")]
+    pairs = zip(tokens, [*tokens[1:], ""], strict=True)
+    return " ".join(token for token, following in pairs if token != "," or following not in ("]", "}"))
