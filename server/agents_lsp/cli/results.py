@@ -4,7 +4,8 @@ import os
 from typing import NamedTuple
 
 from agents_lsp.cli.targets import Target, shown
-from agents_lsp.rules.engine import Failure
+from agents_lsp.cli.workers import examine_all
+from agents_lsp.rules.engine import Failure, subjects
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.rules.report import check
 from agents_lsp.syntax.lines import Span
@@ -56,7 +57,8 @@ def collect(targets: list[Target]) -> Results:
     failures: list[Failure] = []
     tools = unresolved = 0
     for target in targets:
-        snap, report = target.snap, check(target.snap)
+        snap = target.snap
+        report = check(snap, examine_all(snap, subjects(snap)))
         found += [
             Result(snap, finding, place_of(snap, finding.path, finding.span))
             for finding in report.findings

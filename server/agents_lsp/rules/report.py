@@ -25,8 +25,11 @@ class Report(NamedTuple):
     unresolved_extensions: set[tuple[str, str]]
 
 
-def check(snap: Snapshot) -> Report:
-    report = build_report(snap, [examine(snap, subject) for subject in subjects(snap)])
+def check(snap: Snapshot, examinations: Iterable[Examination] | None = None) -> Report:
+    """A caller may bring the examinations of all subjects."""
+    if examinations is None:
+        examinations = [examine(snap, subject) for subject in subjects(snap)]
+    report = build_report(snap, examinations)
     return report._replace(failures=[*unsearched_folders(snap), *report.failures])
 
 

@@ -19,7 +19,11 @@ def parent(path: str) -> str:
 def resolve(folder: str, name: str) -> str:
     """`name` from `folder`, with `..` taken by spelling alone, as the hosts take it."""
     is_plain = name[:1].isalnum() and ":" not in name
-    path = os.path.normpath(child(folder, name) if is_plain else os.path.join(folder, name))
+    path = child(folder, name) if is_plain else os.path.join(folder, name)
+    # Most paths are normal as they stand.
+    if os.sep == "/" and "/." not in path and "//" not in path and path[:1] == "/" != path[-1]:
+        return path
+    path = os.path.normpath(path)
     return path[1:] if path.startswith("//") else path
 
 

@@ -1,11 +1,9 @@
-"""Claude Code behind the interface that all hosts share."""
+"""Claude Code behind the interface that all hosts share. Its parsers are imported only where it is enabled."""
 
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.claude import parser, settings
+from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.entries import project_entries
-from agents_lsp.hosts.claude.imports import scan
-from agents_lsp.hosts.claude.loading import Loading
 from agents_lsp.hosts.model import Import, Load, Source
 from agents_lsp.hosts.named import NamedHost
 from agents_lsp.syntax.lines import Span
@@ -43,6 +41,9 @@ class Claude(NamedHost):
         return render(snap, self.load(snap, start), options)
 
     def try_line(self, snap: Snapshot, load: Load, source: Source, line: str) -> list[Import]:
+        from agents_lsp.hosts.claude.imports import scan
+        from agents_lsp.hosts.claude.loading import Loading
+
         if source.unfollowed:
             return []
         loading = Loading(snap, load.start)
@@ -59,6 +60,8 @@ class Claude(NamedHost):
         return list(readings.values())
 
     def why_not_taken(self, text: str, ref: Span) -> str:
+        from agents_lsp.hosts.claude import parser
+
         return parser.why_not_taken(text, ref)
 
 
@@ -67,6 +70,8 @@ CLAUDE = Claude()
 
 @query
 def _load(snap: Snapshot, start: str) -> Load:
+    from agents_lsp.hosts.claude.loading import Loading
+
     loading = Loading(snap, start)
     loading.load_all()
     return Load(CLAUDE, start, tuple(loading.sources), tuple(loading.skipped))

@@ -1,12 +1,9 @@
-"""Gemini CLI behind the interface that all hosts share."""
+"""Gemini CLI behind the interface that all hosts share. Its parsers are imported only where it is enabled."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.ancestry import project_top
-from agents_lsp.hosts.gemini import scanner
-from agents_lsp.hosts.gemini.files import files_named_at_the_root, launch_files
-from agents_lsp.hosts.gemini.imports import imports_in
 from agents_lsp.hosts.gemini.settings import FILE_NAME, FOLDER, home_folder, settings_for
 from agents_lsp.hosts.model import Import, Load, Source
 from agents_lsp.hosts.named import NamedHost
@@ -41,6 +38,8 @@ class Gemini(NamedHost):
         return render(snap, self.load(snap, start), options)
 
     def try_line(self, snap: Snapshot, load: Load, source: Source, line: str) -> list[Import]:
+        from agents_lsp.hosts.gemini.imports import imports_in
+
         if source.unfollowed:
             return []
         settings = settings_for(snap, snap.root if source.deferred else load.start)
@@ -49,6 +48,8 @@ class Gemini(NamedHost):
         return [*imports_in(snap, source.path, line, boundary, settings.is_flat)]
 
     def why_not_taken(self, text: str, ref: Span) -> str:
+        from agents_lsp.hosts.gemini import scanner
+
         return scanner.why_not_taken(text, ref)
 
 
@@ -57,5 +58,7 @@ GEMINI = Gemini()
 
 @query
 def _load(snap: Snapshot, start: str) -> Load:
+    from agents_lsp.hosts.gemini.files import files_named_at_the_root, launch_files
+
     sources, skipped = launch_files(snap, start)
     return Load(GEMINI, start, (*sources, *files_named_at_the_root(snap, start)), tuple(skipped))

@@ -37,9 +37,8 @@ def trust_decision(snap: Snapshot, start: str) -> bool | None:
 
     A running Pi's word holds, unless it trusts only because the project has nothing of its own to guard.
     """
-    decisions = json_object(snap, paths.child(agent_folder(snap), "trust.json"))
+    decisions, default = _users_trust(snap)
     found = (decisions.get(folder) for folder in paths.ancestors(start)) if decisions else ()
-    default = {"always": True, "never": False}.get(str(user_settings(snap).get("defaultProjectTrust")))
     decided = next((decision for decision in found if isinstance(decision, bool)), None)
     running = snap.inputs.trusted
     if running is None:
@@ -47,6 +46,13 @@ def trust_decision(snap: Snapshot, start: str) -> bool | None:
     if running and decided is None and default is False:
         return any(name in _GUARDED for name in snap.names(paths.child(start, PROJECT_FOLDER)))
     return running
+
+
+@query
+def _users_trust(snap: Snapshot) -> tuple[dict[str, Any], bool | None]:
+    """The decisions by folder, and the default."""
+    default = {"always": True, "never": False}.get(str(user_settings(snap).get("defaultProjectTrust")))
+    return json_object(snap, paths.child(agent_folder(snap), "trust.json")), default
 
 
 def project_settings(snap: Snapshot, start: str) -> dict[str, Any]:

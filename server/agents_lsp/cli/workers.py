@@ -1,0 +1,86 @@
+"""Shares the subjects of a large repository among forked copies of this process."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import BinaryIO, NoReturn
+
+from agents_lsp.rules.engine import Examination, Subject, examine
+from agents_lsp.workspace.snapshot import Snapshot
+
+_LEAST_SHARE = 128
+"""Fewer subjects are examined in about the time that a copy costs."""
+_MOST_PROCESSES = 4
+
+
+def examine_all(snap: Snapshot, subjects: Sequence[Subject]) -> list[Examination]:
+    """In the order of `subjects`. The share of a copy that cannot start, or that dies, is examined here."""
+    count = _process_count(snap, len(subjects))
+    # Neighbours tend to cost the same, so dealing them out in turn evens the load.
+    shares = [subjects[first::count] for first in range(count)]
+    done: dict[Subject, Examination] = {}
+    with ExitStack() as cleanup:
+        pipes = []
+        with suppress(OSError):
+            for share in shares[1:]:
+                pipes.append(_fork(snap, share, cleanup))  # noqa: PERF401
+        done |= _examine(snap, shares[0])
+        for pipe in pipes:
+            done |= _receive(pipe)
+    return [done.get(subject) or examine(snap, subject) for subject in subjects]
+
+
+def _process_count(snap: Snapshot, subjects: int) -> int:
+    # Windows cannot fork, and it is unsafe on macOS or beside threads. A tracked snapshot must see each read.
+    threading = sys.modules.get("threading")
+    if sys.platform != "linux" or snap.tracked or (threading and threading.active_count() > 1):
+        return 1
+    return max(1, min(subjects // _LEAST_SHARE, len(os.sched_getaffinity(0)), _MOST_PROCESSES))
+
+
+def _examine(snap: Snapshot, share: Sequence[Subject]) -> dict[Subject, Examination]:
+    return {subject: examine(snap, subject) for subject in share}
+
+
+def _fork(snap: Snapshot, share: Sequence[Subject], cleanup: ExitStack) -> BinaryIO:
+    reading, writing = os.pipe()
+    pipe = cleanup.enter_context(open(reading, "rb"))  # noqa: SIM115
+    with open(writing, "wb") as answer:
+        process = os.fork()
+        if process == 0:
+            pipe.close()
+            _answer(snap, share, answer)
+    cleanup.callback(_end, process)
+    return pipe
+
+
+def _answer(snap: Snapshot, share: Sequence[Subject], answer: BinaryIO) -> NoReturn:
+    try:
+        import pickle
+
+        pickle.dump(_examine(snap, share), answer)
+        answer.close()
+    finally:
+        # Whatever happened, a copy must not return to the caller or flush the output that it inherited.
+        os._exit(0)
+
+
+def _receive(pipe: BinaryIO) -> dict[Subject, Examination]:
+    import pickle
+
+    try:
+        examined: dict[Subject, Examination] = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        return {}
+    return examined
+
+
+def _end(process: int) -> None:
+    from signal import SIGKILL
+
+    # Where the caller has us ignore SIGCHLD, a copy that has ended is gone already.
+    with suppress(ChildProcessError, ProcessLookupError):
+        if os.waitpid(process, os.WNOHANG)[0] == 0:
+            os.kill(process, SIGKILL)
+            os.waitpid(process, 0)
