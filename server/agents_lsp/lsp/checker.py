@@ -15,6 +15,8 @@ from agents_lsp.workspace.watcher import Watcher, folders_to_watch
 _SLICE_SECONDS = 0.002
 # Messages come in bursts, such as `initialized` and then `didOpen`. They go first.
 _REST_SECONDS = 0.02
+# The next letter would undo the work.
+TYPING_REST_SECONDS = 0.2
 
 
 class Checker:
@@ -26,11 +28,11 @@ class Checker:
         self._watcher = Watcher(self._on_change_in_thread, self._on_notice_in_thread)
         server.on_exit.append(self._watcher.close)
 
-    def restart(self) -> None:
+    def restart(self, rest: float = _REST_SECONDS) -> None:
         """Call this after each change to the session."""
         if self._next_slice:
             self._next_slice.cancel()
-        self._next_slice = self._loop.call_later(_REST_SECONDS, self._run_slice, self._steps())
+        self._next_slice = self._loop.call_later(rest, self._run_slice, self._steps())
 
     def rearrange(self) -> None:
         for path in self._session.arrange():

@@ -1,8 +1,10 @@
 """`agents-lsp serve`. To add a feature, give it a module with `register(server)` and list it here."""
 
 import asyncio
+import gc
 import logging
 import os
+import sys
 from typing import BinaryIO
 
 from agents_lsp.lsp import sync
@@ -42,6 +44,10 @@ def serve() -> int:
     os.dup2(2, 1)
     # pygls would log whole messages, and a traceback for each refused request.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    # During background checks, the thread that reads a keystroke waits this long for its turn.
+    sys.setswitchinterval(0.0002)
+    # Remembered answers live long, and by default would be searched for cycles again and again.
+    gc.set_threshold(20_000)
     return asyncio.run(_run(source, sink))
 
 

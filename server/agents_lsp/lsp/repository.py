@@ -2,24 +2,31 @@
 
 import os
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from agents_lsp.hosts.discovery import own_files, project_folder
+from agents_lsp.lsp.machine import MachineView
 from agents_lsp.rules.engine import Failure, Subject, config_problems, examine, subjects, unsearched_folders
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.report import Report, build_report
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
-from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.tree import tree, walk
 
 # A document that thousands of starts import cannot wait for them all on each keystroke.
 _MOST_SUBJECTS_IN_A_HURRY = 8
+# Up to this size the tree is walked first, so that even the first answer is exact.
+_MOST_FOLDERS_IN_A_HURRY = 1000
 
 
 class Repository:
     def __init__(self, snap: Snapshot) -> None:
         self.snap = snap
+        self.machine = MachineView(snap)
         self.failures: list[Failure] = []
+        self._is_walked = bool(snap.inputs.only)
+        self._is_large = False
         self._subjects_by_path: dict[str, tuple[Subject, ...]] = {}
         self._reports: dict[str, Report] = {}
         self._folders: tuple[str, ...] = ()
@@ -47,6 +54,8 @@ class Repository:
         self._reports.pop(path, None)
         folder = project_folder(os.path.dirname(opened_as))
         own = [Subject(Scope.START, folder)] if opened_as in own_files(self.snap, folder) else []
+        if own and not self._can_wait_for_tree():
+            return _first_impression(self.snap, path, own[0])
         known = self._subjects_by_path.get(path, ())[:_MOST_SUBJECTS_IN_A_HURRY]
         report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
         return report.findings if report.files or report.findings or path in self._subjects_by_path else None
@@ -56,8 +65,11 @@ class Repository:
 
         If the snapshot changes, start a new sweep. It passes quickly over what is done.
         """
-        self._leave_ignored_folders()
         snap = self.snap
+        if not self._is_walked:
+            yield from (None for _ in walk(snap))
+            self._is_walked = True
+        self._leave_ignored_folders()
         involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
         failures = list(unsearched_folders(snap))
         pending = subjects(snap)
@@ -91,11 +103,17 @@ class Repository:
             self._reports[path] = report
             yield path if is_new else None
         self.failures = list(dict.fromkeys(failures))
-        snap.drop_unused()
+        snap.drop_unasked()
 
     def mark_swept(self) -> None:
         """After a sweep that failed too: until something changes, another would fail the same way."""
         self._swept_revision = self.snap.revision
+
+    def _can_wait_for_tree(self) -> bool:
+        if not (self._is_walked or self._is_large):
+            self._is_large = any(islice(walk(self.snap), _MOST_FOLDERS_IN_A_HURRY, None))
+            self._is_walked = not self._is_large
+        return self._is_walked
 
     def _leave_ignored_folders(self) -> None:
         """A newly ignored folder would stay watched."""
@@ -104,6 +122,13 @@ class Repository:
         left = set(before).difference(self._folders) if before is not self._folders else ()
         if any(snap.is_ignored(folder, is_folder=True) for folder in left):
             snap.forget_all()
+
+
+def _first_impression(snap: Snapshot, path: str, subject: Subject) -> list[Finding]:
+    """Blind to hosts and packages that only other folders show. The sweep publishes what differs."""
+    near = Snapshot(snap.root, snap.inputs._replace(near=subject.folder), buffers=snap.buffers)
+    # A suppression may be meant for a host that is not known yet.
+    return [each for each in _report(near, path, (subject,)).findings if each.rule != "unused-ignore"]
 
 
 @query

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from lsprotocol import types
 
-from agents_lsp.lsp.checker import Checker
+from agents_lsp.lsp.checker import TYPING_REST_SECONDS, Checker
 from agents_lsp.lsp.diagnostics import Publisher
 from agents_lsp.lsp.positions import Positions
 from agents_lsp.lsp.server import Server
@@ -54,7 +54,7 @@ def register(server: Server) -> None:
         if document := session.document(params.text_document.uri):
             text = _changed(document.text, params.content_changes, session.encoding)
             session.edit(document, text, params.text_document.version)
-            checker.restart()
+            checker.restart(TYPING_REST_SECONDS)
             publisher.publish_at_once(document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)

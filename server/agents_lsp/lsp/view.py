@@ -47,7 +47,7 @@ def view_of(session: Session, uri: str) -> FileView | None:
     if spelled is None:
         return None
     repository = session.repository_of(spelled)
-    snap = repository.snap.widened()
+    snap = repository.machine.current()
     named = in_real_folder(spelled)
     real = snap.entry(named).real
     if not paths.is_markdown(real) and named not in own_files(snap, project_folder(os.path.dirname(named))):

@@ -20,17 +20,18 @@ _ABSENT: Any = object()
 _compared: set[Callable[..., Any]] = set()
 # Most answers have a reader or two, and the smallest set is four times the size of such a tuple.
 _FEW_READERS = 12
-_MOST_UNREAD = 200
 
 
 class _Node:
     """One answer of a tracked memo, linked to what it read and to what has read it."""
 
-    __slots__ = ("answer", "era", "key", "readers", "reads")
+    __slots__ = ("answer", "is_current", "key", "readers", "reads")
 
-    def __init__(self, key: Key, era: int) -> None:
-        self.key, self.era = key, era
+    def __init__(self, key: Key) -> None:
+        self.key = key
         self.answer: Any = _ABSENT
+        self.is_current = False
+        """A run that raised is current too, since whoever caught the error depends on what it read."""
         self.reads: Sequence[_Node] = ()
         self.readers: tuple[_Node, ...] | set[_Node] = ()
 
@@ -45,13 +46,10 @@ class Memo:
         """When tracked, each is wrapped in a `_Node`."""
         self._running: _Node | None = None
         self._reads: list[_Node] = []
-        self._era = 0
-        """An era ends with `drop_unused`."""
         self._asked: set[_Node] = set()
-        """In this era, from outside any query."""
-        self._unread: set[_Node] = set()
-        """Of earlier eras, those that may have no reader."""
-        self._unread_young: set[_Node] = set()
+        """From outside any query, since the last `drop_unasked`."""
+        self._asked_before: set[_Node] = set()
+        self._maybe_unread: set[_Node] = set()
         if not tracked:
             self._cache_methods()
 
@@ -59,16 +57,15 @@ class Memo:
     def remembered(self) -> int:
         return len(self._answers)
 
-    def drop_unused(self) -> None:
+    def drop_unasked(self) -> None:
         """Keep just what was asked for since the last call, and what that is built on."""
-        while unread := self._unread or self._unread_young:
-            self._drop_if_unused(unread.pop())
-        self._unread, self._unread_young, self._asked = self._asked, set(), set()
-        self._era += 1
+        self._maybe_unread |= self._asked_before - self._asked
+        self._asked_before, self._asked = self._asked, set()
+        self._drop_unread()
 
     def forget_all(self) -> None:
         self.revision += 1
-        for collection in (self._answers, self._asked, self._unread, self._unread_young):
+        for collection in (self._answers, self._asked, self._asked_before, self._maybe_unread):
             collection.clear()
         if not self.tracked:
             self._cache_methods()
@@ -83,18 +80,16 @@ class Memo:
         if not self.tracked:
             self.forget_all()
             return
-        # Each half-typed name leaves answers behind, and the typing may leave no time for `drop_unused`.
-        if len(self._unread_young) > _MOST_UNREAD:
-            while self._unread_young:
-                self._drop_if_unused(self._unread_young.pop())
+        self._drop_unread()
         stale: list[_Node] = [node for key in keys if (node := self._answers.get(key))]
         # Oldest first, so that an answer built on many changed ones runs once, after them all.
         doubted: OrderedDict[_Node, Any] = OrderedDict()
         while stale or doubted:
             if stale:
                 node = stale.pop()
-                before = node.answer
-                self._empty(node)
+                if not node.is_current:
+                    continue
+                before, node.answer, node.is_current = node.answer, _ABSENT, False
                 if node.key[0] in _compared and (before is not _ABSENT or node in doubted):
                     # If it ran again in the meantime, some have read one answer and some the other.
                     if doubted.setdefault(node, before) is not before and before is not _ABSENT:
@@ -107,8 +102,6 @@ class Memo:
                     continue
                 self.revision += 1
             stale += node.readers
-            node.readers = ()
-            self._note_unread(node)
 
     def _still_answers(self, node: _Node, before: Any) -> bool:
         if node.answer is _ABSENT:
@@ -122,7 +115,7 @@ class Memo:
     def _ask(self, key: Key) -> _Node:
         node: _Node | None = self._answers.get(key)
         if node is None:
-            node = self._answers[key] = _Node(key, self._era)
+            node = self._answers[key] = _Node(key)
         reader, readers = self._running, node.readers
         if reader is None:
             self._asked.add(node)
@@ -135,32 +128,34 @@ class Memo:
         return node
 
     def _run(self, node: _Node) -> None:
+        # Links are undone here and not on forgetting, so that an edit does not wait for it.
+        self._unlink(node)
         outer = self._running, self._reads
-        # A run that raised has left its reads, since whoever caught the error depends on them.
-        self._running, self._reads = node, [*node.reads]
+        self._running, self._reads = node, []
         try:
             node.answer = node.key[0](self, *node.key[1:])
         finally:
-            node.reads = tuple(self._reads)
+            node.reads, node.is_current = tuple(self._reads), True
             self._running, self._reads = outer
 
-    def _empty(self, node: _Node) -> None:
+    def _unlink(self, node: _Node) -> None:
         for read in node.reads:
             if isinstance(read.readers, set):
                 read.readers.discard(node)
             else:
-                read.readers = tuple([each for each in read.readers if each is not node])
+                at = read.readers.index(node)
+                read.readers = read.readers[:at] + read.readers[at + 1 :]
             if not read.readers:
-                self._note_unread(read)
-        node.answer, node.reads = _ABSENT, ()
+                self._maybe_unread.add(read)
+        node.reads = ()
 
-    def _note_unread(self, node: _Node) -> None:
-        (self._unread_young if node.era == self._era else self._unread).add(node)
-
-    def _drop_if_unused(self, node: _Node) -> None:
-        if not node.readers and node not in self._asked and self._answers.get(node.key) is node:
-            del self._answers[node.key]
-            self._empty(node)
+    def _drop_unread(self) -> None:
+        """Each half-typed name leaves answers behind. Those without arguments are few and dear, and stay."""
+        while self._maybe_unread:
+            node = self._maybe_unread.pop()
+            if node.key[1:] and not (node.readers or node in self._asked or node in self._asked_before):
+                del self._answers[node.key]
+                self._unlink(node)
 
 
 def key_of(decorated: Callable[..., Any], *args: Any) -> Key:

@@ -4,7 +4,8 @@ import os
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, cast
 
 from agents_lsp.syntax.globs import PatternList
 from agents_lsp.syntax.lines import LineIndex
@@ -13,7 +14,7 @@ from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.limits import FILE_BYTES
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
 from agents_lsp.workspace.secrets import is_secret
-from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, TooLargeError, entry_on_disk
+from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, TooLargeError
 
 CONFIG_NAME = ".agents-lsp.toml"
 _MOST_LINK_HOPS = 40
@@ -36,6 +37,8 @@ class Inputs(NamedTuple):
     """From `--host`."""
     only: str | None = None
     """A file that is checked alone, so that its folder is not searched."""
+    near: str | None = None
+    """For a first impression of a large repository: search only this folder and those above it."""
     installed: object | None = None
     """What an installed agent answered. Only its own host looks inside."""
     live: object | None = None
@@ -78,9 +81,13 @@ class Snapshot(Memo):
             self._shared = Snapshot(self.root, self.inputs, storage=self._storage, buffers=self._buffers)
         return self._shared
 
-    def widened(self) -> "Snapshot":
+    @property
+    def buffers(self) -> Mapping[str, str]:
+        return self._buffers
+
+    def widened(self, disk: Disk | None = None) -> "Snapshot":
         """A fresh view of the whole machine with the same buffers, for one hover or render."""
-        wide = Snapshot(self.root, self.inputs, Reach.MACHINE, buffers=self._buffers)
+        wide = Snapshot(self.root, self.inputs, Reach.MACHINE, storage=disk, buffers=self._buffers)
         wide._shared = self.shared
         return wide
 
@@ -99,7 +106,7 @@ class Snapshot(Memo):
                     if (kind := names.get(name, Kind.MISSING)) is not Kind.LINK:
                         return Entry(kind, path)
             return self._find(path, 0)
-        found = entry_on_disk(path)
+        found = (self._storage if isinstance(self._storage, Disk) else Disk()).entry(path)
         if self.tracked:
             # Only a listing can tell that this answer has changed.
             self.listing(os.path.realpath(os.path.dirname(path)))
@@ -230,6 +237,16 @@ class Snapshot(Memo):
         super().forget_all()
         self._folders_read.clear()
         self._read_at_or_below.clear()
+
+    def shed(self, kept: int) -> None:
+        """Free an untracked snapshot of files' texts, and of the answers after the first `kept`.
+
+        Listings stay, as do answers about the whole repository. A file that is needed again is read again.
+        """
+        for key in [key for key in islice(self._answers, kept, None) if len(key) > 1]:
+            del self._answers[key]
+        for method in (self.entry, self.read, self.lines, self._saved, self._buffer, self._plain_folder):
+            cast(Any, method).cache_clear()
 
     def _note_read(self, folder: str) -> None:
         if self.tracked and folder not in self._folders_read:

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from enum import Enum
 from typing import NamedTuple, Protocol
 
@@ -54,10 +55,12 @@ class Storage(Protocol):
 
 class Disk:
     def names(self, folder: str) -> dict[str, Kind]:
-        file, other = Kind.FILE, _other_kind
+        # The same names come up in folder after folder, and listings are kept.
+        file, other, shared = Kind.FILE, _other_kind, sys.intern
         with os.scandir(folder) as entries:
             return {
-                each.name: file if each.is_file(follow_symlinks=False) else other(each) for each in entries
+                shared(each.name): file if each.is_file(follow_symlinks=False) else other(each)
+                for each in entries
             }
 
     def read(self, path: str) -> bytes:
@@ -87,18 +90,17 @@ class Disk:
 
         return tracked_files(root)
 
-
-def entry_on_disk(path: str) -> Entry:
-    """What the operating system finds at `path`, under its own rules for letter case."""
-    try:
-        mode = os.stat(path).st_mode
-    except ValueError:
-        return Entry(Kind.MISSING, path)
-    except OSError as error:
-        kind = {errno.ELOOP: Kind.LOOP, errno.EACCES: Kind.DENIED}.get(error.errno or 0, Kind.MISSING)
-        return Entry(kind, os.path.realpath(path) if os.path.islink(path) else path)
-    kind = Kind.FILE if stat.S_ISREG(mode) else Kind.FOLDER if stat.S_ISDIR(mode) else Kind.SPECIAL
-    return Entry(kind, os.path.realpath(path))
+    def entry(self, path: str) -> Entry:
+        """What the operating system finds at `path`, under its own rules for letter case."""
+        try:
+            mode = os.stat(path).st_mode
+        except ValueError:
+            return Entry(Kind.MISSING, path)
+        except OSError as error:
+            kind = {errno.ELOOP: Kind.LOOP, errno.EACCES: Kind.DENIED}.get(error.errno or 0, Kind.MISSING)
+            return Entry(kind, os.path.realpath(path) if os.path.islink(path) else path)
+        kind = Kind.FILE if stat.S_ISREG(mode) else Kind.FOLDER if stat.S_ISDIR(mode) else Kind.SPECIAL
+        return Entry(kind, os.path.realpath(path))
 
 
 def _other_kind(entry: os.DirEntry[str]) -> Kind:

@@ -1,6 +1,7 @@
 """The folders of a repository that are searched."""
 
 import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agents_lsp.workspace import paths
@@ -18,6 +19,17 @@ class Tree(NamedTuple):
 
 def tree(snap: Snapshot) -> Tree:
     return _walk(snap.shared)
+
+
+def walk(snap: Snapshot) -> Iterator[tuple[str, bool]]:
+    """The work behind `tree`, a step at a time: each folder, and whether it is a repository of its own."""
+    pending, near = [snap.root], snap.inputs.near
+    while pending:
+        folder = pending.pop()
+        subfolders = _subfolders(snap, folder)
+        yield folder, subfolders is None
+        if subfolders:
+            pending += [each for each in subfolders if paths.is_within(near, each)] if near else subfolders
 
 
 def git_root(folder: str) -> str | None:
@@ -42,15 +54,10 @@ def json_object(snap: Snapshot, path: str) -> dict[str, Any]:
 def _walk(snap: Snapshot) -> Tree:
     if snap.inputs.only:
         return Tree((snap.root,), ())
-    folders, nested, pending = [], [], [snap.root]
-    while pending:
-        folder = pending.pop()
-        subfolders = _subfolders(snap, folder)
-        if subfolders is None:
-            nested.append(folder)
-        else:
-            folders.append(folder)
-            pending += subfolders
+    folders: list[str] = []
+    nested: list[str] = []
+    for folder, is_nested in walk(snap):
+        (nested if is_nested else folders).append(folder)
     return Tree(tuple(sorted(folders)), tuple(sorted(nested)))
 
 
