@@ -14,6 +14,7 @@ _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
 _LEAVES = frozenset({"Text", "SoftBreak", "HardBreak", "Code", "InlineHtml"})
 _INDENT = re.compile(rb" *")
 _LINE_REST = re.compile(rb"[ \t]*+(?:[\r\n]|\Z)")
+_ESCAPE = re.compile(rb"\\[!-/:-@\[-`{-~]")
 _BACKSLASH = ord("\\")
 
 RUN = "Run"
@@ -77,10 +78,9 @@ class _Walk:
         self._lists = 0
         self._open: list[str] = []
         self._opaque = 0
-        self._run: _Mark | None = None
         self._item_text: _Mark | None = None
         event: Any
-        for event, at in pyromark.events_with_range(data.decode(), merge_text=False):
+        for event, at in pyromark.events_with_range(data.decode(), merge_text=True):
             name, start, end = _name(event), at["start"], at["end"]
             if name == "End":
                 self._leave()
@@ -90,7 +90,6 @@ class _Walk:
                 self._leaf(name, start, end)
 
     def _enter(self, name: str, start: int, end: int) -> None:
-        self._run = None
         if name in _INLINE:
             self._extend_item_text(start, end)
         else:
@@ -125,7 +124,6 @@ class _Walk:
     def _leave(self) -> None:
         name = self._open.pop()
         self._lists -= name == "List"
-        self._run = None
         if name not in _INLINE:
             self._item_text = self._lazy_html = None
         self._opaque -= name in _OPAQUE
@@ -146,16 +144,17 @@ class _Walk:
             return
         self._extend_item_text(start, end)
         if name != "Text":
-            self._run = None
             self._add(name, start, end)
             return
-        # The backslash of an escape is in no event, and what it escapes is in no run.
-        if start and self._data[start - 1] == _BACKSLASH and not (self._run and self._run.end == start):
-            self._run, start = None, start + 1
-        if self._run:
-            self._run.end = end
-        else:
-            self._run = self._add(RUN, start, end)
+        # An escape's backslash and what it escapes are in no run. The event leaves out one at its start.
+        before = self._data[start - 1 : start]
+        start += before == b"\\"
+        is_autolink = before == b"<"
+        for escape in () if is_autolink else _ESCAPE.finditer(self._data, start, end):
+            if start < escape.start():
+                self._add(RUN, start, escape.start())
+            start = escape.end()
+        self._add(RUN, start, end)
 
     def _fills_line(self, start: int, end: int) -> bool:
         is_first = self.marks[-1].kind in ("SoftBreak", "HardBreak")

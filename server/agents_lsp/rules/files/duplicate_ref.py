@@ -1,3 +1,4 @@
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from agents_lsp.hosts.model import Import, Load, Source
@@ -62,7 +63,9 @@ def _is_plain_duplicate(snap: Snapshot, start: Start, source: Source, via: Impor
     if holder not in start.files:
         # An ancestor's ref is this start's concern only if it repeats one of this folder's files.
         return source.real in start.files and not start.files[source.real].is_imported
-    return any(ref.span.start == via.span.start for ref in start.files[holder].refs)
+    refs = start.files[holder].refs
+    index = bisect_left(refs, via.span.start, key=lambda ref: ref.span.start)
+    return index < len(refs) and refs[index].span.start == via.span.start
 
 
 def _finding(snap: Snapshot, load: Load, via: Import, earlier: Source) -> Finding:
