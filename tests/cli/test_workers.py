@@ -67,3 +67,12 @@ def test_a_large_repository_from_the_command_line(repo):
     done = repo.run("check")
     assert (done.returncode, done.stderr) == (1, "")
     assert done.stdout.endswith("Checked 300 files: 299 errors.\n")
+
+
+def test_what_a_batch_learned_is_dropped_and_changes_no_finding(repo, snap, monkeypatch):
+    monkeypatch.setattr(workers, "_process_count", lambda *_: 1)
+    whole = repo.snapshot()
+    workers.examine_all(whole, subjects(whole))
+    monkeypatch.setattr(workers, "_BATCH", 2)
+    assert_as_in_one_process(repo, snap)
+    assert snap.remembered < whole.remembered

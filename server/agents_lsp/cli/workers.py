@@ -12,6 +12,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 _LEAST_SHARE = 128
 """Fewer subjects are examined in about the time that a copy costs."""
 _MOST_PROCESSES = 4
+_BATCH = 64
+"""What was learned for this many subjects is dropped before the next, so memory stays flat."""
 
 
 def examine_all(snap: Snapshot, subjects: Sequence[Subject]) -> list[Examination]:
@@ -40,7 +42,14 @@ def _process_count(snap: Snapshot, subjects: int) -> int:
 
 
 def _examine(snap: Snapshot, share: Sequence[Subject]) -> dict[Subject, Examination]:
-    return {subject: examine(snap, subject) for subject in share}
+    done = {subject: examine(snap, subject) for subject in share[:_BATCH]}
+    # The first batch has asked for all that the subjects have in common.
+    common = snap.remembered
+    for first in range(_BATCH, len(share), _BATCH):
+        if not snap.tracked:
+            snap.shed(kept=common)
+        done |= {subject: examine(snap, subject) for subject in share[first : first + _BATCH]}
+    return done
 
 
 def _fork(snap: Snapshot, share: Sequence[Subject], cleanup: ExitStack) -> BinaryIO:

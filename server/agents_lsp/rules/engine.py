@@ -12,6 +12,7 @@ from agents_lsp.hosts.starts import start_in
 from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.model import Finding, Scope
 from agents_lsp.rules.registry import rules_for
+from agents_lsp.syntax.suppressions import MARKER
 from agents_lsp.workspace.config import ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
@@ -42,6 +43,8 @@ class Examination(NamedTuple):
     """By bundle root and name, as two prompt folders may share their extensions."""
     unresolved_extensions: frozenset[tuple[str, str]] = frozenset()
     """By bundle root and path: those that may register tools whose names the source does not show."""
+    marked: tuple[str, ...] = ()
+    """Those of `files` that may hold a suppression."""
 
 
 @compared_query
@@ -63,7 +66,8 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
 def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
         examiners = {Scope.START: _examine_start, Scope.BUNDLE: _examine_bundle, Scope.MAP: _examine_map}
-        return examiners[subject.scope](snap, subject.folder)
+        found = examiners[subject.scope](snap, subject.folder)
+        return found._replace(marked=tuple([path for path in found.files if MARKER in snap.read(path).text]))
     except Exception as error:
         return Examination(failures=(_failure(subject.folder, "reading this folder", error),))
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from agents_lsp.rules.engine import Examination, Failure, examine, run_rules, subjects, unsearched_folders
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.suppression import suppressions_in, suppressors
-from agents_lsp.syntax.suppressions import MARKER
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.names import HOST_IDS
 from agents_lsp.workspace.snapshot import Snapshot
@@ -45,12 +44,14 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
         unresolved |= examination.unresolved_extensions
         checked.update(examination.files)
         failures += examination.failures
+        for path in examination.marked:
+            raw.setdefault(path, [])
         for finding in examination.findings:
             raw.setdefault(finding.path, []).append(finding)
     findings, files = [], []
     for path in [only] if only else sorted(checked | raw.keys()):
-        if path in raw or MARKER in snap.read(path).text:
-            findings += _settle(snap, path, raw.get(path, []), path in checked, failures)
+        if path in raw:
+            findings += _settle(snap, path, raw[path], path in checked, failures)
         if path in checked:
             files.append(path)
     return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved)
