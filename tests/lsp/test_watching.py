@@ -102,9 +102,9 @@ async def test_no_watch_lies_in_an_ignored_tree(repo, start):
 
 async def test_at_the_watch_limit_the_server_says_so_and_polls(repo, start):
     script = (
-        "import watchfiles._rust_notify as notify, agents_lsp.lsp.main as main\n"
+        "import agents_lsp.workspace.watcher as watcher, agents_lsp.lsp.main as main\n"
         "def refuse(*_): raise OSError('OS file watch limit reached')\n"
-        "notify.RustNotify = refuse\n"
+        "watcher.listening = refuse\n"
         "raise SystemExit(main.serve())"
     )
     repo.lay_out(LAYOUT)
@@ -115,3 +115,18 @@ async def test_at_the_watch_limit_the_server_says_so_and_polls(repo, start):
     await editor.shows("AGENTS.md")
     target.unlink()
     await editor.shows("AGENTS.md", "missing-ref")
+
+
+async def test_a_folder_is_still_watched_when_others_become_links_to_it(repo, start):
+    others = [f"old{n}" for n in range(12)]
+    for folder in ("docs", *others):
+        repo.write(f"{folder}/AGENTS.md", "@no.md\n")
+    editor = await start()
+    await editor.agrees_with_check()
+    for folder in others:
+        shutil.rmtree(repo.path(folder))
+        repo.path(folder).symlink_to("docs")
+    await editor.agrees_with_check()
+    for count in (2, 0, 3):
+        repo.write("docs/AGENTS.md", "".join(f"@{n}.md\n" for n in range(count)))
+        await editor.shows("docs/AGENTS.md", *["missing-ref"] * count)

@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.listener import STEP_MS, Interruption, listening
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Disk
 
-# Watches are set up in one call that stops all other threads, and none can be added to it later.
+# watchfiles sets up watches in one call that stops all other threads, and can add none later.
 # So many folders are split into groups, and a new folder restarts only its own.
 _GROUP_FOLDERS = 1500
 _MOST_GROUPS = 8
-_STEP_MS = 40
-_LONGEST_BATCH_MS = 400
 _POLL_SECONDS = 1.0
 _TIMESTAMP_SLACK_SECONDS = 2.0
 
@@ -82,7 +81,7 @@ class _Group(threading.Thread):
         super().__init__(name="watcher", daemon=True)
         self._on_events, self._on_found, self._on_notice = on_events, on_found, on_notice
         self._lock = threading.Lock()
-        self._interrupted = threading.Event()
+        self._interrupted = Interruption()
         self._is_stopping = False
         self._known_until: dict[str, float] = {}
         self._inodes: dict[str, int] = {}
@@ -115,7 +114,7 @@ class _Group(threading.Thread):
                 self._listen(folders)
             except FileNotFoundError:
                 # A folder went between the look at it and the watch on it.
-                self._interrupted.wait(_STEP_MS / 1000)
+                self._interrupted.wait(STEP_MS / 1000)
             except (OSError, RuntimeError) as error:
                 cause = str(error).partition(" about ")[0]
                 self._on_notice(
@@ -127,26 +126,21 @@ class _Group(threading.Thread):
                     self._catch_up(folders)
 
     def _listen(self, folders: list[str]) -> None:
-        # Unlike `watchfiles.watch`, this class lets us know when the watches are in place.
-        from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
-
         nearest = _nearest_existing(folders)
-        watchable = set(filter(_is_utf8, nearest))
+        watchable = [
+            each for each in _without_aliases(nearest) if _is_utf8(each) and os.access(each, os.R_OK)
+        ]
         polled = [folder for folder in folders if not _is_utf8(folder)]
         timeout_ms = int(_POLL_SECONDS * 1000) if polled else 0
-        with RustNotify(list(watchable), False, False, 0, False, True) as notify:
+        # The last flag, `ignore_permission_denied`, would hide every error, the system's limit among them.
+        with listening(watchable, self._interrupted) as wait:
             self._catch_up(folders)
             if _nearest_existing(folders) != nearest:
                 return
-            # A name that is not UTF-8 ends the watch with this error.
-            with suppress(WatchfilesRustInternalError):
-                while True:
-                    events = notify.watch(_LONGEST_BATCH_MS, _STEP_MS, timeout_ms, self._interrupted)
-                    if isinstance(events, set):
-                        self._on_events({path for _, path in events})
-                    elif events != "timeout":
-                        break
-                    self._catch_up(polled)
+            while (changed := wait(timeout_ms)) is not None:
+                if changed:
+                    self._on_events(changed)
+                self._catch_up(polled)
             self._mark_known(filter(_is_utf8, folders), time.time())
 
     def _catch_up(self, folders: list[str]) -> None:
@@ -192,6 +186,17 @@ def _changed_at(status: os.stat_result) -> float:
 
 def _nearest_existing(folders: Iterable[str]) -> set[str]:
     return {found for each in folders if (found := next(filter(os.path.isdir, paths.ancestors(each)), None))}
+
+
+def _without_aliases(folders: Iterable[str]) -> set[str]:
+    """Two names of one folder would share a watch, and its events would come under either."""
+    by_inode: dict[int, list[str]] = {}
+    for folder in folders:
+        with suppress(OSError):
+            by_inode.setdefault(os.stat(folder).st_ino, []).append(folder)
+    return {
+        os.path.realpath(each) if len(names) > 1 else each for names in by_inode.values() for each in names
+    }
 
 
 def _with_ancestors(folders: Iterable[str]) -> set[str]:
