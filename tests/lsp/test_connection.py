@@ -90,3 +90,59 @@ async def test_the_server_ends_with_the_clients_process(repo, wire):
         await wire.initialize(processId=client.pid, rootUri=repo.root.as_uri())
         await wire.ask("no/such")
     assert await wire.exit_code() == 1
+
+
+MALFORMED = {
+    b"[]": -32600,
+    b"7": -32600,
+    b'{"id": 1, "method": "shutdown"}': -32600,
+    b'{"jsonrpc": "2.0", "id": 1, "method": 7}': -32600,
+    b'{"jsonrpc": "2.0", "id": 1, "method": ["a"]}': -32600,
+    b'{"jsonrpc": "2.0", "id": [1], "method": "no/such"}': -32600,
+    b'{"jsonrpc": "2.0", "id": 1, "method": "textDocument/hover", "params": []}': -32602,
+    b'{"jsonrpc": "2.0", "id": 1, "method": "textDocument/hover"}': -32602,
+    b"\xff\xfe": -32700,
+    b"[" * 100_000: -32700,
+}
+
+
+async def test_each_malformed_request_is_refused(wire):
+    await wire.initialize()
+    for body, code in MALFORMED.items():
+        wire.send(body)
+        assert (await wire.reply())["error"]["code"] == code, body[:80]
+    assert (await wire.ask("shutdown"))["result"] is None
+
+
+async def test_malformed_notifications_and_stray_replies_change_nothing(repo, wire):
+    await wire.initialize(rootUri=repo.root.as_uri())
+    uri = repo.lay_out("--- AGENTS.md\n@a.md\n--- a.md\nAlpha\n").path("AGENTS.md").as_uri()
+    wire.process.stdin.write(b"noise\r\nContent-Length: many\r\n\r\n")
+    for method in ("didOpen", "didChange", "didSave", "didClose"):
+        for params in (None, [], {"textDocument": {"uri": 7}}, {"textDocument": {"uri": "file:///%00"}}):
+            wire.send(method=f"textDocument/{method}", params=params)
+    for params in (None, {"id": 99}, {"id": [1]}):
+        wire.send(method="$/cancelRequest", params=params)
+    wire.send(id=99, result=None)
+    wire.send(id=99, error={"code": 1, "message": "No."})
+    params = {"textDocument": {"uri": uri}, "position": {"line": 0, "character": 1}}
+    assert "Alpha" in str((await wire.ask("textDocument/hover", params))["result"])
+    await wire.ask("shutdown")
+    wire.send(method="exit")
+    assert await wire.exit_code() == 0
+
+
+async def test_a_cancelled_request_gets_just_one_reply(repo, wire):
+    await wire.initialize(rootUri=repo.root.as_uri())
+    uri = repo.write("AGENTS.md", "@a.md\n").as_uri()
+    hover = {"textDocument": {"uri": uri}, "position": {"line": 0, "character": 1}}
+    render = {"command": "agentsLsp.renderPrompt", "arguments": [{"uri": uri}]}
+    requests = [("textDocument/hover", hover), ("workspace/executeCommand", render)] * 20
+    for number, (method, params) in enumerate(requests, 100):
+        wire.send(id=number, method=method, params=params)
+        wire.send(method="$/cancelRequest", params={"id": number})
+    replies = [await wire.reply() for _ in requests]
+    assert sorted(reply["id"] for reply in replies) == list(range(100, 100 + len(requests)))
+    assert all("result" in reply or reply["error"]["code"] == -32800 for reply in replies)
+    reply = await wire.ask("workspace/executeCommand", render)
+    assert reply["id"] == 1 and "@a.md" in reply["result"]["text"]

@@ -67,7 +67,7 @@ class Connection:
         except (ValueError, RecursionError):
             self._refuse({"id": None}, ErrorCodes.ParseError, "The message is not valid JSON.")
             return
-        if not isinstance(data, dict) or data.get("jsonrpc") != "2.0":
+        if not _is_json_rpc(data):
             about = data if isinstance(data, dict) else {"id": None}
             self._refuse(about, ErrorCodes.InvalidRequest, "The message is not JSON-RPC 2.0.")
         elif data.get("method") == types.EXIT:
@@ -109,6 +109,15 @@ class Connection:
             self._loop.call_later(_CLIENT_CHECK_SECONDS, self._follow, client)
         else:
             self.close()
+
+
+def _is_json_rpc(data: Any) -> bool:
+    return (
+        isinstance(data, dict)
+        and data.get("jsonrpc") == "2.0"
+        and isinstance(data.get("method", ""), str)
+        and isinstance(data.get("id"), int | str | None)
+    )
 
 
 def _bodies(source: BinaryIO) -> Iterator[bytes]:
