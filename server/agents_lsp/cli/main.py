@@ -1,10 +1,12 @@
 """The `agents-lsp` command: how it starts and ends."""
 
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from agents_lsp.cli.arguments import parse_arguments
 from agents_lsp.cli.terminal import ExitCode, complain
@@ -18,8 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     arguments = parse_arguments(argv)
     try:
-        # Each command is imported only when it runs, so that `check` starts fast.
-        code: int = import_module(f"agents_lsp.cli.{arguments.command}").run(arguments)
+        code: int = _import_command(arguments.command).run(arguments)
         sys.stdout.flush()
     except RefusalError as refusal:
         complain(str(refusal))
@@ -36,6 +37,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(f"{error}" if isinstance(error, OSError) else _internal_error(error))
         return ExitCode.FAILURE
     return code
+
+
+def _import_command(name: str) -> ModuleType:
+    """Only the one that runs, so that `check` starts fast. What it defines is never garbage."""
+    gc.disable()
+    try:
+        return import_module(f"agents_lsp.cli.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _internal_error(error: Exception) -> str:

@@ -47,6 +47,8 @@ def is_project(folder: str) -> bool:
 
 def project_folder(folder: str) -> str:
     """Where a host starts for the files in `folder`: `x/.claude/rules` belongs to `x`."""
+    if os.sep + "." not in folder:
+        return folder
     for each in paths.ancestors(folder):
         name = os.path.basename(each)
         if name in _HOST_FOLDERS and (each == folder or paths.is_within(folder, paths.child(each, "rules"))):
@@ -56,7 +58,12 @@ def project_folder(folder: str) -> str:
 
 @compared_query
 def start_folders(snap: Snapshot) -> tuple[str, ...]:
-    return tuple(folder for folder in tree(snap).folders if own_files(snap, folder))
+    folders, signs = tree(snap).folders, _signs(snap)
+    configs = (config_for(snap, folder) for folder in folders if CONFIG_NAME in snap.names(folder))
+    # Most folders show no sign of a host, and then only a config can name a file in them.
+    if not snap.inputs.only and not any(config.include for config in configs):
+        folders = tuple([folder for folder in folders if not signs.isdisjoint(snap.names(folder))])
+    return tuple(folder for folder in folders if own_files(snap, folder))
 
 
 @compared_query

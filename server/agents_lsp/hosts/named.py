@@ -19,12 +19,14 @@ class NamedHost(Host):
         self.signs = frozenset(name.partition("/")[0] for name in (*self.traces, *self.file_names))
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
-        return bool(self._present(snap, folder, self.traces))
+        names = snap.names(folder)
+        found = [paths.child(folder, name) for name in self.traces if name in names]
+        return any(snap.entry(path).kind not in ABSENT for path in found)
 
     def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
         names, wanted = snap.names(folder), self.entry_names(snap, folder)
-        named = (paths.resolve(folder, name) for name in wanted if name.partition("/")[0] in names)
-        return [path for path in named if os.path.basename(path) in snap.names(os.path.dirname(path))]
+        named = [paths.resolve(folder, name) for name in wanted if name.partition("/")[0] in names]
+        return [path for path in named if path.rpartition(os.sep)[2] in snap.names(paths.parent(path))]
 
     def entry_names(self, snap: Snapshot, folder: str) -> Collection[str]:
         return self.file_names
@@ -32,8 +34,3 @@ class NamedHost(Host):
     def home_folder(self, snap: Snapshot) -> str:
         named = snap.inputs.environ.get(self.home_variable or "")
         return paths.resolve(snap.inputs.home, named or self.folder_name)
-
-    def _present(self, snap: Snapshot, folder: str, wanted: tuple[str, ...]) -> list[str]:
-        names = snap.names(folder)
-        found = (paths.child(folder, name) for name in wanted if name in names)
-        return [path for path in found if snap.entry(path).kind not in ABSENT]

@@ -90,10 +90,10 @@ def run_rules(scope: Scope, path: str, failures: list[Failure], *arguments: Any)
     findings: list[Finding] = []
     for rule in rules_for(scope):
         try:
-            findings += [
-                finding._replace(rule=rule.id, severity=finding.severity or rule.severity)
-                for finding in rule.check(*arguments)
-            ]
+            if found := [*rule.check(*arguments)]:
+                findings += [
+                    each._replace(rule=rule.id, severity=each.severity or rule.severity) for each in found
+                ]
         except Exception as error:
             failures.append(_failure(path, f"the rule {rule.id}", error))
     return findings

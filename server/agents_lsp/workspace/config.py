@@ -79,7 +79,7 @@ def _nearest(snap: Snapshot, folder: str) -> Config:
     path = paths.child(folder, CONFIG_NAME)
     if snap.entry(path).kind not in (Kind.MISSING, Kind.IGNORED):
         return _read(snap, path)
-    return Config(folder) if folder == snap.root else _nearest(snap, os.path.dirname(folder))
+    return Config(folder) if folder == snap.root else _nearest(snap, paths.parent(folder))
 
 
 def _read(snap: Snapshot, path: str) -> Config:

@@ -313,7 +313,7 @@ class Snapshot(Memo):
         elif self._matches_ignore_rules(folder, is_folder=True):
             return True, ()
         else:
-            inherited = self._ignore_rules(os.path.dirname(folder))[1]
+            inherited = self._ignore_rules(paths.parent(folder))[1]
         return False, self._patterns(folder, folder, ".gitignore") + inherited
 
     def _patterns(self, base: str, folder: str, name: str) -> _IgnoreRules:
@@ -346,7 +346,8 @@ class Snapshot(Memo):
 
     @query
     def _saved(self, real_path: str) -> Content:
-        self._note_read(paths.parent(real_path))
+        if self.tracked:
+            self._note_read(paths.parent(real_path))
         try:
             return content.decode(self._storage.read(real_path))
         except TooLargeError as error:

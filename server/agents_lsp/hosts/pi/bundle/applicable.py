@@ -46,7 +46,7 @@ def _enclosing(snap: Snapshot, folder: str) -> str | None:
 def _prompt_folder(snap: Snapshot, root: str) -> str | None:
     """Of several, the usual place wins, then the shallowest."""
     usual = paths.resolve(root, "config/prompt")
-    if snap.is_folder(usual) and bundle_root(snap, usual) == root:
+    if snap.is_folder(paths.parent(usual)) and snap.is_folder(usual) and bundle_root(snap, usual) == root:
         return usual
     if "pi" in json_object(snap, paths.child(root, "package.json")):
         pending = [root]
