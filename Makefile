@@ -13,7 +13,7 @@ NPM := $(PYTHON) scripts/with_tools.py --node npm
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e conformance bench bench-pi bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance bench bench-pi bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -54,6 +54,9 @@ vsix: editors/vscode/node_modules/.installed
 
 e2e: $(ENVIRONMENT) vsix
 	$(BIN)/python scripts/with_tools.py $(BIN)/python -m pytest -q tests/e2e
+
+guards: $(ENVIRONMENT)
+	$(BIN)/python scripts/with_tools.py $(BIN)/python scripts/remove_guards.py $(ONLY)
 
 # Empty versions stand for those that the cases were recorded with.
 conformance: $(ENVIRONMENT)

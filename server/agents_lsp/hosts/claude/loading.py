@@ -213,6 +213,9 @@ class Loading:
             if earlier.deferred:
                 return Skip(target, Why.DEFERRED, earlier.deferred)
             return Skip(target, Why.ALREADY_SENT, "it is in the prompt already")
-        if self._room < 0:
+        if barrier := self.barrier(target, is_users=is_users):
+            return barrier
+        content = self._snap.read(target)
+        if self._room < content.size * content.was_read:
             return Skip(target, Why.LIMIT, _TOO_LARGE, "Refer to the files that matter")
-        return self.barrier(target, is_users=is_users)
+        return None
