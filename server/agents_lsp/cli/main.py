@@ -14,6 +14,9 @@ from agents_lsp.workspace.limits import RefusalError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None and sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
+        # The agents take file names for UTF-8 in any locale, and Python can only be told so at its start.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # The same bytes on every system: a rendered prompt must keep its line ends.

@@ -13,6 +13,7 @@ _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
 _FRONTMATTER = re.compile(r"---[ \t]*\r?\n(?:(?!\s*\n).*?\n)??(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _LONE_CR = re.compile(r"\r(?!\n)")
 _FENCE = re.compile(r"`{3,}|~{3,}")
+_AFTER_FENCE = re.compile(r"(?<=```|~~~)[ \t]++(?![^\r\n])")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
@@ -58,6 +59,9 @@ def frontmatter_end(text: str) -> int:
 def parse_markdown(text: str) -> Markdown:
     # The parser misses fences after a lone CR and rejects lone surrogates. Both swaps keep offsets.
     text = _LONE_CR.sub("\n", text) if "\r" in text else text
+    if "\t" in text:
+        # The parser alone lets no tab follow a closing fence.
+        text = _AFTER_FENCE.sub(lambda blanks: " " * len(blanks[0]), text)
     skipped = frontmatter_end(text)
     data = text[skipped:].encode("utf-8", "replace")
     marks = _marks(data.decode())

@@ -27,4 +27,10 @@ def locate_error(text: str, message: str) -> tuple[Span, str]:
         return Span(0, 0), message
     lines = LineIndex(text)
     line = int(match[1]) - 1 if match[1] else lines.line_of(len(text.rstrip()))
-    return lines.span(line), message[: match.start()]
+    cause = message[: match.start()]
+    found = lines.line(line)[int(match[2]) - 1 :][:1] if match[2] else ""
+    if found and found in "“”‘’„":
+        cause = "it takes only straight quotes"
+    elif not found.isascii() and not found.isprintable():
+        cause = f"the invisible character U+{ord(found):04X} is not allowed"
+    return lines.span(line), cause

@@ -113,6 +113,8 @@ def violations(
             yield from violations(item, schema["items"], keys)
     elif value == "":
         yield [*keys], f"{name} must not hold an empty string."
+    elif isinstance(value, str) and any(control in value for control in "\b\t\n\f\r"):
+        yield [*keys], f"In {name}, TOML reads a backslash as an escape. Write paths with `/`."
     elif "minimum" in schema and not schema["minimum"] <= value <= schema.get("maximum", value):
         upper = f" and at most {schema['maximum']}" if "maximum" in schema else ""
         yield [*keys], f"{name} must be at least {schema['minimum']}{upper}, not {value}."

@@ -352,6 +352,8 @@ class Snapshot(Memo):
             return content.decode(self._storage.read(real_path))
         except TooLargeError as error:
             return content.too_large(error.size)
+        except FileNotFoundError:
+            return content.unread("gone since its folder was listed", "Try again")
         except OSError as error:
             return content.unread(f"unreadable ({error.strerror})", "Check its permissions")
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from agents_lsp.hosts.starts import InstructionFile, Start
 from agents_lsp.rules.guesses import Guess, Slip, guesses
@@ -62,7 +63,10 @@ def _names_nothing(snap: Snapshot, file: InstructionFile, ref: Ref, likely: list
         fixes.append(Fix(f"Create {code(snap.label(ref.target))}", creates=ref.target))
     remedy = "Correct the path, create the file or remove the ref."
     if likely:
-        remedy = _advice(likely[0].slip, code("@" + name_for(snap, file, likely[0].target, like=ref.name)))
+        meant = code("@" + name_for(snap, file, likely[0].target, like=ref.name))
+        remedy = _advice(likely[0].slip, meant)
+        if normalize("NFC", likely[0].target) == normalize("NFC", ref.target):
+            remedy = f"The file's name looks the same, but is another form of Unicode: write {meant}."
     return Finding(
         file.path, ref.span, f"{code(ref.name)} does not exist, {_EFFECT}.", remedy, fixes=tuple(fixes)
     )
