@@ -28,6 +28,12 @@ def test_changes_a_timeout_and_an_interruption(backend, tmp_path):
         assert any(wait(10_000) is None for _ in range(3))
 
 
+def test_a_folder_that_is_gone(backend, tmp_path):
+    listening, interruption = backend
+    with pytest.raises(FileNotFoundError), listening([str(tmp_path / "gone")], interruption):
+        pass
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
 def test_lost_events_stand_for_every_folder(tmp_path):
     with open("/proc/sys/fs/inotify/max_queued_events") as limit:

@@ -59,11 +59,10 @@ if sys.platform == "linux":
         libc = ctypes.CDLL(None, use_errno=True)
         descriptor = checked(libc.inotify_init1(os.O_CLOEXEC))
         try:
-            watched: dict[int, str] = {}
-            for folder in folders:
-                watch = libc.inotify_add_watch(descriptor, os.fsencode(folder), _CHANGES)
-                if watch >= 0 or ctypes.get_errno() != errno.EACCES:
-                    watched[checked(watch)] = folder
+            watched = {
+                checked(libc.inotify_add_watch(descriptor, os.fsencode(folder), _CHANGES)): folder
+                for folder in folders
+            }
             yield lambda timeout_ms: _batch(descriptor, watched, interruption, timeout_ms)
         finally:
             os.close(descriptor)
@@ -106,7 +105,7 @@ else:
 
     @contextmanager
     def listening(folders: Iterable[str], interruption: Interruption) -> Iterator[Wait]:
-        """Raises `OSError` or `RuntimeError`, but passes over a folder that cannot be watched."""
+        """Raises `OSError` or `RuntimeError`; `FileNotFoundError` if a folder is gone."""
         # Unlike `watchfiles.watch`, this class lets us know when the watches are in place.
         from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
 
@@ -119,5 +118,6 @@ else:
                 return {path for _, path in events}
             return set() if events == "timeout" else None
 
-        with RustNotify(list(folders), False, False, 0, False, True) as notify:
+        # The last flag, `ignore_permission_denied`, would hide every error, the system's limit among them.
+        with RustNotify(list(folders), False, False, 0, False, False) as notify:
             yield wait

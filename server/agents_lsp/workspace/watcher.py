@@ -132,7 +132,6 @@ class _Group(threading.Thread):
         ]
         polled = [folder for folder in folders if not _is_utf8(folder)]
         timeout_ms = int(_POLL_SECONDS * 1000) if polled else 0
-        # The last flag, `ignore_permission_denied`, would hide every error, the system's limit among them.
         with listening(watchable, self._interrupted) as wait:
             self._catch_up(folders)
             if _nearest_existing(folders) != nearest:
