@@ -13,7 +13,7 @@ NPM := $(PYTHON) scripts/with_tools.py --node npm
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance bench bench-pi bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance fuzz bench-linearity bench bench-pi bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -69,6 +69,15 @@ bench: $(ENVIRONMENT) $(AGNIX)
 		$(BIN)/python benchmarks/check.py $(AGNIX) || missed=1; \
 		$(BIN)/python benchmarks/server.py "$(call monorepo,1)" "$(call monorepo,10)" || missed=1; \
 		exit $$missed
+
+# Ten minutes a target. The corpus, and each input that fails, stay in .tools/fuzz.
+fuzz: $(ENVIRONMENT)
+	$(BIN)/python -m pip install -qq --disable-pip-version-check 'atheris>=3,<4'
+	for target in refs jsonc positions; do \
+		$(BIN)/python fuzz/run.py $$target .tools/fuzz -max_total_time=$(or $(FUZZ_SECONDS),600) || exit; done
+
+bench-linearity: $(ENVIRONMENT)
+	$(BIN)/python benchmarks/linearity.py
 
 bench-pi: $(ENVIRONMENT)
 	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/pi_package.py

@@ -115,6 +115,15 @@ def test_a_1_mb_line_of_marks(repo, mark):
     assert all(mark * 1000 in each.stdout for each in rendered)
 
 
+@pytest.mark.parametrize("opening", ["/* ", "/["])
+def test_typescript_that_would_take_quadratic_time_is_unresolved(repo, opening):
+    repo.lay_out(PROJECT).write("kit/more.ts", "export const more = (" + opening * (MB // len(opening)))
+    found, _ = run_all(repo, others=())
+    assert ("unresolved-tool", "kit/tool.ts", 2) in [
+        (each["rule"], each["path"], each["line"]) for each in found
+    ]
+
+
 @pytest.mark.parametrize("host", ["pi", "claude", "gemini"])
 def test_64_mib_of_prompt_from_both_sides(repo, host):
     repo.lay_out(NAMES).write("AGENTS.md", "".join(f"@part{number}.md\n" for number in range(17)))

@@ -2,19 +2,20 @@
 
 import json
 import sys
-import unicodedata
 
 import pytest
 
 CONFIG = ".agents-lsp.toml"
 PROJECT = {
-    "AGENTS.md": "# Café\n\n```\n@code.md\n```\n\n<!-- agents-lsp: ignore missing-ref -->\n@a.md\n\n@é.md @b.md\n",
+    "AGENTS.md": "# Café\n\n```\n@code.md\n```\n\n"
+    "<!-- agents-lsp: ignore missing-ref -->\n@a.md\n\n@é.md @b.md\n",
     "CLAUDE.md": "---\nnote: x @head.md\n---\n@é.md\n\n<!-- @hidden.md -->\n\n- @c.md\n",
     "é.md": "Text.\n",
     CONFIG: '# Café\nhosts = ["pi", "claude"]\n\n[pi]\nrefs = "all"\n\n[rules]\nmissing-ref = "warning"\n',
     "package.json": '{"pi": {"extensions": ["./web.ts"]},\n"dependencies": {"web": "1"}}\n',
     "web.ts": 'import web from "web";\nexport default function (pi) { web(pi); }\n',
-    ".agents-lsp.tools.json": '{"version": 1,\n"packages": [{"name": "web", "version": "1.0.0", "tools": ["go"]}]}',
+    ".agents-lsp.tools.json": '{"version": 1,\n'
+    '"packages": [{"name": "web", "version": "1.0.0", "tools": ["go"]}]}',
     "config/prompt/tools.jsonc": '// Café\n{\n  "read": { "inherit": true }, // Café\n}\n',
     "config/prompt/routing.jsonc": '{ // Café\n  "rules": [{ "text": "Café", "tols": [] }]\n}\n',
     "config/prompt/sections.jsonc": '{ // Café\n  "ordr": []\n}\n',
@@ -68,13 +69,6 @@ def test_a_config_that_would_be_misread_is_refused_with_the_cause(repo, saved, c
     repo.write(CONFIG, saved)
     done = repo.run("check")
     assert done.returncode == 2 and cause in done.stderr
-
-
-def test_a_ref_whose_accents_are_composed_differently(repo):
-    repo.write("café.md", "Text.")
-    repo.write("AGENTS.md", unicodedata.normalize("NFD", "@café.md\n"))
-    [finding] = repo.findings()
-    assert "Unicode" in finding.message and "`@café.md`" in finding.message
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there does the locale decide how names are read")

@@ -18,7 +18,7 @@ def test_only_the_absent_target_is_flagged(repo):
     ("holder", "written", "existing", "mended", "cause", "safe"),
     [
         ("AGENTS.md", "@Docs/Style.md", "docs/style.md", "@docs/style.md", "Letter case", True),
-        ("AGENTS.md", "@./cafe\u0301.md", "caf\xe9.md", "@./caf\xe9.md", "Letter case", True),
+        ("AGENTS.md", "@./cafe\u0301.md", "caf\xe9.md", "@./caf\xe9.md", "form of Unicode", True),
         (".claude/CLAUDE.md", "@notes/a.md", "notes/a.md", "@../notes/a.md", "this file's folder", True),
         ("AGENTS.md", "@docs/my notes.md", "docs/my notes.md", '@"docs/my notes.md"', "first space", True),
         ("AGENTS.md", "@docs/my%20notes.md", "docs/my notes.md", '@"docs/my notes.md"', "URL", True),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Tree
 
 from agents_lsp.syntax.lines import Span
 
@@ -24,13 +24,19 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0
 _CODE_POINT = re.compile(r"\\[ux]\{?[0-9a-fA-F]+\}?")
 _COUNTED_LOOP = re.compile(r"(?:let|var)(\w+)=0;\1<[\w.]+\.length;(?:\1\+\+|\+\+\1|\1\+=1)")
 _LINE_END = re.compile(r"\r\n?")
+_CHUNK_BYTES = 1024
+_MOST_PASSES = 64
+_SPARE_CHUNKS = 16_384
 
 
 class Script:
     def __init__(self, text: str, *, jsx: bool = False) -> None:
         self._data = text.encode(errors="replace")
         self._is_ascii = len(self._data) == len(text)
-        self._tree = Parser(_language(jsx)).parse(self._data)
+        tree = _parse(self._data, jsx)
+        self.is_parsed = tree is not None
+        """False if the parser gave up, and the tree is that of an empty text."""
+        self._tree = tree or Parser(_language(jsx)).parse(b"")
         self.root = self._tree.root_node
         self._exits: dict[tuple[str, int], list[Node]] = {}
 
@@ -192,6 +198,22 @@ def joined(pieces: list[str]) -> str:
 def key_name(key: Node | None) -> str:
     """The name of a property or an import, quoted or not."""
     return literal_text(key) or text_of(key)
+
+
+def _parse(data: bytes, jsx: bool) -> Tree | None:
+    """None for text that the parser reads over and over, as it does for each `/*` that never ends."""
+    chunks_left = _SPARE_CHUNKS + _MOST_PASSES * len(data) // _CHUNK_BYTES
+    is_parsing = True
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal chunks_left
+        # The tree asks again later, for the text of its nodes.
+        chunks_left -= is_parsing
+        return data[offset : offset + _CHUNK_BYTES] if chunks_left > 0 else b""
+
+    tree = Parser(_language(jsx)).parse(read)
+    is_parsing = False
+    return tree if chunks_left > 0 else None
 
 
 @cache

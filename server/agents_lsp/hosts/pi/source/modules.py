@@ -112,7 +112,8 @@ def load(snap: Snapshot, path: str) -> Module | None:
         *(base + each for base in (path, paths.child(path, "index")) for each in SCRIPT_SUFFIXES),
     )
     real = next((snap.entry(each).real for each in candidates if snap.is_file(each)), None)
-    return module_at(snap, real) if real and snap.read(real).is_legible else None
+    module = module_at(snap, real) if real and snap.read(real).is_legible else None
+    return module if module and module.script.is_parsed else None
 
 
 def reachable(snap: Snapshot, entry: Module) -> list[Module]:
