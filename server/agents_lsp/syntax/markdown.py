@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_right
 from enum import Enum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pyromark
 
 from agents_lsp.syntax.lines import Span, code_point_offsets
 
+_START = attrgetter("span.start")
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
 _FRONTMATTER = re.compile(r"---[ \t]*\r?\n(?:(?!\s*\n).*?\n)??(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _LONE_CR = re.compile(r"\r(?!\n)")
@@ -43,7 +45,7 @@ class Markdown(NamedTuple):
     """The opening marks of a fence that runs to the end of the text."""
 
     def region_at(self, offset: int) -> Region | None:
-        index = bisect_right(self.regions, offset, key=lambda region: region.span.start) - 1
+        index = bisect_right(self.regions, offset, key=_START) - 1
         return self.regions[index] if index >= 0 and offset < self.regions[index].span.end else None
 
     def inert_at(self, offset: int) -> Inert | None:

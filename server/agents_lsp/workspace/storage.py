@@ -9,6 +9,9 @@ from typing import NamedTuple, Protocol
 
 from agents_lsp.workspace.limits import FILE_BYTES
 
+# Callers ask for regular files only. O_NONBLOCK covers one that became a FIFO since.
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
 
 class Kind(Enum):
     FILE = "a file"
@@ -64,8 +67,7 @@ class Disk:
             }
 
     def read(self, path: str) -> bytes:
-        # Callers ask for regular files only. O_NONBLOCK covers one that became a FIFO since.
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(path, _OPEN_FLAGS)
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
