@@ -6,7 +6,7 @@ from agents_lsp.hosts.claude.entries import project_entries
 from agents_lsp.hosts.claude.imports import sent_text
 from agents_lsp.hosts.labelled import labelled_prompt
 from agents_lsp.hosts.model import Load, Skip, Why
-from agents_lsp.hosts.prompt import Prompt, RenderOptions, source_part
+from agents_lsp.hosts.prompt import Prompt, RenderOptions, refuse_if_too_large, source_part
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -14,6 +14,11 @@ from agents_lsp.workspace.tree import tree
 
 
 def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
+    left_out = [skip.path for skip in load.all_skipped() if skip.why is Why.LIMIT]
+    if left_out:
+        # Claude Code would send them: the limit is ours.
+        sent = (source.path for source in load.sources)
+        refuse_if_too_large(snap.read(path).size for path in (*sent, *left_out))
     blocks = [
         (source, [source_part(source, sent_text(snap, source.path))])
         for source in load.sources
