@@ -1,4 +1,5 @@
 from agents_lsp.lsp.repository import Repository
+from agents_lsp.rules.report import check
 from repository import PI_EXPANDS
 
 LAYOUT = (
@@ -38,3 +39,20 @@ async def test_a_first_impression_is_put_right(repo, start):
     editor = await start()
     editor.open("app/AGENTS.md")
     assert len(await editor.agrees_with_check()) == 1
+
+
+def test_changes_are_seen_through_answers_that_were_freed(repo, monkeypatch):
+    monkeypatch.setattr("agents_lsp.lsp.repository._MOST_SUBJECTS_KEPT_WHOLE", 0)
+    path = lay_out(repo, 0)
+    repository = Repository(repo.snapshot(tracked=True))
+    changes = [
+        ("app/other.md", "Nothing to do with it", 1),
+        ("app/gone.md", "Back", 0),
+        ("far/package.json", "{}", 1),
+        ("app/AGENTS.md", "@a.md @b.md @c.md", 3),
+    ]
+    for name, text, count in changes:
+        repository.snap.refresh([str(repo.write(name, text))])
+        list(repository.sweep())
+        assert len(repository.findings(path)) == count
+        assert repository.findings(path) == check(repo.snapshot()).findings

@@ -14,18 +14,18 @@ def test_half_typed_names_do_not_pile_up(repo, sweeps):
     list(repository.sweep())
 
     def most_held(edits):
-        answers, sizes = [], []
+        answers = []
         for edit in edits:
             repository.snap.set_buffer(path, " ".join(f"@./{edit}-{n}" for n in range(5)))
             assert len(repository.first_findings(path, path)) == 5
             if sweeps:
                 list(repository.sweep())
             answers.append(repository.snap.remembered)
-            sizes.append(tracemalloc.get_traced_memory()[0])
-        return max(answers), min(sizes)
+        # This also empties the interpreter's free lists, which would count as held.
+        gc.collect()
+        return max(answers), tracemalloc.get_traced_memory()[0]
 
     most_held(range(1000, 1010))
-    gc.collect()
     tracemalloc.start()
     try:
         most_held(range(2000, 2050))

@@ -10,7 +10,7 @@ from agents_lsp.rules.engine import Failure, Subject, config_problems, examine, 
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.report import Report, build_report
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.memo import key_of, query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import tree, walk
 
@@ -18,6 +18,8 @@ from agents_lsp.workspace.tree import tree, walk
 _MOST_SUBJECTS_IN_A_HURRY = 8
 # Up to this size the tree is walked first, so that even the first answer is exact.
 _MOST_FOLDERS_IN_A_HURRY = 1000
+# Past this, parsed files are not kept: that takes a third of the memory, and saves only background time.
+_MOST_SUBJECTS_KEPT_WHOLE = 1000
 
 
 class Repository:
@@ -76,6 +78,8 @@ class Repository:
         for done, subject in enumerate(pending):
             on_progress(done / len(pending))
             examination = examine(snap, subject)
+            if len(pending) > _MOST_SUBJECTS_KEPT_WHOLE:
+                snap.release_below(key_of(examine, subject))
             failures += examination.failures
             for path in {*examination.files, *(finding.path for finding in examination.findings)}:
                 involved.setdefault(path, []).append(subject)

@@ -63,6 +63,17 @@ class Memo:
         self._asked_before, self._asked = self._asked, set()
         self._drop_unread()
 
+    def release_below(self, key: Key) -> None:
+        """Free the answers that led to this one and few others. A change still reaches it through them."""
+        pending = [*self._answers[key].reads]
+        while pending:
+            node = pending.pop()
+            # One that reads no other reads storage, and might not give the same answer again.
+            is_cheap = node.reads and node.key[1:] and isinstance(node.readers, tuple)
+            if is_cheap and node.answer is not _ABSENT and node.key[0] not in _compared:
+                node.answer = _ABSENT
+                pending += node.reads
+
     def forget_all(self) -> None:
         self.revision += 1
         for collection in (self._answers, self._asked, self._asked_before, self._maybe_unread):
@@ -95,7 +106,7 @@ class Memo:
                     if doubted.setdefault(node, before) is not before and before is not _ABSENT:
                         doubted[node] = before if doubted[node] == before else _ABSENT
                     continue
-                self.revision += before is not _ABSENT
+                self.revision += 1
             else:
                 node, before = doubted.popitem(last=False)
                 if self._still_answers(node, before):

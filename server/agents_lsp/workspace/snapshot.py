@@ -52,7 +52,7 @@ class Inputs(NamedTuple):
 
 
 class Snapshot(Memo):
-    """Each file is read once, so none changes during a check. `root` is a real path."""
+    """Each file is read once until `shed`, so none changes under a rule. `root` is a real path."""
 
     def __init__(
         self,
@@ -137,7 +137,8 @@ class Snapshot(Memo):
             return content.SECRET
         if kind is not Kind.FILE:
             return content.unread(kind.value)
-        saved, buffer = self._saved(real), self._buffer(real)
+        # Opening a buffer refreshes the saved text, so a file without one need not depend on it.
+        saved, buffer = self._saved(real), self._buffer(real) if real in self._buffers else None
         if buffer is None:
             return saved
         size = len(buffer.encode(errors="replace"))
@@ -245,7 +246,7 @@ class Snapshot(Memo):
         """
         for key in [key for key in islice(self._answers, kept, None) if len(key) > 1]:
             del self._answers[key]
-        for method in (self.entry, self.read, self.lines, self._saved, self._buffer, self._plain_folder):
+        for method in (self.entry, self.read, self.lines, self._saved, self._plain_folder):
             cast(Any, method).cache_clear()
 
     def _note_read(self, folder: str) -> None:
