@@ -78,4 +78,6 @@ class _MovedDisk(Disk):
 
 
 def _translated(path: str, table: dict[str, str]) -> str:
+    if not path.startswith(tuple(table)):
+        return path
     return next((table[each] + path[len(each) :] for each in paths.ancestors(path) if each in table), path)
