@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 PROJECT = Path(__file__).resolve().parents[1]
-_COPIED = ("server", "tests", "examples")
 _TESTS_FAILED = 1
 _TIMEOUT_SECONDS = 600
 # A mutation that only breaks the code proves nothing about the guard.
@@ -37,9 +36,7 @@ def main() -> int:
         parser.error("no guard has such a name")
     with tempfile.TemporaryDirectory(prefix="agents-lsp-guards-") as folder:
         copy = Path(folder)
-        for name in _COPIED:
-            shutil.copytree(PROJECT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copy(PROJECT / "pyproject.toml", copy)
+        shutil.copytree(str(PROJECT), copy, symlinks=True, ignore=_left_out, dirs_exist_ok=True)
         intact = _run_tests(copy, *dict.fromkeys(guard.test for guard in guards))
         if intact.returncode:
             print(f"{intact.stdout}\nThe tests must pass with every guard in place.")
@@ -47,6 +44,11 @@ def main() -> int:
         proven = sum(_is_proven(copy, guard) for guard in guards)
     print(f"{proven} of {len(guards)} guards have a test that fails without them.")
     return int(proven < len(guards))
+
+
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    is_top = folder == str(PROJECT)
+    return [name for name in names if name in ("__pycache__", "node_modules") or (is_top and name[0] == ".")]
 
 
 def _is_proven(copy: Path, guard: Guard) -> bool:
