@@ -88,6 +88,10 @@ class Connection:
             return
         with self._server.contained(str(method)):
             protocol.handle_message(message)
+        # pygls would keep a future for each notification, 2 kB a keystroke, for ever.
+        futures = protocol._request_futures
+        for key in [key for key, future in futures.items() if future.done()]:
+            del futures[key]
         if method == types.SHUTDOWN:
             self._is_shut_down = True
         elif method == types.INITIALIZE:
