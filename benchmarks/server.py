@@ -103,11 +103,15 @@ def watch_idle(ours: Editor, empty: Editor) -> bool:
 
 
 def watch_growth(ours: Editor) -> bool:
-    before = megabytes(ours)
-    for number in range(ROUNDS, ROUNDS + EDITS):
-        type_a_name(ours, number)
-    ours.settle()
-    growth = megabytes(ours) - before
+    def after(edits: range) -> float:
+        for number in edits:
+            type_a_name(ours, number)
+        ours.settle()
+        return megabytes(ours)
+
+    # By then the table of answers has been rebuilt once, which takes a megabyte or two for good.
+    before = after(range(EDITS // 2))
+    growth = after(range(EDITS, 2 * EDITS)) - before
     return verdict(
         f"{f'{EDITS:,} edits':18}{growth:+8.1f} MB   from  {before:7.1f} MB", growth, GROWTH_MB_GOAL
     )
