@@ -3,13 +3,16 @@
 import errno
 import json
 import os
+import select
 import subprocess
 import sys
 
 import pytest
+from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from agents_lsp.hosts.pi import probe
+from agents_lsp.hosts.pi import probe, process
+from agents_lsp.lsp.markup import Markup
 from agents_lsp.rules import engine
 from agents_lsp.rules.report import check
 from agents_lsp.workspace.limits import FILE_BYTES, RefusalError
@@ -127,6 +130,17 @@ def test_a_slow_pi_is_not_waited_for(repo, monkeypatch):
     monkeypatch.setattr(probe, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(RefusalError, match="did not answer within"):
         probe.run_probe(str(pi), {}, {}, str(repo.root))
+    done = repo.run("render", "--live", env={"PATH": str(pi.parent), "AGENTS_LSP_LIVE_TIMEOUT": "0.2"})
+    assert done.returncode == 2 and "within 0.2 seconds" in done.stderr
+
+
+@posix_only
+def test_a_child_that_pi_leaves_behind_is_ended(repo):
+    # The pipe reads as ended once the last process that holds it is gone.
+    os.mkfifo(repo.path("pipe"))
+    with open(os.open(repo.path("pipe"), os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as reader:
+        assert process.run(["/bin/sh", "-c", "exec > pipe; /bin/sleep 20 &"], repo.root, {}, 20).status == 0
+        assert select.select([reader], [], [], 5)[0] and reader.read(1) == b""
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -209,6 +223,13 @@ def test_a_terminal_gets_no_escape_sequence(repo, arguments):
     assert b"\\x1b[2J" in shown and b"\x1b" not in shown
 
 
+def test_a_hovers_prose_holds_no_markup():
+    page = Markup([types.MarkupKind.Markdown])
+    page.paragraph("![i](u) <b> *x*")
+    page.items(["[a](b)"])
+    assert page.content().value == "\\!\\[i\\](u) \\<b\\> \\*x\\*\n\n- \\[a\\](b)"
+
+
 def _read_terminal(screen):
     try:
         return screen.read(65536)
@@ -258,10 +279,13 @@ def test_the_limit_of_a_file_holds_in_git_too(repo):
     assert done.stdout.count("HUGE") == 0
 
 
-@pytest.mark.parametrize("host", ["claude", "gemini"])
+@pytest.mark.parametrize("host", ["pi", "claude", "gemini"])
 def test_imports_stop_at_the_limit_of_a_prompt(repo, host):
+    repo.lay_out(PI_EXPANDS)
+    entry = "AGENTS.md" if host == "pi" else f"{host.upper()}.md"
+
     def problems(count):
-        repo.write(f"{host.upper()}.md", "".join(f"@./{n}.txt\n" for n in range(count)))
+        repo.write(entry, "".join(f"@./{n}.txt\n" for n in range(count)))
         return [each.problem for each in repo.findings([host]) if "64 MiB" in each.problem]
 
     for n in range(22):
