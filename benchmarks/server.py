@@ -21,7 +21,7 @@ EMPTY = [sys.executable, str(Path(__file__).with_name("server_empty.py"))]
 FILES = {"a package's file": "packages/g0/p10/AGENTS.md", "the root file": "AGENTS.md"}
 START_GOAL, KEYSTROKE_GOAL, HOVER_GOAL = 1.5, 5, 3
 IDLE_CPU_GOAL, IDLE_MB_GOAL, GROWTH_MB_GOAL = 0.1, 200, 2
-STARTS, ROUNDS, EDITS = 5, 60, 10_000
+STARTS, ROUNDS, EDITS = 9, 60, 10_000
 # Long enough for the server to begin the background work that the next keystroke has to interrupt.
 PAUSE_SECONDS = 0.03
 IDLE_SECONDS = 10
