@@ -1,4 +1,4 @@
-"""Claude Code behind the interface that all hosts share. Its parsers are imported only where it is enabled."""
+"""Claude Code behind the interface that all hosts share. Its parsers load only where it is enabled."""
 
 from typing import TYPE_CHECKING
 
