@@ -130,6 +130,7 @@ def test_a_slow_pi_is_not_waited_for(repo, monkeypatch):
     monkeypatch.setattr(probe, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(RefusalError, match="did not answer within"):
         probe.run_probe(str(pi), {}, {}, str(repo.root))
+    pi.write_text('#!/bin/sh\n[ -n "$AGENTS_LSP_SCRATCH" ] && exec /bin/sleep 10\n')
     done = repo.run("render", "--live", env={"PATH": str(pi.parent), "AGENTS_LSP_LIVE_TIMEOUT": "0.2"})
     assert done.returncode == 2 and "within 0.2 seconds" in done.stderr
 
