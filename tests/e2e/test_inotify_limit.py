@@ -1,10 +1,10 @@
 """The real server at the real inotify limit."""
 
 import subprocess
-import sys
 
 import pytest
 
+from lsp.conftest import start  # noqa: F401
 from lsp.harness import SERVE
 from repository import PI_EXPANDS
 
@@ -14,8 +14,8 @@ LIMITED = ("unshare", "-Ur", "sh", "-c", 'echo "$1" > "/proc/sys/user/$0" && shi
 
 def limited(name, count):
     command = (*LIMITED, name, str(count))
-    if sys.platform != "linux" or subprocess.run([*command, "true"], capture_output=True).returncode:
-        pytest.skip("needs a user namespace; test_watching.py simulates the limit")
+    tried = subprocess.run([*command, "true"], capture_output=True, text=True)
+    assert tried.returncode == 0, f"This test needs a user namespace: {tried.stderr}"
     return (*command, *SERVE)
 
 
@@ -28,7 +28,11 @@ def limited(name, count):
     ],
 )
 async def test_past_the_inotify_limit_the_server_says_so_and_polls(
-    repo, start, limit, count, is_reached_later
+    repo,
+    start,  # noqa: F811
+    limit,
+    count,
+    is_reached_later,
 ):
     def grow():
         for n in range(40):
