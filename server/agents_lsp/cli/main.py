@@ -39,6 +39,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         complain(f"{error}" if isinstance(error, OSError) else _internal_error(error))
         return ExitCode.FAILURE
+    if argv is None and arguments.command == "check" and not arguments.live:
+        # Nothing is left to clean up, and taking the interpreter down costs a twentieth of a run.
+        sys.stderr.flush()
+        os._exit(code)
     return code
 
 
