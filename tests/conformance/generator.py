@@ -329,6 +329,6 @@ def _join(folder, name):
 
 def _relative(target, holder):
     def place(name):
-        return "/home" + name[1:] if _in_home(name) else _join("/work/proj", name)
+        return "/home" + name[1:] if _in_home(name) else _join("/disk/proj", name)
 
     return posixpath.relpath(place(target), posixpath.dirname(place(holder)))
