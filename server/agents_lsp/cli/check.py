@@ -53,8 +53,10 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
         from agents_lsp.cli import fix
 
         if arguments.baseline is not None:
+            from agents_lsp.cli.baseline_file import read_baseline
+
             # A baseline that cannot be read must stop the run before it writes.
-            _results(arguments, targets)
+            read_baseline(arguments.baseline)
         changes = fix.changes_for(targets)
         if arguments.diff:
             fix.preview(changes)

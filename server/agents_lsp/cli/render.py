@@ -1,12 +1,10 @@
 """`agents-lsp render`."""
 
-import os
 import sys
 from argparse import Namespace
 
-from agents_lsp.cli.targets import existing, snapshot_for
+from agents_lsp.cli.targets import snapshot_for, start_named
 from agents_lsp.cli.terminal import ExitCode, note, write_json
-from agents_lsp.hosts.discovery import project_folder
 from agents_lsp.hosts.pi.installed import ask_installed_pi
 from agents_lsp.hosts.prompt import Message, Prompt, RenderOptions
 from agents_lsp.hosts.render import render_prompt
@@ -16,12 +14,7 @@ from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 
 def run(arguments: Namespace) -> int:
-    path = existing(arguments.folder)
-    start = (
-        os.path.realpath(path)
-        if os.path.isdir(path)
-        else project_folder(os.path.realpath(os.path.dirname(path)))
-    )
+    start = start_named(arguments.folder)
     snap = snapshot_for(
         start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
     )
@@ -31,7 +24,8 @@ def run(arguments: Namespace) -> int:
 
         prompt = render_live(snap, start, arguments.host, options)
     else:
-        ask_installed_pi(snap, start)
+        if arguments.host in (None, "pi"):
+            ask_installed_pi(snap, start)
         prompt = render_prompt(snap, start, arguments.host, options)
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)

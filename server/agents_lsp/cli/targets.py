@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agents_lsp.hosts.discovery import inner_repositories, is_project, open_snapshot
+from agents_lsp.hosts.discovery import inner_repositories, is_project, open_snapshot, project_folder
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
@@ -44,6 +44,14 @@ def snapshot_for(
     here = os.getcwd()
     is_workspace = is_project(here) and here != os.path.realpath(inputs.home)
     return open_snapshot(path, inputs, workspace=here if is_workspace else None, reach=reach, tracked=tracked)
+
+
+def start_named(argument: str) -> str:
+    """The folder itself, or the one in which a host starts for a file."""
+    path = existing(argument)
+    if os.path.isdir(path):
+        return os.path.realpath(path)
+    return project_folder(os.path.realpath(os.path.dirname(path)))
 
 
 def existing(argument: str) -> str:

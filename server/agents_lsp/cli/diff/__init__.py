@@ -1,15 +1,13 @@
 """`agents-lsp diff`."""
 
-import os
 import sys
 from argparse import Namespace
 from contextlib import closing
 
 from agents_lsp.cli.diff.changes import Changes
 from agents_lsp.cli.diff.markdown import comment
-from agents_lsp.cli.targets import existing
+from agents_lsp.cli.targets import start_named
 from agents_lsp.cli.terminal import ExitCode, Painter, note
-from agents_lsp.hosts.discovery import project_folder
 from agents_lsp.hosts.pi.installed import ask_installed_pi
 from agents_lsp.hosts.prompt import Prompt, RenderOptions
 from agents_lsp.hosts.registry import enabled_hosts
@@ -26,9 +24,7 @@ _STYLES = {"+": "good", "-": "error", "@": "help"}
 
 
 def run(arguments: Namespace) -> int:
-    path = existing(arguments.folder)
-    is_folder = os.path.isdir(path)
-    start = os.path.realpath(path) if is_folder else project_folder(os.path.realpath(os.path.dirname(path)))
+    start = start_named(arguments.folder)
     root = git_root(start)
     if root is None:
         raise RefusalError(f"{start} is not in a git repository, so there is no revision to compare with.")
@@ -49,7 +45,8 @@ def _compare(
     working.add_folder(start)
     options = RenderOptions(arguments.agent, arguments.model, arguments.context_window)
     now = Snapshot(working.root, inputs, Reach.REPOSITORY, storage=working)
-    ask_installed_pi(now, start)
+    if arguments.host in (None, "pi"):
+        ask_installed_pi(now, start)
     after = render_prompt(now, start, arguments.host, options)
     then, old_notes = _past_snapshot(revision, now, start)
     try:
