@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from lsp.conftest import start  # noqa: F401
 from lsp.harness import SERVE
 from repository import PI_EXPANDS
 
@@ -28,11 +27,7 @@ def limited(name, count):
     ],
 )
 async def test_past_the_inotify_limit_the_server_says_so_and_polls(
-    repo,
-    start,  # noqa: F811
-    limit,
-    count,
-    is_reached_later,
+    repo, start, limit, count, is_reached_later
 ):
     def grow():
         for n in range(40):

@@ -6,32 +6,24 @@ from pathlib import Path
 import pytest
 from lsprotocol import types
 
-from lsp.harness import Editor
-
 MOST_MEMORY_MB = 500
 ALL_HOSTS = 'hosts = ["pi", "claude", "codex", "gemini"]\npi.refs = "all"\nrules.refs-not-expanded = "off"\n'
 
 
 @pytest.fixture
-async def start(repo):
-    """Starts editors, and holds each server's peak memory to the cap, where the system records it."""
+async def start(repo, start):
+    """Also holds each server's peak memory to the cap, where the system records it."""
     repo.write(".agents-lsp.toml", ALL_HOSTS)
     editors = []
 
     async def start_editor(**options):
-        editors.append(Editor(repo))
-        await editors[-1].start(**options)
+        editors.append(await start(**options))
         return editors[-1]
 
     yield start_editor
-    for editor in editors:
-        try:
-            if sys.platform == "linux":
-                status = Path(f"/proc/{editor.process.pid}/status").read_text()
-                assert int(status.partition("VmHWM:")[2].split()[0]) < MOST_MEMORY_MB * 1024
-        finally:
-            await editor.stop()
-        assert editor.client.messages == []
+    for editor in editors if sys.platform == "linux" else ():
+        status = Path(f"/proc/{editor.process.pid}/status").read_text()
+        assert int(status.partition("VmHWM:")[2].split()[0]) < MOST_MEMORY_MB * 1024
 
 
 def faulty(editor):
