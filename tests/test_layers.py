@@ -5,7 +5,18 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "server/agents_lsp"
-RANKS = {"syntax": 0, "workspace": 1, "hosts": 2, "rules": 3, "lsp": 4, "cli": 4}
+RANKS = {
+    "syntax": 0,
+    "workspace": 1,
+    "model": 2,
+    "hosts": 3,
+    "analysis": 4,
+    "pi_tools": 5,
+    "rules": 6,
+    "live": 7,
+    "lsp": 8,
+    "cli": 8,
+}
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent != PACKAGE]
 
 

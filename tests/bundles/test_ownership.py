@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents_lsp.hosts.pi.source.effects import Kind, effects_of
+from agents_lsp.pi_tools.source.effects import Kind, effects_of
 
 OWNER = """
 --- config/prompt/preamble.md

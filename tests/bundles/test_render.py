@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.analysis.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
 
@@ -83,7 +83,7 @@ def test_a_subagent(repo):
     assert section_names(prompt) == ["tool_routing", "project_context"]
     assert section(prompt, "tool_routing") == "- Both\n- Sub"
     assert "ship" not in dict(prompt.tools)
-    assert any("runners differ" in doubt for doubt in prompt.doubts)
+    assert any("runners differ" in doubt for doubt in prompt.inexact_reasons)
 
 
 @pytest.mark.parametrize("name", ["scuot", "../preamble", ""])
@@ -160,4 +160,4 @@ def test_a_conditional_tool_is_shown_with_a_doubt(repo):
     )
     prompt = render(repo)
     assert "maybe" in [tool.name for tool in prompt.tools]
-    assert any("under a condition: `maybe`" in doubt for doubt in prompt.doubts)
+    assert any("under a condition: `maybe`" in doubt for doubt in prompt.inexact_reasons)

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from agents_lsp.hosts.pi.source.extension import read_extension
+from agents_lsp.pi_tools.source.extension import read_extension
 
 PI = '"@earendil-works/pi-coding-agent"'
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents_lsp.cli.diff import lines as diff_lines
+from agents_lsp.syntax import line_diff as diff_lines
 from repository import PI_EXPANDS
 
 PROJECT = "--- AGENTS.md\nRead @docs/a.md\n--- docs/a.md\nUse tabs.\nBe brief.\n"

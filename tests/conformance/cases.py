@@ -10,9 +10,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from agents_lsp.hosts.discovery import open_snapshot
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.analysis.discovery import open_snapshot
+from agents_lsp.analysis.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach
 
 CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from agents_lsp.hosts.pi.source.extension import read_extension
+from agents_lsp.pi_tools.source.extension import read_extension
 
 RECORDED = json.loads(Path(__file__).with_name("tools.json").read_text(encoding="utf-8"))
 # Their sources register these too, under conditions that the recorded starts did not meet.

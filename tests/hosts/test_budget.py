@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from agents_lsp.hosts.budget import Budget, least_tokens
+from agents_lsp.analysis.cost import least_tokens
+from agents_lsp.model.prompt import Budget
 from agents_lsp.workspace.content import decode, too_large
 
 CASES = json.loads((Path(__file__).parents[2] / "editors/pi/test/read-full-cases.json").read_bytes())

@@ -5,13 +5,13 @@ import random
 
 import pytest
 
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.claude.comments import text_as_sent
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.hosts.claude.parser import mentions, why_not_taken
-from agents_lsp.hosts.model import Why
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
+from agents_lsp.model.sources import Why
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 

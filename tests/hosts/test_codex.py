@@ -1,10 +1,10 @@
 import pytest
 
+from agents_lsp.analysis.discovery import start_folders
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.codex.host import CODEX
-from agents_lsp.hosts.discovery import start_folders
-from agents_lsp.hosts.model import Why
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
+from agents_lsp.model.sources import Why
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 
@@ -138,7 +138,7 @@ def test_a_worktree_shares_the_trust_of_its_checkout(repo):
 def test_broken_settings_get_a_note(repo, settings, cause):
     repo.write("~/.codex/config.toml", settings)
     repo.write("AGENTS.md", "all of it")
-    (doubt,) = render(repo).doubts
+    (doubt,) = render(repo).inexact_reasons
     assert "~/.codex/config.toml" in doubt and cause in doubt
     assert texts(repo) == ["all of it"]
 

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.gemini import files, scanner
 from agents_lsp.hosts.gemini.host import GEMINI
-from agents_lsp.hosts.model import Why
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
+from agents_lsp.model.sources import Why
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
@@ -170,7 +170,7 @@ def test_settings_as_people_save_them(repo, settings, is_read, cause):
     repo.write(".gemini/settings.json", settings)
     repo.write("A.md", "text")
     assert sent(repo) == ["A.md"] * is_read
-    assert [cause in doubt for doubt in render(repo).doubts] == [True] * bool(cause)
+    assert [cause in doubt for doubt in render(repo).inexact_reasons] == [True] * bool(cause)
 
 
 def test_backticks_pair_as_a_backtracking_search_would():

@@ -1,8 +1,8 @@
 import pytest
 
 from agents_lsp.cli.pi_runtime import map as pi_map
-from agents_lsp.hosts.pi.maps import init as map_init
-from agents_lsp.syntax.summary import summary_of
+from agents_lsp.pi_tools.maps import init as map_init
+from agents_lsp.pi_tools.maps.summary import summary_of
 from agents_lsp.workspace.limits import RefusalError
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"

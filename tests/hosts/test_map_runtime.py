@@ -1,7 +1,7 @@
 import pytest
 
-from agents_lsp.hosts.pi.maps import runtime, speech
-from agents_lsp.hosts.pi.maps.message import TRUST_LINE
+from agents_lsp.pi_tools.maps import runtime, speech
+from agents_lsp.pi_tools.maps.message import TRUST_LINE
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.analysis.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Reach
 
 MAIN = ".pi/extensions/a.ts"
@@ -18,8 +18,8 @@ def render(repo, files):
         repo.write(name, text)
     repo.write("~/.pi/agent/trust.json", json.dumps({str(repo.root): True}))
     prompt = render_prompt(repo.snapshot(Reach.MACHINE), str(repo.root), "pi", RenderOptions(model="p/m"))
-    assert prompt.doubts[0].startswith("Placeholders")
-    return prompt._replace(doubts=prompt.doubts[1:])
+    assert prompt.inexact_reasons[0].startswith("Placeholders")
+    return prompt._replace(inexact_reasons=prompt.inexact_reasons[1:])
 
 
 def extension(body):
@@ -28,7 +28,7 @@ def extension(body):
 
 def test_a_constant_section_is_traced_to_its_source(repo):
     prompt = render(repo, {MAIN: extension(HOOK)})
-    assert prompt.text.endswith("</cwd>\n\n<memo>\nMind it.\n</memo>") and not prompt.doubts
+    assert prompt.text.endswith("</cwd>\n\n<memo>\nMind it.\n</memo>") and not prompt.inexact_reasons
     assert ("Mind it.", "extension", str(repo.path(MAIN))) in [part[:3] for part in prompt.parts]
 
 
@@ -36,13 +36,16 @@ def test_a_bundle_orders_a_written_section(repo):
     files = {"package.json": '{"pi": {"extensions": ["a.ts"]}}', "a.ts": extension(HOOK)}
     prompt = render(repo, {**files, "config/prompt/sections.jsonc": '{"order": ["memo"]}'})
     assert prompt.text.index("<memo>") < prompt.text.index("<tools>")
-    assert "as if it were installed" in prompt.doubts[0] and "assumed to apply" in prompt.doubts[1]
+    assert (
+        "as if it were installed" in prompt.inexact_reasons[0]
+        and "assumed to apply" in prompt.inexact_reasons[1]
+    )
 
 
 def test_an_installed_prompt_folder_that_changes_nothing_leaves_no_doubt(repo):
     files = {"package.json": '{"pi": {"extensions": ["a.ts"]}}', "a.ts": extension(HOOK)}
     files["config/prompt/tools.jsonc"] = '{"read": {"inherit": true}}'
-    assert render(repo, {**files, ".pi/settings.json": '{"packages": [".."]}'}).doubts == ()
+    assert render(repo, {**files, ".pi/settings.json": '{"packages": [".."]}'}).inexact_reasons == ()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,7 @@ def test_an_installed_prompt_folder_that_changes_nothing_leaves_no_doubt(repo):
 )
 def test_an_unknown_change_gets_one_note_that_names_the_extension(repo, body, reason):
     prompt = render(repo, {MAIN: extension(body)})
-    (note,) = prompt.doubts
+    (note,) = prompt.inexact_reasons
     assert MAIN in note and reason in note and "--live" in note
     assert "<memo>" not in prompt.text
 
@@ -76,12 +79,12 @@ def test_an_unknown_change_gets_one_note_that_names_the_extension(repo, body, re
     ],
 )
 def test_what_only_a_running_pi_can_tell(repo, name, text, reason):
-    (note,) = render(repo, {name: text}).doubts
+    (note,) = render(repo, {name: text}).inexact_reasons
     assert reason in note
 
 
-@pytest.mark.parametrize(("mode", "doubts"), [("all", 0), ("off", 1)])
-def test_pi_file_reference_is_known_where_refs_are_expanded(repo, mode, doubts):
+@pytest.mark.parametrize(("mode", "inexact_reasons"), [("all", 0), ("off", 1)])
+def test_pi_file_reference_is_known_where_refs_are_expanded(repo, mode, inexact_reasons):
     folder = ".pi/npm/node_modules/pi-file-reference"
     files = {
         ".agents-lsp.toml": f'pi.refs = "{mode}"\n',
@@ -89,4 +92,4 @@ def test_pi_file_reference_is_known_where_refs_are_expanded(repo, mode, doubts):
         f"{folder}/package.json": '{"version": "1.0.0", "pi": {"extensions": ["index.ts"]}}',
         f"{folder}/index.ts": extension(HOOK.replace(WRITE, "return { systemPrompt: expand(e) };")),
     }
-    assert len(render(repo, files).doubts) == doubts
+    assert len(render(repo, files).inexact_reasons) == inexact_reasons

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from agents_lsp.hosts.pi import probe
-from agents_lsp.hosts.pi.installed import ask_installed_pi
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.analysis.render import render_prompt
+from agents_lsp.live import probe
+from agents_lsp.live.installed import ask_installed_pi
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for Pi is a shell script")
@@ -107,7 +107,7 @@ def test_pi_gets_no_key_no_project_and_no_network(machine, repo):
 def test_a_pi_inside_the_workspace_is_not_run(machine, repo):
     machine.install(folder="bin")
     machine.environ["PATH"] = str(repo.path("bin"))
-    assert "inside the workspace" in machine.render().doubts[0]
+    assert "inside the workspace" in machine.render().inexact_reasons[0]
     assert machine.calls() == []
 
 
@@ -160,18 +160,18 @@ def test_a_pi_that_fails_gives_placeholders_and_the_reason(machine, script, reas
     machine.install(script)
     prompt = machine.render()
     assert prompt.text.startswith("[agents-lsp: Pi's own preamble]") and not prompt.exact
-    assert reason in prompt.doubts[0]
+    assert reason in prompt.inexact_reasons[0]
 
 
 @pytest.mark.parametrize("sections", [{"weather": "Sunny"}, {"cwd": "Somewhere"}, {"tools": "All of them"}])
 def test_an_unknown_layout_is_never_called_exact(machine, sections):
     machine.install(**sections)
-    assert "does not know" in machine.render().doubts[0]
+    assert "does not know" in machine.render().inexact_reasons[0]
 
 
 def test_a_pi_that_failed_is_not_asked_again_at_once(machine):
     machine.install(f"echo [] >> {shlex.quote(str(machine.log))}; exit 1")
-    assert machine.render().doubts == machine.render().doubts
+    assert machine.render().inexact_reasons == machine.render().inexact_reasons
     assert len(machine.calls()) == 1
 
 
@@ -182,7 +182,7 @@ def test_a_pi_that_hangs_is_ended_with_its_children(machine, repo, monkeypatch):
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as reader:
         machine.install(f"exec > {shlex.quote(str(pipe))}; /bin/sleep 600 & echo started; wait")
         monkeypatch.setattr(probe, "TIMEOUT_SECONDS", 1)
-        assert "did not answer within" in machine.render().doubts[0]
+        assert "did not answer within" in machine.render().inexact_reasons[0]
         assert reader.read(100) == b"started\n"
         assert select.select([reader], [], [], 30)[0] and reader.read(1) == b""
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.pi.models import model_for
 from agents_lsp.hosts.pi.wording import Catalog, ListedModel, placeholders
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Reach
 
 AGENT = "~/.pi/agent"

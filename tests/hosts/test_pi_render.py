@@ -2,10 +2,10 @@ import re
 
 import pytest
 
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.pi.sections import tools_section
 from agents_lsp.hosts.pi.wording import ToolWording, placeholders
-from agents_lsp.hosts.prompt import Part, RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.model.prompt import Part, RenderOptions
 from agents_lsp.workspace.limits import FILE_BYTES, RefusalError
 from agents_lsp.workspace.snapshot import Reach
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.pi.wording import placeholders
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 SKILL = "---\ndescription: Helps\n---\n"
@@ -69,14 +69,14 @@ def test_repo_only_leaves_out_the_users_skills(repo):
 def test_undecided_trust_gets_a_note_only_where_it_matters(repo):
     assert not render(repo, {"AGENTS.md": "Needs no trust"}).notes
     undecided = render(repo, {FILE: SKILL})
-    assert mentioning("trusted", undecided.notes) and not mentioning("trusted", undecided.doubts)
+    assert mentioning("trusted", undecided.notes) and not mentioning("trusted", undecided.inexact_reasons)
     assert not render(repo, {TRUST: {str(repo.root): True}}).notes
 
 
 def test_files_that_pi_cannot_parse_are_named(repo):
     assert not render(repo, {USER_SETTINGS: "{ }"}).notes
     prompt = render(repo, {USER_SETTINGS: '{"theme": "dark",}', TRUST: {"/": "yes"}})
-    assert mentioning(USER_SETTINGS, prompt.notes) and mentioning(TRUST, prompt.doubts)
+    assert mentioning(USER_SETTINGS, prompt.notes) and mentioning(TRUST, prompt.inexact_reasons)
 
 
 @pytest.mark.parametrize(
@@ -88,15 +88,17 @@ def test_a_package_that_pi_has_yet_to_install_is_a_doubt(repo, source, is_there)
     files = {f"{folder}/package.json": {"version": "1.2.0"}, f"{folder}/skills/a/SKILL.md": SKILL}
     prompt = render(repo, {**files, USER_SETTINGS: {"packages": [source]}})
     assert bool(skills(repo, prompt)) == is_there
-    assert len(mentioning(source, prompt.doubts)) == (not is_there)
+    assert len(mentioning(source, prompt.inexact_reasons)) == (not is_there)
 
 
 def test_a_global_package_is_found_beside_node_and_doubted_if_npm_may_look_elsewhere(repo):
     folder, path = "~/node/lib/node_modules/x", str(repo.path("~/node/bin"))
     files = {f"{folder}/package.json": {"version": "1.0.0"}, f"{folder}/skills/a/SKILL.md": SKILL}
     prompt = render(repo, {**files, "~/node/bin/node": "", USER_SETTINGS: {"packages": ["npm:x"]}}, PATH=path)
-    assert skills(repo, prompt) == [f"{folder}/skills/a/SKILL.md"] and not mentioning("npm:x", prompt.doubts)
-    assert mentioning("npm:x", render(repo, {"~/.npmrc": ""}, PATH=path).doubts)
+    assert skills(repo, prompt) == [f"{folder}/skills/a/SKILL.md"] and not mentioning(
+        "npm:x", prompt.inexact_reasons
+    )
+    assert mentioning("npm:x", render(repo, {"~/.npmrc": ""}, PATH=path).inexact_reasons)
 
 
 @pytest.mark.parametrize(
@@ -108,9 +110,9 @@ def test_a_global_package_is_found_beside_node_and_doubted_if_npm_may_look_elsew
     ],
 )
 def test_an_older_pi_is_doubted_only_where_it_differs(repo, files, since):
-    def doubts(files, release):
+    def inexact_reasons(files, release):
         wording = placeholders("this is a test")._replace(release=release)
-        return mentioning("older than", render(repo, files, installed=wording).doubts)
+        return mentioning("older than", render(repo, files, installed=wording).inexact_reasons)
 
-    assert not doubts({FILE: SKILL}, (0, 87, 1))
-    assert doubts(files, (0, 87, 1)) and not doubts(files, since)
+    assert not inexact_reasons({FILE: SKILL}, (0, 87, 1))
+    assert inexact_reasons(files, (0, 87, 1)) and not inexact_reasons(files, since)

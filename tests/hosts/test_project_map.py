@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from agents_lsp.hosts.prompt import RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.analysis.render import render_prompt
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Reach
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"

@@ -10,7 +10,7 @@ from pathlib import Path
 from lsprotocol import types
 from pytest_lsp import make_test_lsp_client
 
-from agents_lsp.lsp.uris import path_of
+from agents_lsp.lsp.positions import path_of
 
 TIMEOUT = 20
 SERVE = (sys.executable, "-m", "agents_lsp", "serve", "--stdio")

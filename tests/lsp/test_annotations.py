@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from agents_lsp.lsp.uris import path_of
+from agents_lsp.lsp.positions import path_of
 
 EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
-from agents_lsp.hosts.pi.bundle.catalog import read_catalog
-from agents_lsp.hosts.pi.bundle.routing import read_routing
-from agents_lsp.hosts.pi.bundle.sections import read_sections
+from agents_lsp.pi_tools.bundle.catalog import read_catalog
+from agents_lsp.pi_tools.bundle.routing import read_routing
+from agents_lsp.pi_tools.bundle.sections import read_sections
 
 EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
 ENTRY = {"inherit": True, "snippet": "a", "guidelines": ["a"], "description": "a"}

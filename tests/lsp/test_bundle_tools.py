@@ -4,7 +4,7 @@ import pytest
 from lsprotocol import types
 from pytest_lsp import client_capabilities
 
-from agents_lsp.lsp.uris import path_of
+from agents_lsp.lsp.positions import path_of
 from lsp.harness import place
 
 CATALOG, ROUTING, SOURCE = "config/prompt/tools.jsonc", "config/prompt/routing.jsonc", "a.ts"

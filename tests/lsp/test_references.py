@@ -1,7 +1,7 @@
 import pytest
 from lsprotocol import types
 
-from agents_lsp.lsp.uris import path_of
+from agents_lsp.lsp.positions import path_of
 from lsp.harness import place
 
 

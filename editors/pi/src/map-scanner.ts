@@ -19,7 +19,7 @@ export interface Occasion {
   is_editing?: boolean;
 }
 
-/** As in hosts/pi/map_runtime.py. */
+/** As in pi_tools/maps/runtime.py. */
 interface Scan {
   is_active: boolean;
   is_strict: boolean;

@@ -14,7 +14,7 @@ import {
 } from "./map-scanner.ts";
 import { tell, warnOnce } from "./warn.ts";
 
-/** As in hosts/pi/map_runtime.py. */
+/** As in pi_tools/maps/runtime.py. */
 interface Ruling {
   demand: string | null;
   notice: string | null;

@@ -7,8 +7,8 @@ from collections import Counter
 from agents_lsp.cli.fingerprints import Identity
 from agents_lsp.syntax import jsonc
 from agents_lsp.syntax.lines import LineIndex
-from agents_lsp.workspace.limits import FILE_BYTES, MIB, RefusalError
-from agents_lsp.workspace.storage import Disk, TooLargeError
+from agents_lsp.workspace.limits import FILE_BYTES, MIB, RefusalError, TooLargeError
+from agents_lsp.workspace.storage import Disk
 from agents_lsp.workspace.writing import write_atomically
 
 _KIND = "agents-lsp-baseline"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TextIO
 
 from agents_lsp.cli.terminal import Painter, inert
-from agents_lsp.hosts.prompt import Part, Prompt
 from agents_lsp.hosts.registry import HOSTS
+from agents_lsp.model.prompt import Part, Prompt
 from agents_lsp.syntax.display import plural, terminal_width
 from agents_lsp.syntax.lines import utf16_length
-from agents_lsp.workspace.limits import UNITS_A_TOKEN, estimate_tokens
+from agents_lsp.syntax.tokens import UNITS_PER_TOKEN, estimate_tokens
 from agents_lsp.workspace.snapshot import Snapshot
 
 _BAR_CELLS = 20
@@ -86,7 +86,7 @@ def _write_tree(root: _Node, paint: Painter, stream: TextIO) -> None:
     rows, total = list(_rows(root)), max(1, root.units)
     column = min(_WIDEST_COLUMN, max((terminal_width(label) for label, _ in rows), default=0))
     for label, units in rows:
-        tokens, cells = f"~{-(-units // UNITS_A_TOKEN):,}", round(_BAR_CELLS * units / total)
+        tokens, cells = f"~{-(-units // UNITS_PER_TOKEN):,}", round(_BAR_CELLS * units / total)
         bar = paint("help", "█" * cells) + paint("dim", "░" * (_BAR_CELLS - cells))
         padding = " " * (column - terminal_width(label))
         print(f"{label}{padding} {tokens:>9} {units / total:>6.1%} {bar}", file=stream)

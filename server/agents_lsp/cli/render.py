@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.cli.targets import snapshot_for, start_named
 from agents_lsp.cli.terminal import ExitCode, note, write_json
-from agents_lsp.hosts.pi.installed import ask_installed_pi
-from agents_lsp.hosts.prompt import Message, Prompt, RenderOptions
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.live.installed import ask_installed_pi
+from agents_lsp.model.prompt import Message, Prompt, RenderOptions
 from agents_lsp.syntax.display import plural, printable_lines
-from agents_lsp.workspace.limits import estimate_tokens
+from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     )
     options = RenderOptions(arguments.agent, arguments.model, arguments.context_window)
     if arguments.live:
-        from agents_lsp.hosts.pi.live.ask import render_live
+        from agents_lsp.live.ask import render_live
 
         prompt = render_live(snap, start, arguments.host, options)
     else:
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> int:
         write_outline(snap, prompt, sys.stdout)
     else:
         _write_text(snap, prompt)
-    for message in (*prompt.doubts, *prompt.notes):
+    for message in (*prompt.inexact_reasons, *prompt.notes):
         note(message)
     return ExitCode.CLEAN
 

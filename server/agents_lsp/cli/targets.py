@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agents_lsp.hosts.discovery import inner_repositories, is_project, open_snapshot, project_folder
+from agents_lsp.analysis.discovery import inner_repositories, is_project, open_snapshot, project_folder
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from agents_lsp.hosts.model import Skip, Source, Why
+from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot

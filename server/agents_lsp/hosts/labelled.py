@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from agents_lsp.hosts.model import Load, Skip, Source, Why
-from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions
+from agents_lsp.model.sources import Load, Skip, Source, Why
 from agents_lsp.syntax.display import printable
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot

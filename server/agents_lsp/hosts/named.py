@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from agents_lsp.hosts.model import Host
+from agents_lsp.model.sources import Host
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT
@@ -16,7 +16,7 @@ class NamedHost(Host):
     home_variable: str | None = None
 
     def __init__(self) -> None:
-        self.signs = frozenset(name.partition("/")[0] for name in (*self.traces, *self.file_names))
+        self.marker_names = frozenset(name.partition("/")[0] for name in (*self.traces, *self.file_names))
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
         names = snap.names(folder)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.hosts.codex.host import CODEX
 from agents_lsp.hosts.gemini.host import GEMINI
-from agents_lsp.hosts.model import Host
 from agents_lsp.hosts.pi.host import PI
+from agents_lsp.model.sources import Host
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query
@@ -15,7 +15,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import tree
 
 HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI)}
-SIGNS = frozenset(sign for host in HOSTS.values() for sign in host.signs)
+MARKER_NAMES = frozenset(sign for host in HOSTS.values() for sign in host.marker_names)
 
 
 class Enabled(NamedTuple):
@@ -54,7 +54,7 @@ def home_file_owner(snap: Snapshot, path: str) -> Host | None:
 def _traced(snap: Snapshot) -> Enabled:
     found: set[str] = set()
     for folder in tree(snap).folders:
-        if not SIGNS.isdisjoint(snap.names(folder)):
+        if not MARKER_NAMES.isdisjoint(snap.names(folder)):
             found.update(_traces_in(snap, folder))
     assumed = PI if PI.id not in found and ("AGENTS.md" in found or not found) else None
     return Enabled(tuple(host for host in HOSTS.values() if host.id in found or host is assumed), assumed)

@@ -9,21 +9,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lsprotocol import types
 
-from agents_lsp.hosts.pi.bundle import discovery
-from agents_lsp.hosts.pi.bundle.applicable import bundle_for
+from agents_lsp.hosts.pi import bundles as discovery
+from agents_lsp.hosts.pi.bundles import bundle_for
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
 from agents_lsp.hosts.registry import enabled_hosts
-from agents_lsp.lsp.positions import Positions
+from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.session import Session, in_real_folder
-from agents_lsp.lsp.uris import path_of
 from agents_lsp.lsp.view import view_of
+from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.pi.bundle.mentions import Mention
-    from agents_lsp.hosts.pi.bundle.model import Bundle
+    from agents_lsp.pi_tools.bundle.mentions import Mention
+    from agents_lsp.pi_tools.bundle.model import Bundle
 
 _CONFIG_FILES = (discovery.TOOLS_FILE, discovery.ROUTING_FILE, discovery.SECTIONS_FILE)
 
@@ -44,7 +43,7 @@ def config_view(session: Session, uri: str) -> BundleView | None:
 
 def tool_at(session: Session, uri: str, position: types.Position) -> "tuple[BundleView, Mention] | None":
     for view in _views(session, uri):
-        from agents_lsp.hosts.pi.bundle import mentions
+        from agents_lsp.pi_tools.bundle import mentions
 
         offset = view.positions.offset(position)
         if os.path.basename(view.path) in _CONFIG_FILES:
@@ -77,7 +76,7 @@ def _views(session: Session, uri: str) -> Iterator[BundleView]:
                 ]
     for folder in folders:
         if discovery.bundle_root(snap, folder) and PI in enabled_hosts(snap, folder).hosts:
-            from agents_lsp.hosts.pi.bundle.model import bundle_at
+            from agents_lsp.pi_tools.bundle.model import bundle_at
 
             if bundle := bundle_at(snap, folder):
                 yield BundleView(snap, bundle, start or bundle.root, path, session.positions(snap, path))

@@ -2,10 +2,9 @@
 
 from lsprotocol import types
 
-from agents_lsp.lsp.abilities import ability
-from agents_lsp.lsp.server import NAME, Server
+from agents_lsp.lsp.positions import uri_of
+from agents_lsp.lsp.server import NAME, Server, capability
 from agents_lsp.lsp.session import Document
-from agents_lsp.lsp.uris import uri_of
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.workspace.paths import is_within
 from agents_lsp.workspace.snapshot import Snapshot
@@ -20,7 +19,7 @@ _SEVERITIES = {
 def to_diagnostics(server: Server, snap: Snapshot, findings: list[Finding]) -> list[types.Diagnostic]:
     session, shows_related = (
         server.session,
-        ability(server, "text_document.publish_diagnostics.related_information"),
+        capability(server, "text_document.publish_diagnostics.related_information"),
     )
     return [
         types.Diagnostic(

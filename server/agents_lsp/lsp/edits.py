@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from lsprotocol import types
 
-from agents_lsp.lsp.abilities import ability, can_do_files
-from agents_lsp.lsp.server import Server
-from agents_lsp.rules.model import Edit
+from agents_lsp.lsp.server import Server, can_do_files, capability
+from agents_lsp.model.edits import Edit
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -31,7 +30,7 @@ def workspace_edit(
         by_document.setdefault(key, []).append(
             types.TextEdit(session.positions(snap, path).range(span), text)
         )
-    if not (creates or moves or ability(server, "workspace.workspace_edit.document_changes")):
+    if not (creates or moves or capability(server, "workspace.workspace_edit.document_changes")):
         return types.WorkspaceEdit(changes={uri: changes for (uri, _), changes in by_document.items()})
     texts = [
         types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(uri, version), changes)

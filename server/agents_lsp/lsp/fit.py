@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents_lsp.hosts.budget import budget_for, least_tokens
-from agents_lsp.hosts.weight import weigh
+from agents_lsp.analysis.cost import budget_for, least_tokens, weigh
 from agents_lsp.lsp.view import FileView
 from agents_lsp.syntax.display import plural
 

@@ -10,11 +10,10 @@ from typing import BinaryIO
 from agents_lsp.lsp import sync
 from agents_lsp.lsp.connection import Connection
 from agents_lsp.lsp.features import (
+    annotations,
     code_actions,
-    code_lens,
     completion,
     hover,
-    inlay_hints,
     navigation,
     references,
     rename,
@@ -31,8 +30,7 @@ _FEATURES = (
     references,
     rename,
     code_actions,
-    inlay_hints,
-    code_lens,
+    annotations,
     render_prompt,
 )
 

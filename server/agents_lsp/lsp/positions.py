@@ -1,6 +1,9 @@
-"""Between our offsets and the client's positions, in the encoding that was agreed."""
+"""Between our paths and offsets and the client's URIs and positions."""
 
+import os
+from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
@@ -47,3 +50,23 @@ class Positions(NamedTuple):
     def _width(self, text: str) -> int:
         codec, unit_bytes = _CODECS[self.encoding]
         return len(text.encode(codec, "surrogatepass")) // unit_bytes
+
+
+def path_of(uri: str) -> str | None:
+    """The path as the client spells it, or None if the URI names no file."""
+    try:
+        scheme, host, path, _, _ = urlsplit(uri)
+    except ValueError:
+        return None
+    path = unquote(path, errors="surrogateescape")
+    if scheme != "file" or "\0" in path or not path.startswith("/"):
+        return None
+    if host not in ("", "localhost"):
+        return os.path.normpath(f"//{host}{path}") if os.name == "nt" else None
+    if os.name == "nt" and path[2:3] == ":":
+        path = path[1].upper() + path[2:]
+    return os.path.normpath(path)
+
+
+def uri_of(path: str) -> str:
+    return Path(path).as_uri()

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.syntax.display import plural, size_of
 from agents_lsp.syntax.refs import extension_of
+from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
-from agents_lsp.workspace.limits import estimate_tokens
 
 _CHARACTERS_A_LINE = 100
 

@@ -3,13 +3,13 @@
 import asyncio
 import os
 
-from agents_lsp.hosts.discovery import project_folder
-from agents_lsp.hosts.prompt import Prompt, RenderOptions
+from agents_lsp.analysis.discovery import project_folder
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.registry import enabled_hosts
-from agents_lsp.hosts.render import render_prompt
+from agents_lsp.lsp.positions import uri_of
 from agents_lsp.lsp.session import Session, in_real_folder
-from agents_lsp.lsp.uris import uri_of
 from agents_lsp.lsp.view import view_of
+from agents_lsp.model.prompt import Prompt, RenderOptions
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 
@@ -24,7 +24,7 @@ async def prompt_for(
 
 async def live_prompt_for(session: Session, path: str, host: str | None, agent: str | None) -> Prompt:
     """Without unsaved edits, as Pi reads the disk."""
-    from agents_lsp.hosts.pi.live.ask import render_live
+    from agents_lsp.live.ask import render_live
 
     tracked, start = session.repository_of(path).snap, start_folder(session, path)
     snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)
@@ -44,7 +44,7 @@ def start_folder(session: Session, path: str) -> str:
 
 
 def _render(snap: Snapshot, start: str, host: str, options: RenderOptions) -> Prompt:
-    from agents_lsp.hosts.pi.installed import ask_installed_pi
+    from agents_lsp.live.installed import ask_installed_pi
 
     if host == "pi":
         ask_installed_pi(snap, start)

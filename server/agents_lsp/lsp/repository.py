@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from agents_lsp.hosts.discovery import own_files, project_folder
+from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.lsp.machine import MachineView
 from agents_lsp.rules.engine import Failure, Subject, config_problems, examine, subjects, unsearched_folders
 from agents_lsp.rules.model import Finding, Scope, Severity

@@ -95,3 +95,16 @@ class Server(LanguageServer):
             message = f"Internal error in {activity} ({type(error).__name__} in {place})."
             self.report(message)
             raise JsonRpcInternalError(message) from None
+
+
+def capability(server: Server, path: str) -> Any:
+    """A dotted path into the client's capabilities; None if it is not declared."""
+    found: Any = server.client_capabilities
+    for name in path.split("."):
+        found = found and getattr(found, name)
+    return found
+
+
+def can_do_files(server: Server, operation: str) -> bool:
+    """Whether a workspace edit may "create" or "rename" a file."""
+    return operation in (capability(server, "workspace.workspace_edit.resource_operations") or ())

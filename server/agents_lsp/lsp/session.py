@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agents_lsp.hosts.discovery import inner_repositories, open_snapshot
-from agents_lsp.lsp.positions import BOM, Positions
+from agents_lsp.analysis.discovery import inner_repositories, open_snapshot
+from agents_lsp.lsp.positions import BOM, Positions, path_of, uri_of
 from agents_lsp.lsp.repository import Repository
-from agents_lsp.lsp.uris import path_of, uri_of
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Inputs, Snapshot
 from agents_lsp.workspace.tree import git_root

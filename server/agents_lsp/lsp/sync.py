@@ -6,10 +6,9 @@ from lsprotocol import types
 
 from agents_lsp.lsp.checker import TYPING_REST_SECONDS, Checker
 from agents_lsp.lsp.diagnostics import Publisher
-from agents_lsp.lsp.positions import Positions
+from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import Document
-from agents_lsp.lsp.uris import path_of
 from agents_lsp.syntax.lines import LineIndex
 
 

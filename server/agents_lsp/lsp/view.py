@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from agents_lsp.hosts.discovery import own_files, project_folder
-from agents_lsp.hosts.model import Import
-from agents_lsp.hosts.starts import InstructionFile, Start, start_in
-from agents_lsp.lsp.positions import Positions
+from agents_lsp.analysis.discovery import own_files, project_folder
+from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
+from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.session import Session, in_real_folder
-from agents_lsp.lsp.uris import path_of
+from agents_lsp.model.sources import Import
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from agents_lsp.hosts.discovery import start_folders
-from agents_lsp.hosts.pi.bundle.discovery import prompt_folders
+from agents_lsp.analysis.discovery import start_folders
+from agents_lsp.analysis.verdicts import start_in
+from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.hosts.pi.maps.files import map_folders, pair_in
 from agents_lsp.hosts.registry import enabled_hosts
-from agents_lsp.hosts.starts import start_in
 from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.model import Finding, Scope
 from agents_lsp.rules.registry import rules_for
@@ -111,9 +110,9 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
 
 
 def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
-    from agents_lsp.hosts.pi.bundle.model import bundle_at, extensions_of
-    from agents_lsp.hosts.pi.bundle.owner import owner_of
-    from agents_lsp.hosts.pi.bundle.texts import text_files
+    from agents_lsp.pi_tools.bundle.model import bundle_at, extensions_of
+    from agents_lsp.pi_tools.bundle.owner import owner_of
+    from agents_lsp.pi_tools.bundle.texts import text_files
 
     bundle = bundle_at(snap, folder)
     if bundle is None:

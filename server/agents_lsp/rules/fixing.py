@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
-from agents_lsp.rules.model import Edit, Finding, Fix
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
+from agents_lsp.rules.model import Finding
 from agents_lsp.syntax.lines import LineIndex, Span
 from agents_lsp.syntax.markdown import Inert, parse_markdown
 from agents_lsp.syntax.suppressions import suppression_comment

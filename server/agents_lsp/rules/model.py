@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
 from typing import NamedTuple
 
+from agents_lsp.model.edits import Fix
 from agents_lsp.syntax.lines import Span
 
 MOST_FIXES = 200
@@ -25,21 +26,6 @@ class Scope(Enum):
     BUNDLE = "a Bundle"
     MAP = "a folder that holds a file of a project map"
     REPORT = "a path and the suppressions in it that nothing used"
-
-
-class Edit(NamedTuple):
-    path: str
-    span: Span
-    text: str
-
-
-class Fix(NamedTuple):
-    title: str
-    edits: tuple[Edit, ...] = ()
-    safe: bool = False
-    """Keeps the meaning, touches only the faulty text and clears the finding. A guess never does."""
-    creates: str | None = None
-    """An empty file to create."""
 
 
 class Related(NamedTuple):

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from agents_lsp.model.edits import Edit
 from agents_lsp.rules.fixing import compatible, safe_edits
-from agents_lsp.rules.model import Edit, Finding
+from agents_lsp.rules.model import Finding
 from agents_lsp.rules.report import Report, check
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.snapshot import Snapshot

@@ -1,6 +1,6 @@
 """Which `agents-lsp: ignore` comments cover a finding."""
 
-from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
+from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
 from agents_lsp.rules.model import Finding
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert
@@ -50,11 +50,11 @@ def _last_covered(snap: Snapshot, path: str, comment: Span) -> int:
 def _comments(snap: Snapshot, path: str) -> list[Span]:
     """Real comments only: an example in a code block or a string suppresses nothing."""
     if path.endswith(".jsonc"):
-        from agents_lsp.hosts.pi.bundle.reader import jsonc_of
+        from agents_lsp.pi_tools.bundle.reader import jsonc_of
 
         return list(jsonc_of(snap, path).comments)
     if path.endswith(SCRIPT_SUFFIXES):
-        from agents_lsp.hosts.pi.source.modules import module_at
+        from agents_lsp.pi_tools.source.modules import module_at
 
         return module_at(snap, path).script.comments_with(MARKER)
     return [region.span for region in markdown_of(snap, path).regions if region.kind is Inert.COMMENT]

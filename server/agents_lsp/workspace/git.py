@@ -5,9 +5,8 @@ import os
 import subprocess
 from contextlib import suppress
 
-from agents_lsp.workspace.limits import FILE_BYTES, RefusalError
+from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
 from agents_lsp.workspace.programs import find_program
-from agents_lsp.workspace.storage import TooLargeError
 
 _TIMEOUT_SECONDS = 30
 # A repository's own config could name a program as its fsmonitor. With that off, the commands

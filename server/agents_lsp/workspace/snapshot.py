@@ -11,10 +11,10 @@ from agents_lsp.syntax.globs import PatternList
 from agents_lsp.syntax.lines import LineIndex
 from agents_lsp.workspace import content, paths
 from agents_lsp.workspace.content import Content
-from agents_lsp.workspace.limits import FILE_BYTES
+from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
 from agents_lsp.workspace.secrets import is_secret
-from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, TooLargeError
+from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
 
 CONFIG_NAME = ".agents-lsp.toml"
 _MOST_LINK_HOPS = 40

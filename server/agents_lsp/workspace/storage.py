@@ -7,7 +7,7 @@ import sys
 from enum import Enum
 from typing import NamedTuple, Protocol
 
-from agents_lsp.workspace.limits import FILE_BYTES
+from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
 
 # Callers ask for regular files only. O_NONBLOCK covers one that became a FIFO since.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -35,12 +35,6 @@ class Entry(NamedTuple):
     kind: Kind
     real: str
     """The path with symbolic links followed, as far as they can be."""
-
-
-class TooLargeError(OSError):
-    def __init__(self, size: int) -> None:
-        super().__init__(errno.EFBIG, os.strerror(errno.EFBIG))
-        self.size = size
 
 
 class Storage(Protocol):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from agents_lsp.analysis.cost import budget_for
 from agents_lsp.cli.pi_runtime.project import open_project
-from agents_lsp.hosts.budget import budget_for
 
 
 def budget(params: dict[str, Any]) -> dict[str, int | None]:

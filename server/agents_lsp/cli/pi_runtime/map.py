@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from agents_lsp.analysis.render import refuse_bad_config
 from agents_lsp.cli.pi_runtime.project import open_project
-from agents_lsp.hosts.pi.maps import runtime
-from agents_lsp.hosts.render import refuse_bad_config
+from agents_lsp.pi_tools.maps import runtime
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -30,7 +30,7 @@ def answer(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def init(params: dict[str, Any]) -> dict[str, Any]:
-    from agents_lsp.hosts.pi.maps.init import write_map
+    from agents_lsp.pi_tools.maps.init import write_map
 
     try:
         return {"report": write_map(*_project(params)), "failed": False}

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from agents_lsp.hosts.discovery import is_project, open_snapshot
+from agents_lsp.analysis.discovery import is_project, open_snapshot
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 

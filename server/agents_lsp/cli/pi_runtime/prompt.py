@@ -4,15 +4,14 @@ import io
 from functools import cache
 from typing import Any
 
+from agents_lsp.analysis.render import refuse_bad_config
 from agents_lsp.cli.pi_runtime.project import open_project
-from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.runtime import rewrite
-from agents_lsp.hosts.pi.runtime.built import Built
-from agents_lsp.hosts.pi.runtime.splice import with_spliced_overrides
-from agents_lsp.hosts.pi.tools import PiTool, snippet_part, with_overrides, withheld_tools
 from agents_lsp.hosts.pi.wording import ToolWording
-from agents_lsp.hosts.prompt import Part, Prompt
-from agents_lsp.hosts.render import refuse_bad_config
+from agents_lsp.model.prompt import Part, Prompt
+from agents_lsp.pi_tools import runtime as rewrite
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.runtime import Built, with_spliced_overrides
+from agents_lsp.pi_tools.tools import PiTool, snippet_part, with_overrides, withheld_tools
 from agents_lsp.workspace.snapshot import Snapshot
 
 _NOT_OVERRIDDEN = Part("")
@@ -44,9 +43,9 @@ def prompt(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def outline(params: dict[str, Any]) -> str:
+    from agents_lsp.analysis.cost import budget_for
     from agents_lsp.cli.outline import write_outline
-    from agents_lsp.hosts.budget import budget_for
-    from agents_lsp.hosts.pi.live.tracing import trace
+    from agents_lsp.live.tracing import trace
 
     snap, start = _project(params["cwd"], params.get("trusted"))
     parts = _rewritten(snap, start, params)

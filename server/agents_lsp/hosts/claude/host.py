@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.entries import project_entries
-from agents_lsp.hosts.model import Import, Load, Source
 from agents_lsp.hosts.named import NamedHost
+from agents_lsp.model.sources import Import, Load, Source
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
@@ -13,7 +13,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Prompt, RenderOptions
+    from agents_lsp.model.prompt import Prompt, RenderOptions
 
 
 class Claude(NamedHost):

@@ -6,7 +6,7 @@ from agents_lsp.hosts.claude.comments import text_as_sent
 from agents_lsp.hosts.claude.file_types import refused_extension
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.parser import TRAILING, mentions
-from agents_lsp.hosts.model import Import, Skip, Why
+from agents_lsp.model.sources import Import, Skip, Why
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query, query

@@ -6,7 +6,7 @@ from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.entries import Entries, home_entries, project_entries
 from agents_lsp.hosts.claude.imports import deferral, imports_of, refusal, sent_text
 from agents_lsp.hosts.claude.settings import Mode
-from agents_lsp.hosts.model import Import, Skip, Source, Why
+from agents_lsp.model.sources import Import, Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from agents_lsp.hosts.claude.entries import project_entries
 from agents_lsp.hosts.claude.imports import sent_text
 from agents_lsp.hosts.labelled import labelled_prompt
-from agents_lsp.hosts.model import Load, Skip, Why
-from agents_lsp.hosts.prompt import Prompt, RenderOptions, refuse_if_too_large, source_part
+from agents_lsp.model.prompt import Prompt, RenderOptions, refuse_if_too_large, source_part
+from agents_lsp.model.sources import Load, Skip, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -33,7 +33,7 @@ def _on_demand(snap: Snapshot, load: Load) -> Iterator[Skip]:
     for folder in tree(snap).folders:
         if folder == load.start or not paths.is_within(folder, load.start):
             continue
-        if load.host.signs.isdisjoint(snap.names(folder)):
+        if load.host.marker_names.isdisjoint(snap.names(folder)):
             continue
         reason = f"it loads on demand, once a file in {code(snap.label(folder))} is read"
         own = {path for files in project_entries(snap, folder) for path in files}

@@ -5,7 +5,7 @@ import os
 
 from agents_lsp.hosts.ancestry import files_named, folders_down_to
 from agents_lsp.hosts.codex.settings import MAX_BYTES, home_folder, settings_for
-from agents_lsp.hosts.model import Cut, Skip, Source, Why
+from agents_lsp.model.sources import Cut, Skip, Source, Why
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import query

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.codex.files import FILE_NAMES, home_file, project_files
 from agents_lsp.hosts.codex.settings import FOLDER, home_folder, settings_for
-from agents_lsp.hosts.model import Load
 from agents_lsp.hosts.named import NamedHost
+from agents_lsp.model.sources import Load
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Prompt, RenderOptions
+    from agents_lsp.model.prompt import Prompt, RenderOptions
 
 
 class Codex(NamedHost):

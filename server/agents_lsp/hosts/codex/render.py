@@ -4,8 +4,8 @@ from agents_lsp.hosts.ancestry import folders_below
 from agents_lsp.hosts.codex.files import folder_file, text_as_sent
 from agents_lsp.hosts.codex.settings import home_folder, settings_for
 from agents_lsp.hosts.labelled import labelled_prompt
-from agents_lsp.hosts.model import Load, Skip, Source, Why
-from agents_lsp.hosts.prompt import Prompt, RenderOptions, source_part
+from agents_lsp.model.prompt import Prompt, RenderOptions, source_part
+from agents_lsp.model.sources import Load, Skip, Source, Why
 from agents_lsp.syntax.display import plural
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -21,7 +21,7 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         for source in load.sources
         if (cut := source.cut)
     ]
-    return prompt._replace(doubts=settings.doubts, notes=(*settings.notes, *cuts))
+    return prompt._replace(inexact_reasons=settings.inexact_reasons, notes=(*settings.notes, *cuts))
 
 
 def _text(snap: Snapshot, source: Source) -> str:

@@ -33,7 +33,7 @@ class Settings(NamedTuple):
     fallback_names: tuple[str, ...]
     max_bytes: int
     is_untrusted: bool
-    doubts: tuple[str, ...]
+    inexact_reasons: tuple[str, ...]
     notes: tuple[str, ...]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.hosts.gemini.imports import imports_of
-from agents_lsp.hosts.model import Import, Skip, Source, Why
+from agents_lsp.model.sources import Import, Skip, Source, Why
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES
 from agents_lsp.workspace.memo import query

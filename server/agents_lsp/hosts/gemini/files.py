@@ -3,7 +3,7 @@
 from agents_lsp.hosts.ancestry import files_named, folders_down_to, project_top
 from agents_lsp.hosts.gemini.expansion import expand
 from agents_lsp.hosts.gemini.settings import FOLDER, Settings, home_folder, settings_for
-from agents_lsp.hosts.model import Skip, Source, Why
+from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import utf16_key
 from agents_lsp.workspace.limits import PROMPT_BYTES

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.ancestry import project_top
 from agents_lsp.hosts.gemini.settings import FILE_NAME, FOLDER, home_folder, settings_for
-from agents_lsp.hosts.model import Import, Load, Source
 from agents_lsp.hosts.named import NamedHost
+from agents_lsp.model.sources import Import, Load, Source
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Prompt, RenderOptions
+    from agents_lsp.model.prompt import Prompt, RenderOptions
 
 
 class Gemini(NamedHost):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agents_lsp.hosts.gemini.scanner import scan
-from agents_lsp.hosts.model import Import, Skip, Why
+from agents_lsp.model.sources import Import, Skip, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query

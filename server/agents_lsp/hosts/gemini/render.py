@@ -6,8 +6,8 @@ from agents_lsp.hosts.ancestry import folders_below
 from agents_lsp.hosts.gemini.files import folder_files
 from agents_lsp.hosts.gemini.settings import settings_for
 from agents_lsp.hosts.labelled import labelled_prompt
-from agents_lsp.hosts.model import Import, Load, Skip, Source, Why
-from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, source_part
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions, source_part
+from agents_lsp.model.sources import Import, Load, Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
@@ -31,7 +31,9 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
         for source in folder_files(snap, folder, settings.file_names)[0]
         if source.real not in loaded
     ]
-    return labelled_prompt(snap, load, options, blocks, below)._replace(doubts=settings.doubts)
+    return labelled_prompt(snap, load, options, blocks, below)._replace(
+        inexact_reasons=settings.inexact_reasons
+    )
 
 
 def _refuse_past_limit(snap: Snapshot, sources: list[Source]) -> None:

@@ -25,7 +25,7 @@ class Settings(NamedTuple):
     file_names: tuple[str, ...]
     markers: tuple[str, ...]
     is_flat: bool
-    doubts: tuple[str, ...]
+    inexact_reasons: tuple[str, ...]
 
 
 class _File(NamedTuple):

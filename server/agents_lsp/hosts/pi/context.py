@@ -2,8 +2,8 @@
 
 import os
 
-from agents_lsp.hosts.model import Skip, Source, Why
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
+from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents_lsp.hosts.model import Import, Skip, Source, Why
-from agents_lsp.hosts.pi.bundle.applicable import bundle_for
+from agents_lsp.hosts.pi.bundles import bundle_for
 from agents_lsp.hosts.pi.settings import agent_folder, is_trusted, project_settings
+from agents_lsp.model.sources import Import, Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
@@ -46,7 +46,7 @@ def expansion_for(snap: Snapshot, start: str) -> Expansion:
     if mode := config_for(snap, start).pi.refs:
         return Expansion(mode)
     if bundle := bundle_for(snap, start):
-        from agents_lsp.hosts.pi.bundle.owner import owner_of
+        from agents_lsp.pi_tools.bundle.owner import owner_of
 
         # Only the owner may rewrite the prompt.
         if owner_of(snap, bundle):

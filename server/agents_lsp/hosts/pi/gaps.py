@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from agents_lsp.hosts.pi import package
-from agents_lsp.hosts.pi.builtin_extensions import EXTENSION_OF_TOOL, mcp_servers
-from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.bundle.owner import owner_of
+from agents_lsp.hosts.pi.builtins import EXTENSION_OF_TOOL, mcp_servers
 from agents_lsp.hosts.pi.context import PROMPT_FILES
-from agents_lsp.hosts.pi.influence import Influence
 from agents_lsp.hosts.pi.models import Model
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
-from agents_lsp.hosts.pi.tools import PiTool, entries_for
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.owner import owner_of
+from agents_lsp.pi_tools.extensions import Influence
+from agents_lsp.pi_tools.tools import PiTool, entries_for
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.model import Host, Import, Load, SectionTag, Skip, Source
 from agents_lsp.hosts.pi import expansion, tags
-from agents_lsp.hosts.pi.bundle.applicable import bundle_for
+from agents_lsp.hosts.pi.bundles import bundle_for
 from agents_lsp.hosts.pi.context import CONTEXT_NAMES, PROMPT_FILES, context_files, prompt_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.model.sources import Host, Import, Load, SectionTag, Skip, Source
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
@@ -14,7 +14,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.prompt import Message, Prompt, RenderOptions
+    from agents_lsp.model.prompt import Message, Prompt, RenderOptions
 
 _WORDING_TOKENS = 500
 
@@ -22,7 +22,7 @@ _WORDING_TOKENS = 500
 class Pi(Host):
     id = "pi"
     title = "Pi"
-    signs = frozenset({*CONTEXT_NAMES, PROJECT_FOLDER, "package.json"})
+    marker_names = frozenset({*CONTEXT_NAMES, PROJECT_FOLDER, "package.json"})
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
         names, manifest = snap.names(folder), paths.child(folder, "package.json")
@@ -51,22 +51,22 @@ class Pi(Host):
         return _load(snap, start)
 
     def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
-        from agents_lsp.hosts.pi.live.model import Capture
         from agents_lsp.hosts.pi.render import render
+        from agents_lsp.live.model import Capture
 
         static = render(snap, self.load(snap, start), options)
         if not isinstance(snap.inputs.live, Capture):
             return static
-        from agents_lsp.hosts.pi.live.render import live_prompt
+        from agents_lsp.live.render import live_prompt
 
         return live_prompt(snap, start, static, snap.inputs.live)
 
     def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
-        from agents_lsp.hosts.pi.maps.message import project_map
+        from agents_lsp.pi_tools.maps.message import project_map
 
         return project_map(snap, start, window)
 
-    def allowance(self, load: Load) -> int:
+    def builtin_prompt_tokens(self, load: Load) -> int:
         is_replaced = any(source.kind == "system" and source.content.text for source in load.sources)
         return 0 if is_replaced else _WORDING_TOKENS
 
@@ -77,7 +77,7 @@ class Pi(Host):
         return model.context_window if model else None
 
     def subagents(self, snap: Snapshot, start: str) -> list[str]:
-        from agents_lsp.hosts.pi.bundle.subagents import subagent_names
+        from agents_lsp.pi_tools.bundle.subagents import subagent_names
 
         return subagent_names(snap, bundle_for(snap, start))
 

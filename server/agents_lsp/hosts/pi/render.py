@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from agents_lsp.hosts.model import Load, Source
 from agents_lsp.hosts.pi import sections
-from agents_lsp.hosts.pi.bundle.applicable import bundle_for
-from agents_lsp.hosts.pi.bundle.apply import apply_bundle, why_not_applied
-from agents_lsp.hosts.pi.bundle.subagents import subagent_prompt
+from agents_lsp.hosts.pi.bundles import bundle_for
 from agents_lsp.hosts.pi.expansion import expansion_for
 from agents_lsp.hosts.pi.gaps import bundle_gaps, gaps
-from agents_lsp.hosts.pi.influence import influences
 from agents_lsp.hosts.pi.models import Model, model_for
-from agents_lsp.hosts.pi.releases import release_doubts
+from agents_lsp.hosts.pi.notes import release_caveats, settings_caveats, settings_notes
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
-from agents_lsp.hosts.pi.settings_notes import settings_doubts, settings_notes
 from agents_lsp.hosts.pi.skills import skills_of
-from agents_lsp.hosts.pi.tools import tools_of, withheld_tools
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
-from agents_lsp.hosts.prompt import Part, Prompt, RenderOptions, Tool, source_part
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions, Tool, source_part
+from agents_lsp.model.sources import Load, Source
+from agents_lsp.pi_tools.bundle.apply import apply_bundle, why_not_applied
+from agents_lsp.pi_tools.bundle.subagents import subagent_prompt
+from agents_lsp.pi_tools.extensions import influences
+from agents_lsp.pi_tools.tools import tools_of, withheld_tools
 from agents_lsp.workspace.snapshot import Snapshot
 
 _RUNNERS_DIFFER = "Subagent runners differ, so this is how a typical one builds the prompt."
@@ -41,20 +40,24 @@ def render(snap: Snapshot, load: Load, options: RenderOptions) -> Prompt:
     built = _sections(load, wording, custom, tools, skills.section, model)
     extensions = influences(snap, load.start, bundle, [tool.name for tool in tools])
     built = sections.with_written(built, (section for each in extensions for section in each.sections))
-    doubts = [*_doubts(wording, model), *gaps(snap, load.start, extensions, active, model)]
+    inexact_reasons = [*_inexact_reasons(wording, model), *gaps(snap, load.start, extensions, active, model)]
     if bundle:
         applied = apply_bundle(snap, bundle, built, [tool.name for tool in tools], custom_text)
         is_changed = applied != built or any(tool.own != tool.effective for tool in active)
-        doubts += bundle_gaps(snap, load.start, bundle, changes_prompt=is_changed)
+        inexact_reasons += bundle_gaps(snap, load.start, bundle, changes_prompt=is_changed)
         built = applied
     references, tag = _sources(load, "reference"), expansion_for(snap, load.start).tag
-    doubts += [*skills.doubts, *settings_doubts(snap, load.start), *release_doubts(snap, load)]
+    inexact_reasons += [
+        *skills.inexact_reasons,
+        *settings_caveats(snap, load.start),
+        *release_caveats(snap, load),
+    ]
     notes = [why_not_applied(snap, bundle) if bundle else None, *settings_notes(snap, load.start)]
     return Prompt(
         load.host.id,
         tuple(sections.with_references(sections.assemble(built), references, tag)),
         skipped=skills.skipped,
-        doubts=(*doubts, *([] if options.agent is None else [_RUNNERS_DIFFER])),
+        inexact_reasons=(*inexact_reasons, *([] if options.agent is None else [_RUNNERS_DIFFER])),
         notes=tuple(filter(None, notes)),
         tools=tuple(Tool(tool.name, tool.description) for tool in tools),
         context_window=model.context_window if model else None,
@@ -99,7 +102,7 @@ def _prompt_file(load: Load, kind: str) -> list[Part]:
     return [part for part in parts if part.text]
 
 
-def _doubts(wording: Wording, model: Model | None) -> Iterator[str]:
+def _inexact_reasons(wording: Wording, model: Model | None) -> Iterator[str]:
     if wording.unknown_because:
         yield f"Placeholders stand for Pi's own wording, as {wording.unknown_because}."
     if model is None and wording.model:

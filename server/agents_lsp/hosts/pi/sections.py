@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agents_lsp.hosts.model import Source
 from agents_lsp.hosts.pi.expansion import CONTEXT_END
 from agents_lsp.hosts.pi.models import Model
 from agents_lsp.hosts.pi.wording import ToolWording, Wording
-from agents_lsp.hosts.prompt import Part, source_part
+from agents_lsp.model.prompt import Part, source_part
+from agents_lsp.model.sources import Source
 
 PREAMBLE = "preamble"
 """The one section with no tags around it."""

@@ -4,14 +4,14 @@ import os
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from agents_lsp.hosts.model import Skip, Why
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import ignored_skills, mentions, project_resources, resources
 from agents_lsp.hosts.pi.sections import Section, joined
 from agents_lsp.hosts.pi.settings import is_trusted
 from agents_lsp.hosts.pi.skills_frontmatter import FrontmatterError, TooDeepError, read_frontmatter
 from agents_lsp.hosts.pi.wording import SKILL_READERS, Wording
-from agents_lsp.hosts.prompt import Part
+from agents_lsp.model.prompt import Part
+from agents_lsp.model.sources import Skip, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -28,7 +28,7 @@ class Skill(NamedTuple):
 class Skills(NamedTuple):
     section: Section
     skipped: tuple[Skip, ...]
-    doubts: tuple[str, ...]
+    inexact_reasons: tuple[str, ...]
 
 
 def skills_of(snap: Snapshot, start: str, wording: Wording, active_tools: Collection[str]) -> Skills:

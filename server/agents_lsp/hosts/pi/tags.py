@@ -2,8 +2,8 @@
 
 import re
 
-from agents_lsp.hosts.model import SectionTag, Source
 from agents_lsp.hosts.pi.expansion import CONTEXT_END
+from agents_lsp.model.sources import SectionTag, Source
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.documents import markdown_of

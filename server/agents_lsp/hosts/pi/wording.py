@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from agents_lsp.hosts.prompt import Part
+from agents_lsp.model.prompt import Part
 from agents_lsp.workspace.snapshot import Snapshot
 
 SHELL_AND_SEARCH_TOOLS = ("bash", "powershell", "grep", "find", "ls")

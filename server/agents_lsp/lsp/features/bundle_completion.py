@@ -5,11 +5,10 @@ import re
 
 from lsprotocol import types
 
-from agents_lsp.hosts.pi.bundle.vocabulary import Offer, offers
-from agents_lsp.lsp.abilities import ability
 from agents_lsp.lsp.bundles import BundleView
 from agents_lsp.lsp.markup import Markup
-from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.server import Server, capability
+from agents_lsp.pi_tools.bundle.vocabulary import Offer, offers
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.jsonc_cursor import Slot, slot_at
 from agents_lsp.syntax.lines import Span
@@ -47,12 +46,12 @@ def _item(server: Server, view: BundleView, slot: Slot, offer: Offer, rank: int)
         item.additional_text_edits = [types.TextEdit(view.positions.range(Span(comma, comma)), ",")]
     if slot.is_key and not slot.has_colon:
         head, tail = f"{head}: {offer.value[0]}", offer.value[1] + tail
-        if ability(server, "text_document.completion.completion_item.snippet_support"):
+        if capability(server, "text_document.completion.completion_item.snippet_support"):
             item.insert_text_format = types.InsertTextFormat.Snippet
             head = _SNIPPET_MARK.sub(r"\\\g<0>", head) + "$0"
     item.text_edit = types.TextEdit(view.positions.range(slot.span), head + tail)
     if offer.description:
-        page = Markup(ability(server, "text_document.completion.completion_item.documentation_format"))
+        page = Markup(capability(server, "text_document.completion.completion_item.documentation_format"))
         page.verbatim(offer.description, "text")
         item.documentation = page.content()
     return item

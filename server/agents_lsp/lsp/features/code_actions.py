@@ -6,12 +6,11 @@ from typing import Any
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from agents_lsp.lsp.abilities import ability, can_do_files
 from agents_lsp.lsp.diagnostics import to_diagnostics
 from agents_lsp.lsp.edits import workspace_edit
-from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.positions import path_of
+from agents_lsp.lsp.server import Server, can_do_files, capability
 from agents_lsp.lsp.session import in_real_folder
-from agents_lsp.lsp.uris import path_of
 from agents_lsp.rules.fixing import safe_edits, suppression_fix
 from agents_lsp.rules.model import Finding
 from agents_lsp.workspace.snapshot import Snapshot
@@ -61,13 +60,13 @@ def _is_wanted(kind: str, only: Sequence[str] | None) -> bool:
 
 
 def _needs_commands(server: Server) -> bool:
-    takes_literals = ability(server, "text_document.code_action.code_action_literal_support")
-    return not takes_literals and bool(ability(server, "workspace.apply_edit"))
+    takes_literals = capability(server, "text_document.code_action.code_action_literal_support")
+    return not takes_literals and bool(capability(server, "workspace.apply_edit"))
 
 
 def _quick_fixes(server: Server, snap: Snapshot, finding: Finding) -> Iterator[types.CodeAction]:
     diagnostics = to_diagnostics(server, snap, [finding])
-    marks_preferred = ability(server, "text_document.code_action.is_preferred_support")
+    marks_preferred = capability(server, "text_document.code_action.is_preferred_support")
     for fix in filter(None, [*finding.fixes, suppression_fix(snap, finding)]):
         if fix.creates is None or can_do_files(server, "create"):
             edit = workspace_edit(server, snap, fix.edits, creates=[fix.creates] if fix.creates else ())

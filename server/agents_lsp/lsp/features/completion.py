@@ -2,13 +2,12 @@
 
 from lsprotocol import types
 
-from agents_lsp.lsp.abilities import ability
+from agents_lsp.analysis.suggestions import Draft, Suggestion, draft_at, suggestions
 from agents_lsp.lsp.bundles import config_view
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.previews import measure, short_tokens, show_text, tokens_in
-from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, view_of
-from agents_lsp.rules.suggestions import Draft, Suggestion, draft_at, suggestions
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.lines import Span
 
@@ -59,9 +58,9 @@ def _item(
         return item
     content = view.snap.read(suggestion.target)
     item.detail = short_tokens(tokens_in([content]))
-    if ability(server, "text_document.completion.completion_item.label_details_support"):
+    if capability(server, "text_document.completion.completion_item.label_details_support"):
         item.label_details = types.CompletionItemLabelDetails(description=item.detail)
-    page = Markup(ability(server, "text_document.completion.completion_item.documentation_format"))
+    page = Markup(capability(server, "text_document.completion.completion_item.documentation_format"))
     page.title(view.snap.label(suggestion.target), f"· {measure([content])}")
     show_text(page, suggestion.target, content, _PREVIEW_LINES)
     item.documentation = page.content()

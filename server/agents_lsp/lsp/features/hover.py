@@ -5,15 +5,14 @@ from itertools import islice
 
 from lsprotocol import types
 
-from agents_lsp.hosts.model import Host, Import, Skip
-from agents_lsp.hosts.starts import Outcome, Verdict, verdicts
-from agents_lsp.lsp.abilities import ability
+from agents_lsp.analysis.verdicts import Outcome, Verdict, verdicts
 from agents_lsp.lsp.bundles import tool_at
 from agents_lsp.lsp.fit import describe_fit
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.previews import measure, show_text
-from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, view_of
+from agents_lsp.model.sources import Host, Import, Skip
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace.refs import Ref, target_of
 from agents_lsp.workspace.snapshot import Snapshot
@@ -32,7 +31,7 @@ _OUTCOMES = {
 def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
-        page = Markup(ability(server, "text_document.hover.content_format"))
+        page = Markup(capability(server, "text_document.hover.content_format"))
         where = _on_ref(server, page, params) or await _on_tool(server, page, params)
         return types.Hover(page.content(), where) if where else None
 

@@ -4,13 +4,12 @@ import re
 
 from lsprotocol import types
 
-from agents_lsp.hosts.starts import verdicts
-from agents_lsp.lsp.abilities import ability
+from agents_lsp.analysis.verdicts import verdicts
 from agents_lsp.lsp.bundles import tool_at
-from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import FileView, view_of
-from agents_lsp.syntax.anchors import line_of_anchor
+from agents_lsp.syntax.links import line_of_anchor
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.storage import Kind
 
@@ -27,7 +26,7 @@ def register(server: Server) -> None:
         if found is None:
             return None
         origin, places = found
-        if ability(server, "text_document.definition.link_support"):
+        if capability(server, "text_document.definition.link_support"):
             return [types.LocationLink(each.uri, each.range, each.range, origin) for each in places] or None
         return places or None
 
@@ -58,7 +57,7 @@ def _from_tool(session: Session, params: types.DefinitionParams) -> _Jump | None
     found = tool_at(session, params.text_document.uri, params.position)
     if found is None:
         return None
-    from agents_lsp.hosts.pi.bundle.mentions import definitions
+    from agents_lsp.pi_tools.bundle.mentions import definitions
 
     view, mention = found
     return view.positions.range(mention.span), [

@@ -5,11 +5,11 @@ import os
 
 from lsprotocol import types
 
+from agents_lsp.analysis.referrers import all_starts, referrers
+from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import Session
-from agents_lsp.lsp.uris import path_of
 from agents_lsp.lsp.view import view_of
-from agents_lsp.rules.referrers import all_starts, referrers
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
+from agents_lsp.analysis.moves import Rewrite, movable_path, move_for, rewrites_for
 from agents_lsp.lsp.edits import workspace_edit
 from agents_lsp.lsp.features.references import snapshots_in_view
+from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import in_real_folder
-from agents_lsp.lsp.uris import path_of
 from agents_lsp.lsp.view import view_of
-from agents_lsp.rules.moves import Rewrite, rewrites_for
-from agents_lsp.rules.renaming import movable_path, move_for
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.limits import RefusalError

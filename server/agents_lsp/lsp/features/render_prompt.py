@@ -7,11 +7,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.lsp.abilities import ability
+from agents_lsp.lsp.positions import path_of, uri_of
 from agents_lsp.lsp.prompts import live_prompt_for, prompt_for, start_folder
-from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
-from agents_lsp.lsp.uris import path_of, uri_of
 from agents_lsp.lsp.view import view_of
 from agents_lsp.syntax.display import code, listed
 
@@ -36,7 +35,7 @@ def register(server: Server) -> None:
     @server.command("agentsLsp.renderLivePrompt")
     async def render_live(*arguments: Any) -> dict[str, Any]:
         """The server never offers this in a lens or an action, so only the user's own command gets here."""
-        from agents_lsp.hosts.pi.process import end_all_runs
+        from agents_lsp.live.process import end_all_runs
 
         request = _parse(session, arguments)
         if arguments[0].get("trusted") is not True:
@@ -64,7 +63,7 @@ def register(server: Server) -> None:
         """For a client with no prompt view of its own."""
         prompt = await prompt_for(session, *_parse(session, arguments))
         path = scratch.write(f"{prompt.host}-prompt.md", prompt.text + "\n")
-        if ability(server, "window.show_document.support"):
+        if capability(server, "window.show_document.support"):
             await server.window_show_document_async(types.ShowDocumentParams(uri_of(path), take_focus=True))
         else:
             server.window_show_message(

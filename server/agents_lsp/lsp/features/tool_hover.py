@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.applicable import bundle_for
-from agents_lsp.hosts.pi.bundle.apply import why_not_applied
-from agents_lsp.hosts.pi.bundle.mentions import Mention
-from agents_lsp.hosts.pi.bundle.model import Bundle, bundle_at
+from agents_lsp.hosts.pi.bundles import bundle_for
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.hosts.pi.installed import ask_installed_pi
-from agents_lsp.hosts.pi.tools import PiTool, tools_of
 from agents_lsp.hosts.pi.wording import ToolWording, wording_of
+from agents_lsp.live.installed import ask_installed_pi
 from agents_lsp.lsp.bundles import BundleView
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.prompts import detached_snapshot
 from agents_lsp.lsp.session import Session
+from agents_lsp.pi_tools.bundle.apply import why_not_applied
+from agents_lsp.pi_tools.bundle.mentions import Mention
+from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at
+from agents_lsp.pi_tools.tools import PiTool, tools_of
 from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot

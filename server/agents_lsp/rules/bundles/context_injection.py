@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.bundle.owner import owner_of
-from agents_lsp.hosts.pi.source.effects import Kind
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.owner import owner_of
+from agents_lsp.pi_tools.source.effects import Kind
 from agents_lsp.rules.bundles.ownership import name_of, own_effects
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.workspace.snapshot import Snapshot

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
 from agents_lsp.hosts.pi.resources.model import ResourceType
 from agents_lsp.hosts.pi.resources.resolve import project_resources
-from agents_lsp.hosts.pi.source.model import Tool
+from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
+from agents_lsp.pi_tools.source.model import Tool
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.bundle.record import read_record
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.record import read_record
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.workspace.snapshot import Snapshot
 

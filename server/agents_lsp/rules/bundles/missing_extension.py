@@ -1,11 +1,12 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle
+from agents_lsp.analysis.guesses import guesses
 from agents_lsp.hosts.pi.resources.model import Listing, Presence
-from agents_lsp.hosts.pi.source import SCRIPT_SUFFIXES
-from agents_lsp.rules.guesses import guesses
-from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.jsonc_edits import string_literal
 from agents_lsp.workspace import paths

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle
 from agents_lsp.hosts.pi.resources.model import Presence, Resource
-from agents_lsp.hosts.pi.source.effects import Effect, Kind, effects_of
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.source.effects import Effect, Kind, effects_of
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot

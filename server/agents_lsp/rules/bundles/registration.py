@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from agents_lsp.hosts.pi.bundle.catalog import Catalog
-from agents_lsp.hosts.pi.bundle.reader import jsonc_of
-from agents_lsp.rules.model import Edit, Fix
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.bundle.catalog import Catalog
+from agents_lsp.pi_tools.bundle.reader import jsonc_of
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.jsonc_edits import add_members, string_literal
 from agents_lsp.workspace.snapshot import Snapshot

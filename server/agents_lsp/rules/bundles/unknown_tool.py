@@ -1,11 +1,12 @@
 from collections.abc import Collection, Iterator
 
 from agents_lsp.hosts.pi import package
-from agents_lsp.hosts.pi.bundle.builtin_tools import BUILTIN_TOOLS
-from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
-from agents_lsp.hosts.pi.bundle.reader import Text, jsonc_of
+from agents_lsp.hosts.pi.builtins import BUILTIN_TOOLS
 from agents_lsp.hosts.pi.resources.model import Presence
-from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
+from agents_lsp.pi_tools.bundle.reader import Text, jsonc_of
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import closest, code
 from agents_lsp.syntax.globs import matches_name
 from agents_lsp.syntax.jsonc_edits import string_literal

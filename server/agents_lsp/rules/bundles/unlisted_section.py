@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.bundle.owner import owner_of
-from agents_lsp.hosts.pi.bundle.reader import jsonc_of
-from agents_lsp.hosts.pi.source.effects import Kind
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.owner import owner_of
+from agents_lsp.pi_tools.bundle.reader import jsonc_of
+from agents_lsp.pi_tools.source.effects import Kind
 from agents_lsp.rules.bundles.ownership import own_effects
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import closest, code

@@ -1,10 +1,11 @@
 from collections.abc import Iterator, Sequence
 
-from agents_lsp.hosts.pi.bundle.model import Bundle
-from agents_lsp.hosts.pi.bundle.reader import jsonc_of
-from agents_lsp.hosts.pi.bundle.texts import text_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER
-from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.reader import jsonc_of
+from agents_lsp.pi_tools.bundle.texts import text_files
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.globs import expand_braces, matches_path
 from agents_lsp.syntax.jsonc import Node

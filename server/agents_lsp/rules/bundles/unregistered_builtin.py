@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.builtin_tools import active_builtins
-from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
+from agents_lsp.hosts.pi.builtins import active_builtins
 from agents_lsp.hosts.pi.settings import project_settings
+from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
 from agents_lsp.rules.bundles.registration import registration_fixes
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed

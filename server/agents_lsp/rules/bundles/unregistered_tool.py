@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
-from agents_lsp.hosts.pi.source.model import Place
+from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
+from agents_lsp.pi_tools.source.model import Place
 from agents_lsp.rules.bundles.registration import new_entry, registration_fixes
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.rules.suppression import suppressors

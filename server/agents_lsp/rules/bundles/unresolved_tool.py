@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundle.dependencies import package_of
-from agents_lsp.hosts.pi.bundle.model import Bundle, extensions_of
-from agents_lsp.hosts.pi.bundle.record import RECORD_COMMAND, RECORD_NAME
-from agents_lsp.hosts.pi.source.model import Extension, Unresolved
+from agents_lsp.pi_tools.bundle.dependencies import package_of
+from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
+from agents_lsp.pi_tools.bundle.record import RECORD_COMMAND, RECORD_NAME
+from agents_lsp.pi_tools.source.model import Extension, Unresolved
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.model import Import, Load
-from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.model.sources import Import, Load
 from agents_lsp.rules import hosts
-from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.documents import markdown_of

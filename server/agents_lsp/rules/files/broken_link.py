@@ -1,9 +1,10 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.starts import InstructionFile, Start
-from agents_lsp.rules.guesses import guesses
-from agents_lsp.rules.model import MOST_FIXES, Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.analysis.guesses import guesses
+from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.links import local_path

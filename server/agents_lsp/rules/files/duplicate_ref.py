@@ -1,8 +1,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from agents_lsp.hosts.model import Import, Load, Source
-from agents_lsp.hosts.starts import Start
+from agents_lsp.analysis.verdicts import Start
+from agents_lsp.model.sources import Import, Load, Source
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from agents_lsp.hosts.starts import InstructionFile, Start
-from agents_lsp.rules.guesses import Guess, Slip, guesses
-from agents_lsp.rules.model import MOST_FIXES, Finding, Fix, Scope, Severity, rule
-from agents_lsp.rules.spelling import name_for, respell
+from agents_lsp.analysis.guesses import Guess, Slip, guesses
+from agents_lsp.analysis.spelling import name_for, respell
+from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.model.edits import Fix
+from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.refs import extension_of
 from agents_lsp.workspace.refs import Ref, is_link
@@ -30,7 +31,7 @@ def missing_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
     written from the repository's root, a space, backslashes, a typo or a file that has moved.
     Paths start at the folder of the file that holds the ref, and letter case counts on every system.
     """
-    if file.refs_are_moot:
+    if file.no_host_follows_refs:
         return
     for count, ref in enumerate(ref for ref in file.refs if ref.is_broken):
         if ref.unquoted_space:

@@ -2,19 +2,20 @@ from collections.abc import Iterator
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.budget import Budget, budget_for
-from agents_lsp.hosts.discovery import own_files
-from agents_lsp.hosts.model import Host, Load
-from agents_lsp.hosts.starts import Start
+from agents_lsp.analysis.cost import budget_for
+from agents_lsp.analysis.discovery import own_files
+from agents_lsp.analysis.verdicts import Start
+from agents_lsp.model.prompt import Budget
+from agents_lsp.model.sources import Host, Load
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
+from agents_lsp.syntax.tokens import UNITS_PER_TOKEN
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.limits import UNITS_A_TOKEN
 from agents_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from agents_lsp.hosts.weight import Share, Weight
+    from agents_lsp.analysis.cost import Share, Weight
 
 
 @rule("over-budget", Severity.ERROR, Scope.START)
@@ -51,7 +52,7 @@ def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
 
 def _weigh(snap: Snapshot, host: Host, folder: str) -> "Weight":
     # This takes a render, which a repository without a budget is spared.
-    from agents_lsp.hosts.weight import weigh
+    from agents_lsp.analysis.cost import weigh
 
     return weigh(snap, host, folder)
 
@@ -88,6 +89,6 @@ def _finding(
     # A file with imports inlined in it is sent in several pieces.
     earlier = takewhile(lambda each: each is not share, weight.shares)
     sent = room + sum(each.tokens for each in earlier if each.source is source)
-    line = lines.line_of(sent * UNITS_A_TOKEN)
+    line = lines.line_of(sent * UNITS_PER_TOKEN)
     remedy = "Shorten the instructions, or raise the budget."
     return Finding(source.real, lines.span(line), f"{problem}; this line tips it.", remedy, (load.host.id,))

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.starts import Start
-from agents_lsp.rules.model import Edit, Finding, Fix, Scope, Severity, rule
+from agents_lsp.analysis.verdicts import Start
+from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot

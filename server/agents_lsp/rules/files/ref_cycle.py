@@ -1,7 +1,7 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.starts import Start
+from agents_lsp.analysis.verdicts import Start
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths

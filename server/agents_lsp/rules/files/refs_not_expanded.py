@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.starts import InstructionFile, Outcome, Start, verdict
+from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdict
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import plural

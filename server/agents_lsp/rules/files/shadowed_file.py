@@ -1,8 +1,8 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.model import Why
-from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.model.sources import Why
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.model import Why
-from agents_lsp.hosts.starts import InstructionFile, Outcome, Start, Verdict, verdict
+from agents_lsp.analysis.spelling import respell
+from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, Verdict, verdict
+from agents_lsp.model.sources import Why
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
-from agents_lsp.rules.spelling import respell
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.analysis.spelling import respell
+from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
-from agents_lsp.rules.spelling import respell
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import Ref

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from agents_lsp.hosts.model import Import, Why
-from agents_lsp.hosts.starts import InstructionFile, Start
+from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.model.sources import Import, Why
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import Span
@@ -71,7 +71,7 @@ def _is_faulty(content: Content) -> bool:
 
 def _matters(file: InstructionFile, ref: Ref, imports: list[Import]) -> bool:
     """A ref to a picture is harmless where no host would load it."""
-    if file.refs_are_moot:
+    if file.no_host_follows_refs:
         return False
     if extension_of(ref.name) in TEXT_EXTENSIONS or ref.entry.kind is not Kind.FILE:
         return True

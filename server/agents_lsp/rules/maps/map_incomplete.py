@@ -1,8 +1,9 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.maps.files import pair_in
-from agents_lsp.rules.model import Finding, Fix, Scope, Severity, rule
+from agents_lsp.hosts.pi.bundles import pair_in
+from agents_lsp.model.edits import Fix
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot

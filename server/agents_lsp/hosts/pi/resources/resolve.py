@@ -6,11 +6,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource, ResourceType
-from agents_lsp.hosts.pi.resources.npm import is_surely_global
 from agents_lsp.hosts.pi.resources.packages import filtered_resources, package_resources
 from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes, with_home
 from agents_lsp.hosts.pi.resources.scan import listings, resource_for, resources_at, scan, scan_skills
-from agents_lsp.hosts.pi.resources.sources import Location, local_path, locate_package, needs_install
+from agents_lsp.hosts.pi.resources.sources import (
+    Location,
+    is_surely_global,
+    local_path,
+    locate_package,
+    needs_install,
+)
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
     agent_folder,
@@ -74,7 +79,7 @@ def ignored_skills(snap: Snapshot, start: str) -> list[str]:
     return ignored
 
 
-def package_doubts(snap: Snapshot, start: str) -> Iterator[str]:
+def package_caveats(snap: Snapshot, start: str) -> Iterator[str]:
     """A sentence for each package whose files may not be the ones that Pi loads."""
     for package in _packages(snap, _scopes(snap, start)) if snap.reach is Reach.MACHINE else ():
         name, location = code(package.listing.text), package.location

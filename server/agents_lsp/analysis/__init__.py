@@ -1,0 +1,1 @@
+"""The questions that can be asked about what the hosts load. The shells only ask and format."""

@@ -1,0 +1,94 @@
+"""Which repository a path belongs to, and which of its folders have instruction files."""
+
+import os
+
+from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES, home_file_owner
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Inputs, Reach, Snapshot
+from agents_lsp.workspace.storage import Kind
+from agents_lsp.workspace.tree import git_root, tree
+
+_HOST_FOLDERS = frozenset(sign for sign in MARKER_NAMES if sign.startswith("."))
+
+
+def open_snapshot(
+    path: str,
+    inputs: Inputs,
+    *,
+    workspace: str | None = None,
+    reach: Reach = Reach.SHARED,
+    tracked: bool = False,
+) -> Snapshot:
+    """A snapshot for a file or folder. Without git, the repository is `workspace`, else the path itself."""
+    is_folder = os.path.isdir(path)
+    folder = os.path.realpath(path if is_folder else os.path.dirname(path))
+    alone = inputs._replace(only=paths.child(folder, os.path.basename(path)))
+    if not is_folder and home_file_owner(Snapshot(folder, inputs), path):
+        return Snapshot(folder, alone, Reach.MACHINE, tracked=tracked)
+    root = git_root(folder)
+    if root is None and workspace and paths.is_within(folder, os.path.realpath(workspace)):
+        root = os.path.realpath(workspace)
+    if root is None and not is_folder:
+        return Snapshot(project_folder(folder), alone, reach, tracked=tracked)
+    return Snapshot(root or folder, inputs, reach, tracked=tracked)
+
+
+def inner_repositories(snap: Snapshot) -> tuple[str, ...]:
+    """A plain folder of clones stands for all of them. A repository's submodules are not its own files."""
+    return () if ".git" in snap.names(snap.root) else tree(snap).nested_repositories
+
+
+def is_project(folder: str) -> bool:
+    """Whether a folder without git shows that it is the top of a project."""
+    return any(
+        os.path.lexists(paths.child(folder, name)) for name in (CONFIG_NAME, *MARKER_NAMES - _HOST_FOLDERS)
+    )
+
+
+def project_folder(folder: str) -> str:
+    """Where a host starts for the files in `folder`: `x/.claude/rules` belongs to `x`."""
+    if os.sep + "." not in folder:
+        return folder
+    for each in paths.ancestors(folder):
+        name = os.path.basename(each)
+        if name in _HOST_FOLDERS and (each == folder or paths.is_within(folder, paths.child(each, "rules"))):
+            return os.path.dirname(each)
+    return folder
+
+
+@compared_query
+def start_folders(snap: Snapshot) -> tuple[str, ...]:
+    folders, marker_names = tree(snap).folders, _marker_names(snap)
+    configs = (config_for(snap, folder) for folder in folders if CONFIG_NAME in snap.names(folder))
+    # Most folders show no sign of a host, and then only a config can name a file in them.
+    if not snap.inputs.only and not any(config.include for config in configs):
+        folders = tuple([folder for folder in folders if not marker_names.isdisjoint(snap.names(folder))])
+    return tuple(folder for folder in folders if own_files(snap, folder))
+
+
+@compared_query
+def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
+    """The instruction files of a start in `folder`, of enabled hosts or not, without their imports."""
+    names, config = snap.names(folder), config_for(snap, folder)
+    files = []
+    if not _marker_names(snap).isdisjoint(names):
+        files = [path for host in HOSTS.values() for path in host.entry_files(snap, folder)]
+    if config.include:
+        candidates = (paths.child(folder, name) for name in sorted(names) if names[name] is not Kind.FOLDER)
+        files += filter(config.includes, candidates)
+    if only := snap.inputs.only:
+        return (only,) if folder == snap.root and (only in files or snap.reach is Reach.MACHINE) else ()
+    if files and folder != snap.root and (owner := project_folder(folder)) != folder:
+        files = [path for path in files if path not in own_files(snap, owner)]
+    return tuple(
+        path
+        for path in dict.fromkeys(files)
+        if not config.excludes(path) and not (snap.reach is Reach.SHARED and snap.is_ignored(path))
+    )
+
+
+@compared_query
+def _marker_names(snap: Snapshot) -> frozenset[str]:
+    return MARKER_NAMES.union(*(host.configured_names(snap) for host in HOSTS.values()))

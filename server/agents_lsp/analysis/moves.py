@@ -1,0 +1,229 @@
+"""Moving files: whether a rename can be made, and the edits that keep refs and links working."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from agents_lsp.analysis.discovery import project_folder
+from agents_lsp.analysis.referrers import all_starts
+from agents_lsp.analysis.spelling import name_for, spell
+from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in, verdicts
+from agents_lsp.model.edits import Edit
+from agents_lsp.model.sources import Import
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.links import local_path
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.moves import MovedSnapshot, Moves
+from agents_lsp.workspace.refs import Ref, target_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
+
+_SPECIAL_IN_LINKS = "%#?<>()"
+_LONGEST_FILE_NAME = 255
+
+
+class Rewrite(NamedTuple):
+    """Of one instruction file, named as it is before the moves."""
+
+    path: str
+    edits: list[Edit]
+    text: str
+    """With the edits made."""
+    doubtful: list[str]
+    """New names for which no spelling is known to suit every host. They are written all the same."""
+
+
+def rewrites_for(snap: Snapshot, moves: Moves) -> list[Rewrite]:
+    """`snap` has to reach the whole machine."""
+    files: dict[str, tuple[Start, InstructionFile]] = {}
+    for start in all_starts(snap):
+        for file in start.files.values():
+            # A file's own start knows best who reads it.
+            if file.path not in files or (files[file.path][1].is_imported and not file.is_imported):
+                files[file.path] = (start, file)
+    rewriter = _Rewriter(snap, moves)
+    # Parents go first, because a spelling that they take is lost to the files below.
+    in_order = sorted(files.values(), key=lambda pair: len(rewriter.start_after(*pair)))
+    return [rewrite for start, file in in_order if (rewrite := rewriter.rewrite(start, file))]
+
+
+class _Rewriter:
+    def __init__(self, snap: Snapshot, moves: Moves) -> None:
+        self._before, self._moves, self._after = snap, moves, MovedSnapshot(snap, moves)
+        self._names_in_play: set[str] = set()
+        """Those that are new, or in a file that moves. An equal name elsewhere may no longer load."""
+
+    def start_after(self, start: Start, file: InstructionFile) -> str:
+        if file.is_imported or not paths.is_within(file.path, start.folder):
+            return self._moves.after(start.folder)
+        return project_folder(paths.parent(self._moves.after(file.path)))
+
+    def rewrite(self, start: Start, file: InstructionFile) -> Rewrite | None:
+        edits, doubtful = [*self._link_edits(file)], []
+        text, new_path = file.content.text, self._moves.after(file.path)
+        for ref in file.refs:
+            written, is_sure = self._respelled(start, file, ref)
+            if written != text[slice(*ref.span)]:
+                edits.append(Edit(file.path, ref.span, written))
+                doubtful += [] if is_sure else [written]
+        if not edits:
+            return None
+        for edit in sorted(edits, reverse=True):
+            text = text[: edit.span.start] + edit.text + text[edit.span.end :]
+        self._after.set_buffer(new_path, text)
+        return Rewrite(file.path, edits, text, doubtful)
+
+    def _respelled(self, start: Start, file: InstructionFile, ref: Ref) -> tuple[str, bool]:
+        """The ref's text after the moves, and whether each host that loaded it still will."""
+        before, after = self._before, self._after
+        written = file.content.text[slice(*ref.span)]
+        base = next(each for each in file.bases if target_of(before, each, ref.name) == ref.target)
+        base = self._base_after(file, base)
+        target, reached = self._target_after(ref.target), target_of(after, base, ref.name)
+        if ref.entry.kind is Kind.MISSING and after.entry(reached).kind is not Kind.MISSING:
+            return written, True
+        has_moved = self._moves.after(file.path) != file.path
+        if target == reached and not has_moved and ref.name not in self._names_in_play:
+            return written, True
+        loaders = {
+            each.reading.host for each in verdicts(before, file, ref) if each.found and each.found.files
+        }
+        new_start = start_in(after, self.start_after(start, file))
+        known = new_start.files.get(self._moves.after(file.path))
+        readings = tuple(each for each in known.readings if each.host in loaders) if known else ()
+        moved = file._replace(path=self._moves.after(file.path), bases=(base,), readings=readings)
+        name = ref.name if target == reached else _name_like(after, moved, target, ref.name)
+        self._names_in_play |= {name, "./" + name}
+        if target == reached and all(
+            _still_loads(each.source.imports.get(ref.span.start)) for each in readings
+        ):
+            return written, True
+        if spelled := spell(after, moved, ref.span, name, target):
+            return spelled, True
+        return (f'@"{name}"' if " " in name else f"@{name}"), False
+
+    def _link_edits(self, file: InstructionFile) -> Iterator[Edit]:
+        text = file.content.text
+        if "]" not in text or not paths.is_markdown(file.path):
+            return
+        for link in markdown_of(self._before, file.path).links:
+            written = local_path(link.destination)
+            opening = max(text.rfind(mark, *link.span) for mark in ("](", "]:"))
+            at = text.find(written, opening, link.span.end)
+            if written and at >= 0 and (name := self._relinked(file, unquote(written))):
+                escaped = _escaped(name, like=written, in_brackets=text[at - 1] == "<")
+                yield Edit(file.path, Span(at, at + len(written)), escaped)
+
+    def _relinked(self, file: InstructionFile, name: str) -> str | None:
+        """A link's new path, if it needs one. A link that leads nowhere may be a site's route, and stays."""
+        is_rooted = name.startswith("/")
+        for base in (self._before.root,) if is_rooted else file.bases:
+            old = paths.resolve(base, name.lstrip("/"))
+            if self._before.entry(old).kind is Kind.MISSING:
+                continue
+            new_base = self._moves.after(base) if is_rooted else self._base_after(file, base)
+            target = self._target_after(old)
+            if target == paths.resolve(new_base, name.lstrip("/")):
+                return None
+            new = paths.relative(target, new_base)
+            lead = (
+                "/" if is_rooted else "./" if name.startswith("./") and new.split("/")[0].strip(".") else ""
+            )
+            return lead + new + ("/" if name.endswith("/") else "")
+        return None
+
+    def _base_after(self, file: InstructionFile, base: str) -> str:
+        is_own_folder = base == paths.parent(file.path)
+        return paths.parent(self._moves.after(file.path)) if is_own_folder else self._moves.after(base)
+
+    def _target_after(self, target: str) -> str:
+        """A symbolic link does not follow what it leads to, so a name that ran through it has to."""
+        entry = self._before.entry
+        named = paths.child(entry(paths.parent(target)).real, os.path.basename(target))
+        for path in (target, named, entry(target).real):
+            if (new := self._moves.after(path)) != path:
+                return new
+        return target
+
+
+def _name_like(snap: Snapshot, file: InstructionFile, target: str, like: str) -> str:
+    if os.path.isabs(like):
+        return target.replace(os.sep, "/") + ("/" if like.endswith("/") else "")
+    return name_for(snap, file, target, like)
+
+
+def _still_loads(found: Import | None) -> bool:
+    return found is not None and bool(found.files)
+
+
+def _escaped(name: str, *, like: str, in_brackets: bool) -> str:
+    if like.isascii() and not unquote(like).isascii():
+        return quote(name)
+    special = _SPECIAL_IN_LINKS if in_brackets else _SPECIAL_IN_LINKS + " "
+    return "".join(quote(char) if char in special else char for char in name)
+
+
+def movable_path(snap: Snapshot, ref: Ref) -> str:
+    """What a rename of the ref moves: for a symbolic link, the link."""
+    if ref.entry.kind is Kind.MISSING:
+        raise RefusalError(f"{code(ref.name)} does not exist, so there is nothing to rename.")
+    path = _in_real_folder(snap, ref.target)
+    if paths.is_within(snap.root, path):
+        raise RefusalError(f"{code(ref.name)} holds the whole repository, so it cannot be renamed from here.")
+    return path
+
+
+def move_for(snap: Snapshot, file: InstructionFile, ref: Ref, typed: str) -> tuple[str, str]:
+    """The old and the new path. `typed` is read as the ref's name is, from the same folder."""
+    old, name = movable_path(snap, ref), _name_in(typed, ref)
+    base = next(each for each in file.bases if target_of(snap, each, ref.name) == ref.target)
+    new = _in_real_folder(snap, target_of(snap, base, name))
+    if name.endswith("/") and ref.entry.kind is not Kind.FOLDER:
+        raise RefusalError(f"{code(name)} names a folder. Add the name of the file.")
+    if new != old:
+        _check_room(snap, old, new)
+    return old, new
+
+
+def _name_in(typed: str, ref: Ref) -> str:
+    name = typed.strip() if ref.name.startswith("@") else typed.strip().removeprefix("@")
+    if len(name) > 1 and name[0] == name[-1] == '"':
+        name = name[1:-1]
+    name = name.replace("\\ ", " ")
+    if not name:
+        raise RefusalError("The new name is empty.")
+    if any(char < " " or char in '\\"' for char in name):
+        raise RefusalError("A ref cannot hold a control character, a quote or a backslash. Use `/` in paths.")
+    if any(len(part.encode(errors="replace")) > _LONGEST_FILE_NAME for part in name.split("/")):
+        raise RefusalError(f"A file's name cannot be longer than {_LONGEST_FILE_NAME} bytes.")
+    return name
+
+
+def _check_room(snap: Snapshot, old: str, new: str) -> None:
+    folder, name = os.path.split(new)
+    # A disk that ignores letter case finds the old file under the new name, but does not list it so.
+    is_other_file = snap.entry(new).kind is not Kind.MISSING and new.casefold() != old.casefold()
+    if is_other_file or name in snap.names(folder):
+        raise RefusalError(
+            f"{code(snap.label(new))} exists already. Choose another name, or remove it first."
+        )
+    if snap.is_folder(old) and paths.is_within(new, old):
+        raise RefusalError(f"{code(snap.label(old))} cannot be moved into itself.")
+    nearest = next(each for each in paths.ancestors(folder) if snap.entry(each).kind is not Kind.MISSING)
+    if not snap.is_folder(nearest):
+        raise RefusalError(f"{code(snap.label(nearest))} is not a folder.")
+    if folder != paths.parent(old) and snap.names(paths.parent(old)).get(os.path.basename(old)) is Kind.LINK:
+        raise RefusalError(
+            f"{code(snap.label(old))} is a symbolic link, which could break in another folder."
+        )
+
+
+def _in_real_folder(snap: Snapshot, path: str) -> str:
+    for folder in paths.ancestors(paths.parent(path)):
+        if snap.is_folder(folder):
+            return paths.resolve(snap.entry(folder).real, path[len(folder) :].lstrip(os.sep))
+    raise RefusalError(f"{code(path)} is on a drive that does not exist.")

@@ -1,0 +1,160 @@
+"""A start in one folder: its instruction files, and what each enabled host does with each ref in them."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from agents_lsp.analysis.discovery import own_files
+from agents_lsp.hosts.registry import Enabled, enabled_hosts
+from agents_lsp.model.sources import Host, Import, Load, Skip, Source, Why
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.refs import Ref, refs_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
+
+
+class Reading(NamedTuple):
+    """One host's reading of one file."""
+
+    load: Load
+    source: Source
+    sent: frozenset[str]
+    """The real paths of all that the host sends from this start, and of the folders it sends."""
+
+    @property
+    def host(self) -> Host:
+        return self.load.host
+
+    @property
+    def follows_refs(self) -> bool:
+        return not self.source.unfollowed
+
+
+class InstructionFile(NamedTuple):
+    path: str
+    """The real path, unless that is out of reach."""
+    content: Content
+    bases: tuple[str, ...]
+    refs: tuple[Ref, ...]
+    readings: tuple[Reading, ...]
+    is_imported: bool
+    """Whether only a ref makes this an instruction file."""
+
+    @property
+    def base(self) -> str:
+        """Where a new ref has to start."""
+        return next((each.source.base for each in self.readings if each.follows_refs), self.bases[0])
+
+    @property
+    def no_host_follows_refs(self) -> bool:
+        """In an imported file whose refs no host follows, it does not matter what they name."""
+        return self.is_imported and all(reading.source.unfollowed for reading in self.readings)
+
+
+class Start(NamedTuple):
+    folder: str
+    enabled: Enabled
+    loads: tuple[Load, ...]
+    files: dict[str, InstructionFile]
+    """The folder's own files, then the Markdown files that they import."""
+
+
+class Outcome(Enum):
+    LOADS = "loads"
+    DROPPED = "dropped"
+    NOT_FOLLOWED = "not followed"
+    UNKNOWN = "unknown"
+
+
+class Verdict(NamedTuple):
+    reading: Reading
+    outcome: Outcome
+    reason: str = ""
+    """A clause. With LOADS, it is set only if something other than this ref brings the file in."""
+    found: Import | None = None
+    """What the host's parser made of the ref, if it took it for the same target."""
+
+    @property
+    def skip(self) -> Skip | None:
+        return self.found.skip if self.found else None
+
+
+@query
+def start_in(snap: Snapshot, folder: str) -> Start:
+    enabled = enabled_hosts(snap, folder)
+    loads = tuple(host.load(snap, folder) for host in enabled.hosts)
+    bases: dict[str, list[str]] = {}
+    for path in own_files(snap, folder):
+        kind, real = snap.entry(path)
+        known_as = path if kind in ABSENT or kind is Kind.LOOP or snap.is_secret(path) else real
+        bases.setdefault(known_as, []).extend([paths.parent(path), paths.parent(known_as)])
+    own = set(bases)
+    readings: dict[str, list[Reading]] = {}
+    for load in loads:
+        for reading in _own_readings(snap, load, own):
+            readings.setdefault(reading.source.real, []).append(reading)
+            bases.setdefault(reading.source.real, []).append(reading.source.base)
+    files = {}
+    for path, folders in bases.items():
+        unique = tuple(dict.fromkeys(folders))
+        content = snap.read(path)
+        refs = refs_of(snap, path, unique) if "@" in content.text else ()
+        files[path] = InstructionFile(
+            path, content, unique, refs, tuple(readings.get(path, ())), path not in own
+        )
+    return Start(folder, enabled, loads, files)
+
+
+def verdicts(snap: Snapshot, file: InstructionFile, ref: Ref) -> list[Verdict]:
+    return [verdict(snap, reading, ref) for reading in file.readings]
+
+
+def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
+    load, source, sent = reading
+    taken = source.imports.get(ref.span.start)
+    found = taken if taken and snap.entry(taken.target).real == ref.entry.real else None
+    if found and found.files:
+        return Verdict(reading, Outcome.LOADS, "", found)
+    if ref.entry.real in sent:
+        return Verdict(reading, Outcome.LOADS, "it is in the prompt already", found)
+    if source.unfollowed:
+        return Verdict(reading, Outcome.NOT_FOLLOWED, source.unfollowed)
+    if ref.entry.kind in UNSEEN or (found and any(skip.why is Why.UNSEEN for skip in found.left_out)):
+        return Verdict(reading, Outcome.UNKNOWN, "that depends on the machine", found)
+    if found and found.skip:
+        return Verdict(reading, Outcome.DROPPED, found.skip.reason, found)
+    if taken is None:
+        return Verdict(reading, Outcome.DROPPED, load.host.why_not_taken(source.content.text, ref.span))
+    if taken.spelling == ref.name:
+        return Verdict(reading, Outcome.DROPPED, f"it is looked for at {code(snap.label(taken.target))}")
+    return Verdict(reading, Outcome.DROPPED, f"the name is read as {code(taken.spelling)}")
+
+
+def readings_of(snap: Snapshot, load: Load) -> list[Reading]:
+    """One for each file that is sent; for a file sent twice, the first time."""
+    first: dict[str, Source] = {}
+    folders = set()
+    for source in load.sources:
+        first.setdefault(source.real, source)
+        if source.via and source.via.target != source.path:
+            folders.add(snap.entry(source.via.target).real)
+    sent = frozenset({source.real for source in load.sources if not source.deferred} | folders)
+    return [Reading(load, source, sent) for source in first.values()]
+
+
+def _own_readings(snap: Snapshot, load: Load, own: set[str]) -> list[Reading]:
+    """A start reports on its folder's files and their imports, and leaves its ancestors' to them."""
+    readings = []
+    holders = set()
+    for reading in readings_of(snap, load):
+        source = reading.source
+        if source.real in own or (source.via and source.via.holder in holders and _is_document(source)):
+            holders.add(source.path)
+            readings.append(reading)
+    return readings
+
+
+def _is_document(source: Source) -> bool:
+    return source.content.is_legible and paths.is_markdown(source.real)

@@ -1,0 +1,92 @@
+"""The tools and extensions that come with Pi, and the MCP servers that one of them starts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from agents_lsp.hosts.pi.resources.patterns import fits, is_override, passes
+from agents_lsp.hosts.pi.settings import (
+    PROJECT_FOLDER,
+    agent_folder,
+    is_trusted,
+    project_settings,
+    user_settings,
+)
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.tree import json_object
+
+BUILTIN_TOOLS = (
+    "read",
+    "bash",
+    "edit",
+    "write",
+    "powershell",
+    "grep",
+    "find",
+    "ls",
+    "codemode",
+    "tool_search",
+)
+_ACTIVE_BY_DEFAULT = BUILTIN_TOOLS[:4]
+EXTENSION_OF_TOOL = {"codemode": "codemode", "tool_search": "tool-search"}
+
+
+def active_builtins(*settings: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(name for name in default_tools(*settings) if name in BUILTIN_TOOLS)
+
+
+def default_tools(*settings: Mapping[str, Any], usual: Sequence[str] = _ACTIVE_BY_DEFAULT) -> tuple[str, ...]:
+    """The user's settings come first. Plain names replace the set; `+x` and `-x` adjust it."""
+    entries: list[Any] | None = None
+    for given in (each["defaultTools"] for each in settings if "defaultTools" in each):
+        if not isinstance(given, list):
+            entries = []
+        elif entries is not None and all(
+            isinstance(each, str) and each.startswith(("+", "-")) for each in given
+        ):
+            entries = [*entries, *given]
+        else:
+            entries = given
+    if entries is None:
+        return tuple(usual)
+    names = [name for name in entries if isinstance(name, str)]
+    plain = [name for name in names if not name.startswith(("+", "-"))]
+    active = plain if plain or not names else list(usual)
+    for name in names:
+        if name.startswith("+"):
+            active.append(name[1:])
+        elif name.startswith("-"):
+            active = [each for each in active if each != name[1:]]
+    return tuple(dict.fromkeys(active))
+
+
+def is_enabled(snap: Snapshot, start: str, name: str) -> bool:
+    """The project's last word on it stands, and else the user's patterns decide."""
+    path, base = f"builtin:{name}", agent_folder(snap)
+    user, project = (
+        [each for each in _listed(settings.get("extensions")) if is_override(each)]
+        for settings in (user_settings(snap), project_settings(snap, start))
+    )
+    spelled = paths.child(base, path)
+    for pattern in reversed(project):
+        if fits(spelled, pattern, base):
+            return pattern.startswith("+")
+    return passes(spelled, user, base)
+
+
+def mcp_servers(snap: Snapshot, start: str) -> list[str]:
+    """The names of those that Pi connects to."""
+    folders = [agent_folder(snap), *([paths.child(start, PROJECT_FOLDER)] if is_trusted(snap, start) else [])]
+    enabled: dict[str, bool] = {}
+    for folder in folders:
+        servers = json_object(snap, paths.child(folder, "mcp.json")).get("mcpServers")
+        for name, server in servers.items() if isinstance(servers, dict) else ():
+            if isinstance(server, dict) and ("command" in server or "url" in server):
+                enabled[name] = server.get("enabled") is not False
+            elif isinstance(server, dict) and name in enabled:
+                enabled[name] = server.get("enabled", enabled[name]) is not False
+    return [name for name in enabled if enabled[name] and is_enabled(snap, start, "mcp")]
+
+
+def _listed(value: object) -> Iterator[str]:
+    return (each for each in (value if isinstance(value, list) else ()) if isinstance(each, str))

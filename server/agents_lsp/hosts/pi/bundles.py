@@ -1,0 +1,127 @@
+"""Which folders hold a bundle's prompt or a project map. Reading them is left to `pi_tools`."""
+
+import os
+from typing import TYPE_CHECKING
+
+from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, is_trusted
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import Kind
+from agents_lsp.workspace.tree import json_object, tree
+
+if TYPE_CHECKING:
+    from agents_lsp.pi_tools.bundle.model import Bundle
+
+TOOLS_FILE = "tools.jsonc"
+ROUTING_FILE = "routing.jsonc"
+SECTIONS_FILE = "sections.jsonc"
+_USUAL_PLACE = os.sep + os.path.join("config", "prompt")
+_MOST_FOLDERS = 5000
+PAIR_NAMES = (".pi-map.index.md", ".pi-map.md")
+
+
+@compared_query
+def prompt_folders(snap: Snapshot) -> tuple[str, ...]:
+    return tuple(folder for folder in tree(snap).folders if bundle_root(snap, folder))
+
+
+def bundle_root(snap: Snapshot, folder: str) -> str | None:
+    """The package or project whose prompt folder this is, if it is one."""
+    if folder.endswith(_USUAL_PLACE):
+        root = folder.removesuffix(_USUAL_PLACE)
+        if os.path.basename(root) == PROJECT_FOLDER:
+            return os.path.dirname(root)
+        if is_package(snap, root) or snap.is_folder(paths.child(root, PROJECT_FOLDER)):
+            return root
+    if TOOLS_FILE not in snap.names(folder) or not _is_shared(snap, paths.child(folder, TOOLS_FILE)):
+        return None
+    for each in paths.ancestors(folder, snap.root):
+        if os.path.basename(each) == PROJECT_FOLDER:
+            return os.path.dirname(each)
+        if "pi" in json_object(snap, paths.child(each, "package.json")):
+            return each
+    return None
+
+
+def is_package(snap: Snapshot, folder: str) -> bool:
+    """Pi needs no manifest: a package may show itself by its keyword or its `extensions` folder."""
+    manifest = json_object(snap, paths.child(folder, "package.json"))
+    keywords = manifest.get("keywords")
+    return (
+        "pi" in manifest
+        or (isinstance(keywords, list) and "pi-package" in keywords)
+        or snap.is_folder(paths.child(folder, "extensions"))
+    )
+
+
+def _is_shared(snap: Snapshot, path: str) -> bool:
+    return snap.entry(path).kind is not Kind.IGNORED
+
+
+def bundle_for(snap: Snapshot, start: str) -> "Bundle | None":
+    """The bundle around `start`, as if it were installed; else the last installed one."""
+    folder = _enclosing(snap, start)
+    if folder and not is_trusted(snap, start):
+        folder = None
+    if folder is None and snap.reach is not Reach.SHARED:
+        from agents_lsp.hosts.pi.resources.resolve import package_folders
+
+        folder = next(
+            filter(None, (_prompt_folder(snap, each) for each in package_folders(snap, start)[::-1])), None
+        )
+    if folder is None:
+        return None
+    from agents_lsp.pi_tools.bundle.model import bundle_at
+
+    return bundle_at(snap, folder)
+
+
+@compared_query
+def _enclosing(snap: Snapshot, folder: str) -> str | None:
+    if not paths.is_within(folder, snap.root):
+        return None
+    return _prompt_folder(snap, folder) or (
+        None if folder == snap.root else _enclosing(snap, paths.parent(folder))
+    )
+
+
+def _prompt_folder(snap: Snapshot, root: str) -> str | None:
+    """Of several, the usual place wins, then the shallowest."""
+    usual = paths.resolve(root, "config/prompt")
+    if snap.is_folder(paths.parent(usual)) and snap.is_folder(usual) and bundle_root(snap, usual) == root:
+        return usual
+    if "pi" in json_object(snap, paths.child(root, "package.json")):
+        pending = [root]
+    else:
+        pending = [project] if snap.is_folder(project := paths.child(root, PROJECT_FOLDER)) else []
+    for folder in pending:
+        if bundle_root(snap, folder) == root:
+            return folder
+        if len(pending) < _MOST_FOLDERS:
+            pending += _subfolders(snap, folder)
+    return None
+
+
+def _subfolders(snap: Snapshot, folder: str) -> list[str]:
+    """Without what was installed or built there, unless the package itself was."""
+    names = snap.names(folder)
+    found = [paths.child(folder, name) for name in sorted(names) if names[name] is Kind.FOLDER]
+    found = [path for path in found if not path.endswith(("node_modules", ".git"))]
+    if snap.shared.entry(folder).kind is Kind.FOLDER:
+        return [path for path in found if snap.shared.is_folder(path)]
+    return found
+
+
+def pair_in(folder: str) -> list[str]:
+    """The index, then the map, be they there or not."""
+    return [paths.child(folder, name) for name in PAIR_NAMES]
+
+
+@compared_query
+def map_folders(snap: Snapshot) -> tuple[str, ...]:
+    """Those that hold a pair or half of one."""
+    index, chart = PAIR_NAMES
+    return tuple(
+        folder for folder in tree(snap).folders if index in (names := snap.names(folder)) or chart in names
+    )

@@ -1,1 +1,0 @@
-"""`--live`: running the user's Pi with its extensions, and what becomes of its answer."""

@@ -1,1 +1,0 @@
-"""What the Pi package does inside a running Pi."""

@@ -1,0 +1,1 @@
+"""Runs an installed agent. Only the shells call this."""

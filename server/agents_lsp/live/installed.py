@@ -1,0 +1,71 @@
+"""Asking the `pi` on the PATH for its wording. Shells call this; the host only reads the answer."""
+
+import json
+import os
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from agents_lsp.hosts.pi.wording import Wording, placeholders
+from agents_lsp.live import cache
+from agents_lsp.live.samples import read_wording, samples
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.programs import find_program
+from agents_lsp.workspace.snapshot import Inputs, Snapshot
+
+_RETRY_SECONDS = 300
+_asking = threading.Lock()
+_failures: dict[str, tuple[float, str]] = {}
+
+
+def ask_installed_pi(snap: Snapshot, start: str) -> None:
+    """Put Pi's wording on the snapshot, or placeholders and the reason.
+
+    One answer covers every mix of tools, so it serves any `start`. With a cold cache this waits for Pi.
+    """
+    try:
+        wording = _ask(snap.inputs, snap.root)
+    except RefusalError as refusal:
+        wording = placeholders(str(refusal))
+    snap.inputs = snap.inputs._replace(installed=wording)
+
+
+def _ask(inputs: Inputs, workspace: str) -> Wording:
+    program = _find_pi(inputs.environ.get("PATH", ""), workspace)
+    question = {
+        "probe.js": Path(__file__).with_name("probe.js").read_text(encoding="utf-8"),
+        "samples.json": json.dumps(samples()),
+    }
+    installation = (os.path.realpath(program), inputs.environ.get("PI_PACKAGE_DIR"))
+    entry = cache.entry_for(inputs, [installation, question])
+    with _asking:
+        answer = cache.recall(entry)
+        if answer is None:
+            answer = _probe(program, question, inputs, workspace)
+            # A launcher may outlive the release behind it, so the files that really ran count too.
+            ran = answer.get("files", ()) if isinstance(answer, dict) else ()
+            cache.remember(entry, answer, [program, *(path for path in ran if isinstance(path, str))])
+    return read_wording(answer)
+
+
+def _probe(program: str, question: dict[str, str], inputs: Inputs, workspace: str) -> Any:
+    """The server renders after each edit, and must not start a broken Pi each time."""
+    from agents_lsp.live.probe import run_probe
+
+    failed_at, reason = _failures.get(program, (0.0, ""))
+    if reason and time.monotonic() - failed_at < _RETRY_SECONDS:
+        raise RefusalError(reason)
+    try:
+        return run_probe(program, question, inputs.environ, workspace)
+    except RefusalError as refusal:
+        _failures[program] = time.monotonic(), str(refusal)
+        raise
+
+
+def _find_pi(search_path: str, workspace: str) -> str:
+    if program := find_program("pi", search_path, outside=workspace):
+        return program
+    if find_program("pi", search_path, outside=None):
+        raise RefusalError("the only `pi` on the PATH lies inside the workspace, and so is not run")
+    raise RefusalError("there is no `pi` on the PATH")

@@ -1,0 +1,84 @@
+"""The prompt that a live run captured, with its parts traced to those of the static render."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agents_lsp.hosts.pi.notes import settings_notes
+from agents_lsp.hosts.pi.resources.resolve import package_caveats
+from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.live.model import Capture
+from agents_lsp.live.reach import reached_by_refs
+from agents_lsp.live.secrets import WITHHELD, without_files, without_pieces
+from agents_lsp.live.tracing import UNTRACED, trace
+from agents_lsp.model.prompt import Message, Part, Prompt, Tool
+from agents_lsp.model.sources import Skip, Why
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+
+_STAND_IN_SECTION = re.compile(r"(?:\n\n)?<model>\n[^\n]*\bstand-in\b[^\n]*\n</model>")
+_FILE_KINDS = ("instructions", "reference", "system", "append")
+
+
+def live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) -> Prompt:
+    text = capture.text if capture.model else _STAND_IN_SECTION.sub("", capture.text)
+
+    def parts_of(text: str, known: Sequence[Part] = ()) -> tuple[Part, ...]:
+        traced = trace(without_files(snap, start, text, capture.secrets), known)
+        return tuple(each for part in traced for each in _without_secrets(part, capture))
+
+    parts = parts_of(text, [*static.parts, *_other_references(snap, start, static)])
+    messages = tuple(Message("extension", parts_of(each)) for each in capture.messages)
+    tools = tuple(
+        Tool(name, "".join(part.text for part in parts_of(said))) for name, said in capture.sent_tools
+    )
+    shown = (*(part.text for part in parts), *(each.text for each in messages), *(said for _, said in tools))
+    inexact_reasons = list(_inexact_reasons(snap, start, capture, lacks_model=text != capture.text))
+    if any(WITHHELD in each for each in shown):
+        inexact_reasons.append("Text from a credentials file is withheld here. Pi does send it.")
+    return Prompt(
+        static.host,
+        parts,
+        skipped=(*static.skipped, *_not_sent(static.parts, parts)),
+        inexact_reasons=tuple(inexact_reasons),
+        notes=tuple(settings_notes(snap, start)),
+        messages=messages,
+        tools=tools,
+        context_window=capture.context_window,
+    )
+
+
+def _other_references(snap: Snapshot, start: str, static: Prompt) -> Iterator[Part]:
+    """An extension may follow refs that the static render does not."""
+    expected = {part.path for part in static.parts}
+    for path in reached_by_refs(snap, start):
+        if path not in expected and snap.is_file(path) and snap.read(path).is_legible:
+            yield Part(snap.read(path).verbatim, "reference", path)
+
+
+def _without_secrets(part: Part, capture: Capture) -> Iterator[Part]:
+    """A traced part is known to come from a harmless file, even if it shares a line with a secret one."""
+    if part.kind not in (None, UNTRACED):
+        yield part
+        return
+    for index, text in enumerate(without_pieces(part.text, capture.secrets).split(WITHHELD)):
+        yield from [Part(WITHHELD, "placeholder", exact=False)] if index else ()
+        yield from [part._replace(text=text)] if text else ()
+
+
+def _inexact_reasons(snap: Snapshot, start: str, capture: Capture, *, lacks_model: bool) -> Iterator[str]:
+    if lacks_model:
+        yield "The <model> section is left out, as no model is known. Name one with `--model PROVIDER/ID`."
+    if capture.model and capture.context_window is None:
+        yield f"Pi does not know the model {code(capture.model)}, so a stand-in of that name was used."
+    yield from package_caveats(snap, start)
+    for folder in (agent_folder(snap), paths.child(start, PROJECT_FOLDER)):
+        if snap.is_file(path := paths.child(folder, "mcp.json")):
+            yield f"Not shown: what the MCP servers in {snap.label(path)} add, as none is started."
+
+
+def _not_sent(static: Sequence[Part], live: Sequence[Part]) -> Iterator[Skip]:
+    found = set(live)
+    for part in static:
+        if part.kind in _FILE_KINDS and part.path and part.exact and part.text and part not in found:
+            yield Skip(part.path, Why.REFUSED, "the running Pi did not send it, or sent it changed")

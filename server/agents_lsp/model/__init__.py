@@ -1,0 +1,1 @@
+"""The plain data that hosts produce and everything else reads."""

@@ -1,0 +1,155 @@
+"""`project_map_init`: pairs written from the tree."""
+
+import hashlib
+import os
+import re
+from typing import NamedTuple
+
+from agents_lsp.hosts.pi.bundles import PAIR_NAMES, pair_in
+from agents_lsp.pi_tools.maps.summary import summary_of
+from agents_lsp.syntax.display import listed, plural, printable
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Disk, Kind
+from agents_lsp.workspace.writing import write_atomically
+
+MOST_FOLDERS = 300
+MOST_ENTRIES = 100
+"""Of a folder's files, and of its subfolders."""
+_SEAL = re.compile(r"<!-- project_map_init [0-9a-f]{12} -->\n*\Z")
+
+
+class _Entries(NamedTuple):
+    folders: list[str]
+    files: list[str]
+
+
+def write_map(snap: Snapshot, start: str) -> str:
+    """Returns a report. Raises `RefusalError` where there is no project to map."""
+    snap = snap.shared
+    if start in (os.path.realpath(snap.inputs.home), os.path.dirname(start)):
+        raise RefusalError(f"{start} is no project. Start Pi in the folder that is to be mapped.")
+    if not snap.is_folder(start):
+        raise RefusalError(f"{start} is {snap.entry(start).kind.value}, so it is not mapped.")
+    mapped, is_cut = _folders_to_map(snap, start)
+    written, kept, failures = 0, [], []
+    # The root pair comes last: it is what makes the map active.
+    for folder, entries in reversed(mapped.items()):
+        title = printable(paths.relative(folder, start))
+        try:
+            before = [_own_text(path) for path in pair_in(folder)]
+        except _NotOursError:
+            kept.append(title)
+            continue
+        texts = (_index(snap, folder, title, entries, mapped), _chart(snap, folder, title, entries))
+        try:
+            changes = [
+                write_atomically(path, _sealed(text), match_line_ends=True, unless_changed_from=old)
+                for path, text, old in zip(pair_in(folder), texts, before, strict=True)
+            ]
+            written += any(changes)
+        except RefusalError as error:
+            failures.append(str(error))
+    if failures and len(failures) + len(kept) == len(mapped):
+        raise RefusalError(failures[-1])
+    current = len(mapped) - written - len(kept) - len(failures)
+    report = [f"Wrote {plural(written, 'pair')}; {current} already up to date."]
+    if kept:
+        report.append(f"Left alone, as someone else wrote or edited the pair: {listed(kept[::-1])}.")
+    if failures:
+        report.append(f"{plural(len(failures), 'pair')} failed. {failures[-1]}")
+    if is_cut:
+        report.append(f"Only the {MOST_FOLDERS} shallowest folders are mapped.")
+    if config_for(snap, start).map.mode == "off":
+        report.append("`map.mode` is off, so the map is not sent.")
+    return "\n".join(report)
+
+
+def _folders_to_map(snap: Snapshot, start: str) -> tuple[dict[str, _Entries], bool]:
+    """Shallow ones first, and whether there were too many."""
+    mapped: dict[str, _Entries] = {}
+    queue = [start]
+    for folder in queue:
+        entries, names = _entries(snap, folder), snap.names(folder)
+        if folder != start and (".git" in names or not (any(entries) or PAIR_NAMES[0] in names)):
+            continue
+        if len(mapped) == MOST_FOLDERS:
+            return mapped, True
+        mapped[folder] = entries
+        # Agents load any Markdown file in folders like .claude/rules, so dot folders get no pair.
+        queue += [paths.child(folder, name) for name in entries.folders if not name.startswith(".")]
+    return mapped, False
+
+
+def _entries(snap: Snapshot, folder: str) -> _Entries:
+    entries, config = _Entries([], []), config_for(snap, folder)
+    for name, kind in sorted(snap.names(folder).items()):
+        path, is_folder = paths.child(folder, name), kind is Kind.FOLDER
+        if name in (".git", *PAIR_NAMES) or snap.is_secret(path):
+            continue
+        if not snap.is_ignored(path, is_folder=is_folder) and not config.excludes(path, is_folder=is_folder):
+            (entries.folders if is_folder else entries.files).append(name)
+    return entries
+
+
+def _index(snap: Snapshot, folder: str, title: str, entries: _Entries, mapped: dict[str, _Entries]) -> str:
+    lines = []
+    for name in entries.folders[:MOST_ENTRIES]:
+        below = paths.child(folder, name)
+        files = mapped[below].files if below in mapped else []
+        readme = next((each for each in files if each.lower().partition(".")[0] == "readme"), None)
+        lines.append(_line(name + "/", _summary(snap, below, readme) if readme else ""))
+    lines += _rest(entries.folders, "folder")
+    if entries.files:
+        lines.append(f"- {plural(len(entries.files), 'file')}: see `{PAIR_NAMES[1]}`\n")
+    return f"# Index of {title}\n\n{''.join(lines)}"
+
+
+def _chart(snap: Snapshot, folder: str, title: str, entries: _Entries) -> str:
+    lines = [_line(name, _summary(snap, folder, name)) for name in entries.files[:MOST_ENTRIES]]
+    body = "".join(lines + _rest(entries.files, "file")) or "No files.\n"
+    return f"# Map of {title}\n\n{body}"
+
+
+def _summary(snap: Snapshot, folder: str, name: str) -> str:
+    if snap.names(folder)[name] is not Kind.FILE:
+        return ""
+    content = snap.read(paths.child(folder, name))
+    return summary_of(name, content.text) if content.is_legible else ""
+
+
+def _line(name: str, summary: str) -> str:
+    return f"- `{printable(name)}`{': ' if summary else ''}{summary}\n"
+
+
+def _rest(names: list[str], noun: str) -> list[str]:
+    more = len(names) - MOST_ENTRIES
+    return [f"- and {plural(more, 'more ' + noun)}\n"] if more > 0 else []
+
+
+def _sealed(text: str) -> str:
+    """The last line holds a digest of the rest, so an edit shows with no record kept elsewhere."""
+    return f"{text}\n<!-- project_map_init {hashlib.sha256(text.encode()).hexdigest()[:12]} -->\n"
+
+
+class _NotOursError(Exception):
+    pass
+
+
+def _own_text(path: str) -> str | None:
+    """None if nothing lies there. Read from the disk, as the pair may be git-ignored."""
+    if not os.path.lexists(path):
+        return None
+    if os.path.islink(path) or not os.path.isfile(path):
+        raise _NotOursError
+    try:
+        saved = Disk().read(path).decode()
+    except (OSError, UnicodeDecodeError) as error:
+        raise _NotOursError from error
+    # Git may have changed the line ends.
+    text = saved.replace("\r\n", "\n")
+    if text != _sealed(_SEAL.sub("", text).removesuffix("\n")):
+        raise _NotOursError
+    return saved

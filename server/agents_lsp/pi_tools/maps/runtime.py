@@ -1,0 +1,123 @@
+"""What the Pi package does about the project map at each moment of a conversation.
+
+`copies` are the texts of the package's own map messages among those that go to the model. Nothing else is
+looked at, so a file or a summary that quotes the marker is never taken for the map.
+"""
+
+import hashlib
+from typing import NamedTuple
+
+from agents_lsp.analysis.cost import budget_for
+from agents_lsp.hosts.pi.bundles import pair_in
+from agents_lsp.model.prompt import Message
+from agents_lsp.pi_tools.maps import speech
+from agents_lsp.pi_tools.maps.message import HINT, MARKER, holds_root_pair, map_mode, project_map
+from agents_lsp.syntax.display import plural, printable
+from agents_lsp.syntax.tokens import estimate_tokens
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
+
+_VERIFY = "Before you edit, verify in the source what the project map says. The source decides."
+_CONSULT = "The project map can route this question: start at .pi-map.index.md, and confirm in the source."
+_HOW = f'a line of its own, "{speech.BYPASS} <your reason>", which the user will see'
+_BLOCKED = (
+    "Not done: the project map is strict, and its root pair or trust line is not in your context. "
+    f"Make the map with project_map_init if there is none, or repeat the call in a reply that has {_HOW}."
+)
+_CARRY = f"The project map is strict. A claim about the architecture made without it must carry {_HOW}."
+
+
+class Scan(NamedTuple):
+    """The map message that the model is to have: `inject`, else the copy at `keep`, else none."""
+
+    is_active: bool
+    is_strict: bool = False
+    watch: list[str] | None = None
+    """Files whose change calls for a new scan. None if they are the same as before."""
+    digest: str | None = None
+    keep: int | None = None
+    inject: str | None = None
+    display: bool = False
+    notice: str | None = None
+    reminder: str | None = None
+
+
+class Ruling(NamedTuple):
+    demand: str | None = None
+    """Why the edit is blocked, or what the claim lacks."""
+    notice: str | None = None
+
+
+def scan(
+    snap: Snapshot,
+    start: str,
+    window: int | None,
+    copies: list[str],
+    *,
+    unchanged: str | None = None,
+    request: str = "",
+    is_editing: bool = False,
+    reminded: list[str] | None = None,
+) -> Scan:
+    """`unchanged` is the last scan's digest, if no watched file has changed: it saves a search."""
+    mode = map_mode(snap, start)
+    watch = pair_in(start) + [paths.child(each, CONFIG_NAME) for each in paths.ancestors(start, snap.root)]
+    if mode == "off":
+        return Scan(is_active=False, watch=watch)
+    found, digests = Scan(is_active=True, is_strict=mode == "strict"), [*map(_digest, copies)]
+    if unchanged and unchanged in digests:
+        text = copies[digests.index(unchanged)]
+    else:
+        (message,), _ = project_map(snap, start, budget_for(snap, start, of_model=window).context_window)
+        text = message.text
+        found = found._replace(watch=watch + [part.path for part in message.parts if part.path])
+        if text not in copies:
+            found = found._replace(inject=text, display=text == HINT, notice=_notice(message, copies))
+    reminder = _reminder(mode, text, request, is_editing)
+    return found._replace(
+        digest=_digest(text),
+        keep=copies.index(text) if text in copies else None,
+        reminder=None if reminder in (reminded or ()) else reminder,
+    )
+
+
+def rule_on_edit(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Ruling:
+    """`replies` are what the model has said since the user's prompt."""
+    return _ruling(replies, _BLOCKED) if _is_bypass(snap, start, copies) else Ruling()
+
+
+def rule_on_answer(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Ruling:
+    is_claim = any(map(speech.claims_architecture, replies))
+    return _ruling(replies, _CARRY) if is_claim and _is_bypass(snap, start, copies) else Ruling()
+
+
+def _is_bypass(snap: Snapshot, start: str, copies: list[str]) -> bool:
+    return map_mode(snap, start) == "strict" and not any(map(holds_root_pair, copies))
+
+
+def _ruling(replies: list[str], demand: str) -> Ruling:
+    reason = speech.justification_in(replies)
+    return Ruling(notice=f"Project map bypassed: {printable(reason)}") if reason else Ruling(demand)
+
+
+def _reminder(mode: str, text: str, request: str, is_editing: bool) -> str | None:
+    is_about_architecture = speech.asks_about_architecture(request)
+    if mode == "strict" and is_about_architecture and not holds_root_pair(text):
+        return _CARRY
+    if text == HINT:
+        return None
+    if mode == "advisory":
+        return _CONSULT if is_about_architecture else None
+    return _VERIFY if is_editing or speech.asks_for_a_change(request) else None
+
+
+def _notice(message: Message, copies: list[str]) -> str | None:
+    if not message.text.startswith(MARKER):
+        return None
+    verb = "updated" if any(copy.startswith(MARKER) for copy in copies) else "loaded"
+    files = plural(sum(part.path is not None for part in message.parts), "file")
+    return f"Project map {verb}: {files}, about {plural(estimate_tokens(message.text), 'token')}."
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

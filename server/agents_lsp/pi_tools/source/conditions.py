@@ -1,0 +1,132 @@
+"""Whether a condition holds, and whether code is reached. None means that only running can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from agents_lsp.pi_tools.source.values import (
+    ABSENT,
+    UNKNOWN,
+    Either,
+    Expression,
+    String,
+    Value,
+    is_opaque,
+)
+from agents_lsp.syntax.typescript import (
+    LOOPS,
+    ancestors,
+    contains,
+    counted_list,
+    field,
+    function_around,
+    text_of,
+)
+
+if TYPE_CHECKING:
+    from agents_lsp.pi_tools.source.evaluator import Evaluator
+
+_EXITS = ("return", "continue", "break")
+_BRANCHES = ("switch_case", "switch_default", "catch_clause", "for_statement", "while_statement")
+_MOST_EXITS = 50
+
+
+def truth(evaluator: Evaluator, code: Expression, condition: Node | None) -> bool | None:
+    return truth_of(evaluator.deciding(lambda: evaluator.value(code.at(condition)))) if condition else None
+
+
+def truth_of(value: Value) -> bool | None:
+    match value:
+        case bool():
+            return value
+        case String(text):
+            return bool(text)
+        case Either(options):
+            answers = set(map(truth_of, options))
+            return answers.pop() if len(answers) == 1 else None
+    return None if is_opaque(value) else value is not ABSENT
+
+
+def unary(evaluator: Evaluator, code: Expression) -> Value:
+    operator = text_of(field(code.node, "operator"))
+    holds = truth(evaluator, code, field(code.node, "argument")) if operator == "!" else None
+    return ABSENT if operator == "void" else UNKNOWN if holds is None else not holds
+
+
+def compare(evaluator: Evaluator, code: Expression, operator: str) -> Value:
+    if operator not in ("===", "!==", "==", "!="):
+        return UNKNOWN
+    left, right = evaluator.field(code, "left"), evaluator.field(code, "right")
+    if isinstance(left, String) and isinstance(right, String):
+        return (left.text == right.text) == operator.startswith("=")
+    if isinstance(left, bool) and isinstance(right, bool):
+        return (left == right) == operator.startswith("=")
+    return UNKNOWN
+
+
+def is_reached(evaluator: Evaluator, code: Expression) -> bool | None:
+    """Whether the code runs whenever the function around it does. Errors that are thrown do not count."""
+    function = function_around(code.node)
+    reached = _branches_hold(evaluator, code, function)
+    if not reached or function is None:
+        return reached
+    for count, leaving in enumerate(_earlier_exits(code, function)):
+        if count == _MOST_EXITS:
+            return None
+        leaves = _branches_hold(evaluator, code.at(leaving), function, beside=code.node)
+        if leaves is not False:
+            return False if leaves else None
+    return True
+
+
+def _branches_hold(
+    evaluator: Evaluator, code: Expression, function: Node | None, beside: Node | None = None
+) -> bool | None:
+    """The conditions around the code, up to what it shares with the code beside it."""
+    result: bool | None = True
+    inner = code.node
+    for outer in ancestors(code.node):
+        if outer == function:
+            break
+        if beside and contains(outer, beside):
+            # The other arm of one `if` or `switch` is no earlier code.
+            return False if outer.type in ("if_statement", "switch_body") else result
+        holds = _leads_to(evaluator, code.at(outer), inner)
+        if holds is False:
+            return False
+        if holds is None or (beside and outer.type in (*LOOPS, "try_statement")):
+            result = None
+        inner = outer
+    return result
+
+
+def _leads_to(evaluator: Evaluator, outer: Expression, inner: Node) -> bool | None:
+    node = outer.node
+    if node.type in ("if_statement", "ternary_expression") and inner != field(node, "condition"):
+        holds = truth(evaluator, outer, field(node, "condition"))
+        return None if holds is None else holds == (inner == field(node, "consequence"))
+    if node.type == "binary_expression" and inner == field(node, "right"):
+        operator = text_of(field(node, "operator"))
+        if operator in ("&&", "||", "??"):
+            holds = None if operator == "??" else truth(evaluator, outer, field(node, "left"))
+            return None if holds is None else holds == (operator == "&&")
+    return None if node.type in _BRANCHES and not counted_list(node) else True
+
+
+def _earlier_exits(code: Expression, function: Node) -> Iterator[Node]:
+    for word in _EXITS:
+        for keyword in code.module.script.exits(word, function):
+            statement = keyword.parent
+            if statement is None or statement.end_byte > code.node.start_byte:
+                break
+            targets = LOOPS if word == "continue" else (*LOOPS, "switch_statement")
+            left = (
+                function
+                if word == "return"
+                else next((each for each in ancestors(statement) if each.type in targets), None)
+            )
+            if left and contains(left, code.node):
+                yield statement

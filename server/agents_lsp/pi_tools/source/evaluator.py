@@ -1,0 +1,307 @@
+"""Works out the value of an expression as a reader would. What it cannot know is UNKNOWN."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
+
+from tree_sitter import Node
+
+from agents_lsp.pi_tools.source import classes, conditions, library, objects, variables
+from agents_lsp.pi_tools.source.library import PI_PACKAGE
+from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own
+from agents_lsp.pi_tools.source.values import (
+    ABSENT,
+    REGISTER,
+    UNKNOWN,
+    Binder,
+    Class,
+    Either,
+    Expression,
+    Foreign,
+    Function,
+    Items,
+    Record,
+    String,
+    UnboundError,
+    Value,
+    either,
+    is_opaque,
+    options_of,
+    present,
+)
+from agents_lsp.syntax import typescript
+from agents_lsp.syntax.typescript import CLASSES, FUNCTIONS, field, literal_text, parts, text_of, unwrapped
+from agents_lsp.workspace.snapshot import Snapshot
+
+__all__ = ["PI_PACKAGE", "REGISTER_NAME", "Evaluator"]
+
+_Result = TypeVar("_Result")
+REGISTER_NAME = "registerTool"
+_LITERALS: dict[str, Value] = {"true": True, "false": False, "null": ABSENT, "undefined": ABSENT}
+_DEEPEST = 64
+_MOST_STEPS = 5_000
+_MOST_CONDITION_STEPS = 40
+_LONGEST_EXPORT_CHAIN = 200
+
+
+class Evaluator:
+    """`assumed` says which call or turn is meant for the functions and loops around the code."""
+
+    def __init__(self, snap: Snapshot, assumed: Mapping[Binder, Value], *, is_lenient: bool = False) -> None:
+        self._snap = snap
+        self._assumed = assumed
+        self._is_lenient = is_lenient
+        """Whether a value that depends on the caller is UNKNOWN rather than an UnboundError."""
+        self._depth = 0
+        self.steps = 0
+        self._last_step = _MOST_STEPS
+        self.is_deciding = False
+        """Whether a condition is being read."""
+        self.open_writes: set[Node] = set()
+        """The assignments being read, one of which may depend on itself."""
+
+    def value(self, code: Value | Expression) -> Value:
+        if not isinstance(code, Expression):
+            return code
+        return self.deeper(self._evaluate, code.at(unwrapped(code.node)))
+
+    def member(self, owner: Value, key: str) -> Value:
+        return self.deeper(objects.member, self, owner, key)
+
+    def deeper(self, work: Callable[..., Value], *arguments: object) -> Value:
+        """Every recursion passes here, so that cycles and huge inputs end as UNKNOWN."""
+        self.steps += 1
+        if self._depth >= _DEEPEST or self.steps > self._last_step:
+            return UNKNOWN
+        self._depth += 1
+        try:
+            return work(*arguments)
+        except RecursionError:
+            return UNKNOWN
+        finally:
+            self._depth -= 1
+
+    def leniently(self, work: Callable[[], _Result]) -> _Result:
+        """For what is not worth a search for callers."""
+        before, self._is_lenient = self._is_lenient, True
+        try:
+            return work()
+        finally:
+            self._is_lenient = before
+
+    def deciding(self, work: Callable[[], Value], *, is_lenient: bool = True) -> Value:
+        """Read a condition. Most hang on the state of the world, so little effort goes into one."""
+        before = self.is_deciding, self._last_step
+        self.is_deciding, self._last_step = True, min(self._last_step, self.steps + _MOST_CONDITION_STEPS)
+        try:
+            return self.leniently(work) if is_lenient else work()
+        finally:
+            self.is_deciding, self._last_step = before
+
+    def bound(self, code: Expression) -> Value:
+        """What the function, class or loop is given."""
+        binder = (code.module, code.node)
+        value = code.bound.get(binder, self._assumed.get(binder))
+        if value is None and not self._is_lenient:
+            raise UnboundError(binder)
+        return UNKNOWN if value is None else value
+
+    def field(self, code: Expression, name: str) -> Value:
+        node = field(code.node, name)
+        return self.value(code.at(node)) if node else UNKNOWN
+
+    def operand(self, code: Expression) -> Value:
+        inner = parts(code.node)
+        return self.value(code.at(inner[0])) if inner else ABSENT
+
+    def items(self, code: Expression, nodes: list[Node]) -> Items:
+        return library.concatenated(
+            library.listed(self, self.operand(code.at(node)))
+            if node.type == "spread_element"
+            else Items((code.at(node),))
+            for node in nodes
+        )
+
+    def arguments(self, call: Expression) -> Items:
+        given = self.items(call, typescript.arguments_of(call.node))
+        callee = field(call.node, "function")
+        owner = field(unwrapped(callee), "object") if callee else None
+        return Items(given.items, call.at(owner) if owner else UNKNOWN, given.is_exact)
+
+    def key(self, access: Expression) -> str | None:
+        """The member that `a.b` or `a[b]` names."""
+        index = field(access.node, "index")
+        if index and index.type != "number":
+            return computed.text if isinstance(computed := self.value(access.at(index)), String) else None
+        return text_of(index or field(access.node, "property"))
+
+    def apply(self, code: Expression, callee: Value, arguments: Value) -> Value:
+        match callee:
+            case Function(function):
+                bound = {**function.bound, (function.module, function.node): arguments}
+                return either(self._results(function._replace(bound=bound)))
+            case Either():
+                return either(self.apply(code, each, arguments) for each in present(callee))
+            case Foreign():
+                return library.call_foreign(self, code, callee, arguments)
+        return UNKNOWN
+
+    def imported(self, importer: Module, specifier: str | None) -> Value:
+        if specifier and is_own(specifier):
+            return imported_by(self._snap, importer, specifier) or UNKNOWN
+        return Foreign(specifier or "")
+
+    def required(self, importer: Module, specifier: str | None) -> Value:
+        found = self.imported(importer, specifier)
+        if isinstance(found, Module) and found.assigned and not found.exports:
+            return self.value(Expression(found, found.assigned, {}))
+        return found
+
+    def export(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> Value:
+        if (module, name) in seen or len(seen) > _LONGEST_EXPORT_CHAIN:
+            return UNKNOWN
+        seen.add((module, name))
+        export = module.exports.get(name)
+        if export is None and module.assigned:
+            whole = self.value(Expression(module, module.assigned, {}))
+            return whole if name == "default" else self.member(whole, name)
+        if export is None:
+            sources = (self.imported(module, each) for each in module.star_sources if name != "default")
+            found = (self.export(each, name, seen) for each in sources if isinstance(each, Module))
+            return next((each for each in found if each is not UNKNOWN), UNKNOWN)
+        code = Expression(module, export.node, {})
+        if export.name is None:
+            return self.value(code)
+        if export.source is None:
+            return variables.lookup(self, code, export.name)
+        source = self.imported(module, export.source)
+        if export.name == "*":
+            return source
+        if isinstance(source, Module):
+            return self.export(source, export.name, seen)
+        return self.member(source, export.name)
+
+    def _evaluate(self, code: Expression) -> Value:
+        node = code.node
+        match node.type:
+            case "string" | "template_string":
+                return self._string(code)
+            case "identifier" | "shorthand_property_identifier":
+                return variables.lookup(self, code, text_of(node))
+            case "this":
+                return classes.this(self, code)
+            case "object" | "enum_declaration":
+                return Record(code)
+            case "array":
+                return self.items(code, parts(node))
+            case "member_expression" | "subscript_expression":
+                return self._access(code)
+            case "call_expression":
+                return self._call(code)
+            case "new_expression":
+                return classes.construct(self, code)
+            case "assignment_expression":
+                return self.field(code, "right")
+            case "unary_expression":
+                return conditions.unary(self, code)
+            case "binary_expression":
+                return self._binary(code)
+            case "ternary_expression":
+                holds = conditions.truth(self, code, field(node, "condition"))
+                if holds is None and literal_text(field(node, "consequence")):
+                    # A choice between names is worth a search for callers.
+                    condition = self.deciding(lambda: self.field(code, "condition"), is_lenient=False)
+                    holds = conditions.truth_of(condition)
+                branches = (("consequence", True), ("alternative", False))
+                return either(self.field(code, name) for name, when in branches if holds in (when, None))
+        if node.type in CLASSES:
+            return Class(code)
+        return Function(code) if node.type in FUNCTIONS else _LITERALS.get(node.type, UNKNOWN)
+
+    def _string(self, code: Expression) -> Value:
+        pieces = [
+            self.operand(code.at(piece))
+            if piece.type == "template_substitution"
+            else String(typescript.piece_text(piece), code)
+            for piece in code.node.named_children
+        ]
+        return UNKNOWN if code.node.has_error else library.joined(pieces, code)
+
+    def _binary(self, code: Expression) -> Value:
+        operator = text_of(field(code.node, "operator"))
+        if operator == "+":
+            return library.joined([self.field(code, "left"), self.field(code, "right")], code)
+        if operator == "&&":
+            holds = conditions.truth(self, code, field(code.node, "left"))
+            if holds is False:
+                return False
+            return either([*([] if holds else [False]), self.field(code, "right")])
+        if operator not in ("??", "||"):
+            return conditions.compare(self, code, operator)
+        left = options_of(self.field(code, "left"))
+        kept = [
+            each
+            for each in left
+            if each is not ABSENT and (operator == "??" or conditions.truth_of(each) is not False)
+        ]
+        falls_back = len(kept) < len(left) or any(map(is_opaque, kept))
+        return either([*kept, *([self.field(code, "right")] if falls_back else [])])
+
+    def _access(self, code: Expression) -> Value:
+        index = field(code.node, "index")
+        if index and (counter := code.module.scopes.find(text_of(index), index)):
+            counted = typescript.counted_list(counter[0])
+            if counted and text_of(counted) == text_of(field(code.node, "object")):
+                return self.bound(code.at(counter[0]))
+        key = self.key(code)
+        if key is None:
+            return UNKNOWN
+        if key != REGISTER_NAME:
+            return self.member(self.field(code, "object"), key)
+        is_on_this = text_of(field(code.node, "object")) == "this"
+        owner = (
+            self.field(code, "object") if is_on_this else self.leniently(lambda: self.field(code, "object"))
+        )
+        found = self.leniently(lambda: self.member(owner, REGISTER_NAME))
+        return found if isinstance(found, Function) else REGISTER
+
+    def _call(self, code: Expression) -> Value:
+        callee_node = field(code.node, "function")
+        if callee_node is None or self.is_deciding:
+            return UNKNOWN
+        callee = code.at(unwrapped(callee_node))
+        name = text_of(callee.node) if callee.node.type not in FUNCTIONS else ""
+        if name in ("import", "require"):
+            specifier = literal_text(next(iter(typescript.arguments_of(code.node)), None))
+            return (self.imported if name == "import" else self.required)(code.module, specifier)
+        arguments = self.arguments(code)
+        if name in library.FUNCTIONS:
+            return library.FUNCTIONS[name](self, arguments)
+        method = text_of(field(callee.node, "property"))
+        if method in library.METHODS:
+            receivers = present(self.field(callee, "object"))
+            return either(library.call_method(self, code, each, method, arguments) for each in receivers)
+        return self.apply(code, self.value(callee), arguments)
+
+    def _results(self, function: Expression) -> Iterator[Value]:
+        body = field(function.node, "body")
+        if body is None or body.type != "statement_block":
+            yield self.field(function, "body")
+            return
+        if typescript.has_keyword(function.node, "*"):
+            yield UNKNOWN
+            return
+        for keyword in function.module.script.exits("return", function.node):
+            if self.steps > self._last_step:
+                yield UNKNOWN
+                return
+            statement = function.at(keyword.parent or keyword)
+            if conditions.is_reached(self, statement) is not False:
+                yield self.operand(statement)
+        last = parts(body)[-1:]
+        if not last or last[0].type not in (
+            "return_statement",
+            "throw_statement",
+            "try_statement",
+            "switch_statement",
+        ):
+            yield ABSENT

@@ -1,0 +1,135 @@
+"""Source files, what they export, and the graph of their relative imports."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
+from agents_lsp.pi_tools.source.model import Place
+from agents_lsp.pi_tools.source.scopes import Scopes, declared_by
+from agents_lsp.syntax import typescript
+from agents_lsp.syntax.typescript import Script, field, key_name, literal_text, parts, text_of
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Snapshot
+
+# TypeScript imports a file by the name that it will have once compiled.
+_SOURCE_SUFFIXES = {".js": (".ts", ".tsx"), ".mjs": (".mts",), ".cjs": (".cts",), ".jsx": (".tsx",)}
+_LARGE_BYTES = 1_000_000
+
+
+class Export(NamedTuple):
+    node: Node
+    """With a `name`, the statement that exports it; else the exported expression."""
+    name: str | None = None
+    """The local name, or the name in `source`. `*` stands for that whole module."""
+    source: str | None = None
+
+
+class Module:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.script = Script(text, jsx=path.endswith("x"))
+        self.scopes = Scopes(self.script)
+        self.exports: dict[str, Export] = {}
+        self.star_sources: list[str] = []
+        self.assigned: Node | None = None
+        """What CommonJS code assigns to `module.exports`."""
+        self.imports = dict(self._specifiers())
+        """Each module that it loads when it runs, and where."""
+        for statement in self.script.root.named_children:
+            if statement.type == "export_statement":
+                self._add_exports(statement)
+        for token in self.script.mentions("exports"):
+            self._add_assigned_export(typescript.reference_at(token))
+
+    def place(self, node: Node) -> Place:
+        return Place(self.path, self.script.span(node))
+
+    def _specifiers(self) -> Iterator[tuple[str, Node]]:
+        for word in ("import", "export", "require"):
+            for token in self.script.mentions(word):
+                # The keyword of a dynamic import has a node of its own around it.
+                call = typescript.call_of(
+                    token.parent if token.parent and token.parent.type == "import" else token
+                )
+                source = (
+                    next(iter(typescript.arguments_of(call)), None) if call else field(token.parent, "source")
+                )
+                if source and (specifier := literal_text(source)) and not _is_type_only(token):
+                    yield specifier, source
+
+    def _add_assigned_export(self, holder: Node) -> None:
+        if text_of(holder) not in ("exports", "module.exports") or (parent := holder.parent) is None:
+            return
+        if field(parent, "left") == holder and text_of(holder) == "module.exports":
+            self.assigned = field(parent, "right")
+        elif field(parent.parent, "left") == parent and (value := field(parent.parent, "right")):
+            key = field(parent, "property") or field(parent, "index")
+            self.exports[key_name(key)] = Export(value)
+
+    def _add_exports(self, statement: Node) -> None:
+        source, tokens = literal_text(field(statement, "source")), {each.type for each in statement.children}
+        if "default" in tokens and (value := field(statement, "declaration") or field(statement, "value")):
+            self.exports["default"] = Export(value)
+            return
+        if "=" in tokens:
+            self.assigned = next(iter(parts(statement)), None)
+        self.exports.update((name, Export(statement, name)) for name, _ in declared_by(statement))
+        if source and "*" in tokens:
+            self.star_sources.append(source)
+        for clause in parts(statement):
+            for item in parts(clause) if clause.type in ("export_clause", "namespace_export") else ():
+                name = field(item, "name")
+                exported = key_name(field(item, "alias") or name or item)
+                self.exports[exported] = Export(statement, key_name(name) if name else "*", source)
+
+
+@query
+def module_at(snap: Snapshot, real_path: str) -> Module:
+    content = snap.read(real_path)
+    return Module(real_path, content.text if content.is_legible else "")
+
+
+def is_own(specifier: str) -> bool:
+    """Whether an import names a file of the same package."""
+    is_relative = specifier in (".", "..") or specifier.startswith(("./", "../"))
+    return is_relative and "node_modules" not in specifier.split("/")
+
+
+def imported_by(snap: Snapshot, importer: Module, specifier: str) -> Module | None:
+    return load(snap, paths.resolve(os.path.dirname(importer.path), specifier)) if is_own(specifier) else None
+
+
+def load(snap: Snapshot, path: str) -> Module | None:
+    """The legible script that a path stands for, with or without its suffix or `index`."""
+    stem, suffix = os.path.splitext(path)
+    candidates = (
+        *([path] if suffix in SCRIPT_SUFFIXES else []),
+        *(stem + each for each in _SOURCE_SUFFIXES.get(suffix, ())),
+        *(base + each for base in (path, paths.child(path, "index")) for each in SCRIPT_SUFFIXES),
+    )
+    real = next((snap.entry(each).real for each in candidates if snap.is_file(each)), None)
+    module = module_at(snap, real) if real and snap.read(real).is_legible else None
+    return module if module and module.script.is_parsed else None
+
+
+def reachable(snap: Snapshot, entry: Module) -> list[Module]:
+    modules, seen = [entry], {entry.path}
+    for module in modules:
+        for specifier in module.imports:
+            if (found := imported_by(snap, module, specifier)) and found.path not in seen:
+                seen.add(found.path)
+                modules.append(found)
+    return modules
+
+
+def is_large(modules: Iterable[Module]) -> bool:
+    """So much code is a whole program, and following all its calls takes seconds."""
+    return sum(module.script.root.end_byte for module in modules) > _LARGE_BYTES
+
+
+def _is_type_only(keyword: Node) -> bool:
+    return text_of(keyword.next_sibling) == "type"
