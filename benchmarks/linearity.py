@@ -10,7 +10,7 @@ import sys
 import time
 
 from agents_lsp.hosts.claude import parser as claude
-from agents_lsp.hosts.claude.comments import text_as_sent
+from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.gemini import scanner as gemini
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.lsp.positions import Positions

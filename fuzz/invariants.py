@@ -6,8 +6,8 @@ from contextlib import suppress
 from lsprotocol.types import Position
 
 from agents_lsp.hosts.claude import parser as claude
-from agents_lsp.hosts.claude.comments import text_as_sent
 from agents_lsp.hosts.claude.frontmatter import path_patterns
+from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.gemini import scanner as gemini
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.lsp.positions import BOM, Positions

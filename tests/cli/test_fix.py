@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents_lsp.cli.fix import write_changes
-from agents_lsp.rules.repair import repair
+from agents_lsp.rules.fixing import repair
 from repository import PI_EXPANDS, Repository
 
 FILES = "--- docs/a.md\nA\n--- docs/b.md\nB\n--- docs/my notes.md\nN\n--- sub/c.md\nC\n--- .env\nKEY=1\n"

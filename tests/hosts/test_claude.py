@@ -6,9 +6,9 @@ import random
 import pytest
 
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.hosts.claude.comments import text_as_sent
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.host import CLAUDE
+from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.claude.parser import mentions, why_not_taken
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Why
@@ -25,7 +25,7 @@ def load(repo, files, start="", reach=Reach.MACHINE):
 
 
 def sent(repo, loaded):
-    return [repo.snapshot().label(source.path) for source in loaded.sources if not source.deferred]
+    return [repo.snapshot().label(source.path) for source in loaded.sources if source.is_at_start]
 
 
 def skips(repo, loaded):
@@ -138,7 +138,7 @@ def test_each_import_that_is_not_sent_says_why(repo):
     files = {"CLAUDE.md": "@a.md @./a.md @b.mdx @e.md @no.md @../out.md", "a.md": "@CLAUDE.md", "b.mdx": "x"}
     files |= {"e.md": "<!-- later -->", "../out.md": "x"}
     expected = {"a.md": Why.ALREADY_SENT, "CLAUDE.md": Why.CYCLE, "no.md": Why.MISSING}
-    expected |= {"b.mdx": Why.REFUSED, "e.md": Why.REFUSED}
+    expected |= {"b.mdx": Why.FILE_TYPE, "e.md": Why.EMPTY}
     outside = str(repo.root.parent / "out.md")
     assert skips(repo, load(repo, files)) == {**expected, outside: Why.APPROVAL}
     assert skips(repo, load(repo, files, reach=Reach.SHARED)) == {**expected, outside: Why.UNSEEN}
@@ -154,7 +154,7 @@ def test_agents_md_is_a_fallback(repo):
     files = {"AGENTS.md": "a", "sub/AGENTS.md": "s", "CLAUDE.md": "<!-- c -->"}
     assert sent(repo, load(repo, files, "sub")) == ["AGENTS.md", "sub/AGENTS.md"]
     loaded = load(repo, {"CLAUDE.md": "c"}, "sub")
-    assert skips(repo, loaded) == {"AGENTS.md": Why.SHADOWED, "sub/AGENTS.md": Why.REFUSED}
+    assert skips(repo, loaded) == {"AGENTS.md": Why.SHADOWED, "sub/AGENTS.md": Why.OVERRIDDEN}
     assert {skip.cause for skip in loaded.skipped} == {str(repo.path("CLAUDE.md"))}
     assert skips(repo, load(repo, {"CLAUDE.md": "@AGENTS.md"})) == {}
 

@@ -2,7 +2,7 @@ import pytest
 
 from agents_lsp.analysis.discovery import start_folders
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.hosts.codex.host import CODEX
+from agents_lsp.hosts.codex import CODEX
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Why
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
@@ -89,7 +89,7 @@ def test_a_file_cut_down_to_blanks_leaves_its_room_to_the_next(repo):
 
 def test_a_budget_of_nothing_is_a_choice_and_no_cut(repo):
     repo.lay_out("--- .codex/config.toml\nproject_doc_max_bytes = 0\n--- AGENTS.md\ntext\n")
-    assert [skip.why for skip in load(repo, reach=Reach.SHARED).skipped] == [Why.REFUSED]
+    assert [skip.why for skip in load(repo, reach=Reach.SHARED).skipped] == [Why.DISABLED]
 
 
 def test_project_settings_need_trust_which_check_assumes(repo):

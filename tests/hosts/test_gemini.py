@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.hosts.gemini import files, scanner
+from agents_lsp.hosts.gemini import host, scanner
 from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Why
@@ -54,7 +54,7 @@ def test_an_import_stands_in_the_place_of_its_ref(repo):
 def test_what_fails_is_replaced_unless_it_is_out_of_sight(repo):
     repo.lay_out("--- .gitignore\nmine.md\n--- d/\n--- out.md -> ../x.md")
     repo.write("GEMINI.md", "@no @d @../x.md @out.md @https://example.com/a @mine.md @~/a.md @1.md @a\0b")
-    refused = [(Why.REFUSED, True)] * 4
+    refused = [(why, True) for why in (Why.FOLDER, Why.OUTSIDE, Why.OUTSIDE, Why.NOT_RECOGNIZED)]
     assert fates(load(repo).sources[0]) == [
         (Why.MISSING, True),
         *refused,
@@ -113,7 +113,7 @@ def test_a_graph_that_explodes_is_refused(repo, leaf, fan, limit):
 
 
 def test_entry_files_share_the_limit(repo, monkeypatch):
-    monkeypatch.setattr(files, "PROMPT_BYTES", 1500)
+    monkeypatch.setattr(host, "PROMPT_BYTES", 1500)
     repo.lay_out("--- GEMINI.md\n@big.md\n--- s/GEMINI.md\n@../big.md\n").write("big.md", "x" * 1000)
     assert [skip.why for skip in load(repo, "s").all_skipped()] == [Why.LIMIT]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agents_lsp.cli.pi_runtime import map as pi_map
+from agents_lsp.cli import pi_runtime
 from agents_lsp.pi_tools.maps import init as map_init
 from agents_lsp.pi_tools.maps.summary import summary_of
 from agents_lsp.workspace.limits import RefusalError
@@ -93,7 +93,7 @@ def test_a_huge_tree_is_cut_and_says_so(repo, monkeypatch):
 
 def test_a_bad_config_stops_it(repo):
     repo.write(".agents-lsp.toml", "exclude = [")
-    result = pi_map.init({"cwd": str(repo.root)})
+    result = pi_runtime.METHODS["map_init"]({"cwd": str(repo.root)})
     assert result["failed"] and ".agents-lsp.toml" in result["report"] and pairs(repo) == {}
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from agents_lsp.analysis.render import render_prompt
 from agents_lsp.live import probe
-from agents_lsp.live.installed import ask_installed_pi
+from agents_lsp.live.installed import ask_installed
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
@@ -38,7 +38,7 @@ class Machine:
 
     def asked(self):
         snap = Snapshot(str(self.repo.root), Inputs(self.environ, str(self.repo.home)), Reach.MACHINE)
-        ask_installed_pi(snap, snap.root)
+        ask_installed(snap, "pi")
         return snap
 
     def render(self, model="acme/small"):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from agents_lsp.cli import pi_runtime
 from agents_lsp.cli.main import main
-from agents_lsp.cli.pi_runtime import prompt as pi_prompt
 
 FLAT = "Intro.\n\nTools:\n- read: Own\n- bash: Runs\n\nRules:\n- Own rule\n- Last\n{context}\nDate: today"
 CONTEXT = '\n<project_context>\n\n<project_instructions path="{}">\n@a.md\n</project_instructions>\n\n'
@@ -18,7 +18,7 @@ def ask(repo, monkeypatch):
 
     def ask(text, **params):
         usual = {"cwd": str(repo.root), "active": ["read", "bash"], "isForced": False, "contextFiles": []}
-        return pi_prompt.prompt(usual | {"text": text} | params)
+        return pi_runtime.METHODS["prompt"](usual | {"text": text} | params)
 
     return ask
 

@@ -1,18 +1,19 @@
-"""What a source and a prompt cost in tokens, and whether they fit. No other module counts a file's tokens."""
+"""What a ref and a prompt cost, added up from `Source.tokens`, and whether they fit."""
 
 from typing import NamedTuple
 
+from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdicts
+from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import USUAL_RESERVE, Budget, RenderOptions
-from agents_lsp.model.sources import Host, Source
+from agents_lsp.model.sources import Import, Source, SourceKind
+from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
-
-# Four UTF-16 units make a token, and none of them takes more than three bytes.
-_MOST_BYTES_A_TOKEN = 12
 
 
 def budget_for(
@@ -22,11 +23,6 @@ def budget_for(
     config = config_for(snap, start).budget
     reserve = USUAL_RESERVE if config.reserve is None else config.reserve
     return Budget(asked or config.context_window or of_model, reserve, config.max_tokens)
-
-
-def least_tokens(content: Content) -> int:
-    """The estimate for a text; for a file too large to read, the fewest that its size allows."""
-    return estimate_tokens(content.verbatim) if content.was_read else -(-content.size // _MOST_BYTES_A_TOKEN)
 
 
 class Share(NamedTuple):
@@ -47,20 +43,116 @@ class Weight(NamedTuple):
 
 @query
 def weigh(snap: Snapshot, host: Host, start: str) -> Weight:
+    """The size of the prompt at the start, the same on every machine."""
     load = host.load(snap, start)
+    sent = [source for source in load.sources if source.is_at_start]
     try:
-        parts = host.render(snap, start, RenderOptions()).parts
+        parts = host.render(load, RenderOptions()).parts
     except RefusalError:
-        return Weight(0, tuple(Share(source, least_tokens(source.content)) for source in load.sources))
-    sources = {(each.kind, each.path, each.via and each.via.holder): each for each in reversed(load.sources)}
+        return Weight(0, tuple(Share(source, source.tokens) for source in sent))
+    sources = {(each.path, each.via and each.via.holder): each for each in reversed(sent)}
     shares, rest = [], []
     for part in parts:
-        if source := sources.get((part.kind or "", part.path or "", part.parent)):
-            was_read = source.content.was_read
-            shares.append(
-                Share(source, estimate_tokens(part.text) if was_read else least_tokens(source.content))
-            )
+        if source := sources.get((part.path or "", part.parent)):
+            shares.append(Share(source, part.tokens if source.content.was_read else source.tokens))
         elif part.kind != "placeholder":
             # Where the checkout lies must not count.
             rest.append(part.text.replace(snap.root, ""))
     return Weight(host.builtin_prompt_tokens(load) + estimate_tokens("".join(rest)), tuple(shares))
+
+
+class RefCost(NamedTuple):
+    """What one host sends for one ref."""
+
+    host: Host | None
+    """None if no host loads the target, and the cost is what loading it would take."""
+    sources: list[Source]
+    """The target, or the files of a folder."""
+    imported: list[Source]
+    """What their own refs bring in."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(source.tokens for source in self.sources if source.content.was_read)
+
+    @property
+    def with_imports(self) -> int:
+        return self.tokens + sum(source.tokens for source in self.imported)
+
+
+def ref_costs(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> list[RefCost]:
+    """One for each host that loads the target, the default host first. There is always at least one."""
+    costs = []
+    for judged in verdicts(snap, file, ref):
+        if judged.outcome is Outcome.LOADS:
+            load, holder = judged.reading.load, judged.reading.source
+            index = _import_index(snap, load.host, load.start)
+            # Where the ref itself loads nothing, the target is in the prompt for another reason.
+            own = index.by_ref.get((holder.path, ref.span.start)) or index.by_real.get(ref.entry.real, [])
+            below = [*own]
+            for at in below:
+                below += index.children.get(at, ())
+            sources = [load.sources[at] for at in below]
+            costs += [RefCost(load.host, sources[: len(own)], sources[len(own) :])] if own else []
+    costs.sort(key=lambda cost: cost.host is not start.enabled.default)
+    return costs or [RefCost(None, [as_import(snap, start, file, ref.target)], [])]
+
+
+def as_import(snap: Snapshot, start: Start, file: InstructionFile, path: str) -> Source:
+    """`path` as it would be sent for a new ref in `file`, by the default host if that follows its refs."""
+    source = entry_source(snap, SourceKind.REFERENCE, path)
+    followers = [reading for reading in file.readings if reading.follows_refs]
+    reading = min(followers, key=lambda each: each.host is not start.enabled.default, default=None)
+    if reading is None:
+        return source
+    via = Import(file.path, Span(0, 0), path, path, (path,))
+    return source._replace(via=via, prepare=reading.source.prepare)
+
+
+class Fit(NamedTuple):
+    fits: bool | None
+    """None if it depends on text that we do not read."""
+    room: int
+    """The tokens that the rest of the prompt leaves."""
+    budget: Budget
+
+
+def fit_of(snap: Snapshot, start: Start, file: InstructionFile, cost: RefCost) -> Fit | None:
+    """Whether a ref's files fit beside the rest of the prompt. None where no limit or size is known."""
+    hosts = [reading.host for reading in file.readings]
+    host = cost.host or min(hosts, key=lambda each: each is not start.enabled.default, default=None)
+    if host is None or not any(each.content.was_read or each.content.size for each in cost.sources):
+        return None
+    budget = budget_for(snap, start.folder, of_model=host.context_window(snap, start.folder))
+    if budget.limit is None:
+        return None
+    reals, sent = {source.real for source in cost.sources}, host.load(snap, start.folder).sources
+    # The server remembers the repository's own answer, so a hover costs no render.
+    used = weigh(snap.shared, host, start.folder).overhead
+    used += sum(source.tokens for source in sent if source.is_at_start and source.real not in reals)
+    fits = budget.fits(sum(source.tokens for source in cost.sources), used)
+    is_known = not fits or all(source.content.was_read for source in cost.sources)
+    return Fit(fits if is_known else None, max(0, budget.limit - used), budget)
+
+
+class _ImportIndex(NamedTuple):
+    """Positions in `Load.sources`. Of a file that is sent several times, the first copy stands for all."""
+
+    by_ref: dict[tuple[str, int], list[int]]
+    by_real: dict[str, list[int]]
+    children: dict[int, list[int]]
+
+
+@query
+def _import_index(snap: Snapshot, host: Host, start: str) -> _ImportIndex:
+    index, first, latest = _ImportIndex({}, {}, {}), dict[str, int](), dict[str, int]()
+    for at, source in enumerate(host.load(snap, start).sources):
+        index.by_real.setdefault(source.real, [at])
+        if (via := source.via) and via.holder in latest:
+            index.children.setdefault(latest[via.holder], []).append(at)
+            if latest[via.holder] == first[via.holder]:
+                index.by_ref.setdefault((via.holder, via.span.start), []).append(at)
+        first.setdefault(source.path, at)
+        if source.imports:
+            latest[source.path] = at
+    return index

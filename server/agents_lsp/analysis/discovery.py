@@ -2,15 +2,17 @@
 
 import os
 
+from agents_lsp.hosts.base import first_segments
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES, home_file_owner
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Inputs, Reach, Snapshot
 from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import git_root, tree
 
-_HOST_FOLDERS = frozenset(sign for sign in MARKER_NAMES if sign.startswith("."))
+_HOST_FOLDERS = frozenset(host.folder_name for host in HOSTS.values())
 
 
 def open_snapshot(
@@ -33,6 +35,16 @@ def open_snapshot(
     if root is None and not is_folder:
         return Snapshot(project_folder(folder), alone, reach, tracked=tracked)
     return Snapshot(root or folder, inputs, reach, tracked=tracked)
+
+
+def read_path(start: str, path: str) -> str:
+    """A file for `RenderOptions.read_files`: spelled from the real start folder, with later links kept."""
+    if os.path.isdir(path):
+        raise RefusalError(f"{path} is a folder. Name a file in it, which need not exist yet.")
+    for folder in reversed([*paths.ancestors(paths.parent(path))]):
+        if paths.is_within(real := os.path.realpath(folder), start):
+            return paths.resolve(real, os.path.relpath(path, folder))
+    return path
 
 
 def inner_repositories(snap: Snapshot) -> tuple[str, ...]:
@@ -91,4 +103,6 @@ def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
 
 @compared_query
 def _marker_names(snap: Snapshot) -> frozenset[str]:
-    return MARKER_NAMES.union(*(host.configured_names(snap) for host in HOSTS.values()))
+    return MARKER_NAMES.union(
+        *(first_segments(host.locations_for(snap, snap.root)) for host in HOSTS.values())
+    )

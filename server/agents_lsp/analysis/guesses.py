@@ -17,7 +17,7 @@ from agents_lsp.workspace.tree import tree
 _MOST_GUESSES = 5
 
 
-class Slip(Enum):
+class Mistake(Enum):
     CASE = "letter case"
     BASE = "written from another folder"
     SEPARATOR = "backslashes"
@@ -27,7 +27,7 @@ class Slip(Enum):
 
 
 class Guess(NamedTuple):
-    slip: Slip
+    mistake: Mistake
     target: str
     certain: bool = False
     """The name can mean nothing else."""
@@ -36,26 +36,26 @@ class Guess(NamedTuple):
 def guesses(snap: Snapshot, base: str, name: str) -> list[Guess]:
     """The likeliest first."""
     target = target_of(snap, base, name.replace("\\", "/"))
-    found = [Guess(Slip.CASE, each) for each in _case_variants(snap, target)]
+    found = [Guess(Mistake.CASE, each) for each in _case_variants(snap, target)]
     if "\\" in name:
-        found.append(Guess(Slip.SEPARATOR, target))
+        found.append(Guess(Mistake.SEPARATOR, target))
     if "%" in name:
         from urllib.parse import unquote
 
-        found.append(Guess(Slip.ENCODED, target_of(snap, base, unquote(name))))
+        found.append(Guess(Mistake.ENCODED, target_of(snap, base, unquote(name))))
     if paths.is_within(base, snap.root) and not name.startswith("~/"):
         folders = list(paths.ancestors(base, snap.root))[1:]
-        found += [Guess(Slip.BASE, paths.resolve(folder, name)) for folder in reversed(folders)]
+        found += [Guess(Mistake.BASE, paths.resolve(folder, name)) for folder in reversed(folders)]
     found = [guess for guess in found if _exists(snap, guess.target)]
     if found:
         return [guess._replace(certain=len(found) == 1) for guess in found[:_MOST_GUESSES]]
     if near := _near_miss(snap, target):
-        found.append(Guess(Slip.TYPO, near))
+        found.append(Guess(Mistake.TYPO, near))
     name = os.path.basename(target)
     namesakes = (paths.child(folder, name) for folder in _folders_by_markdown_name(snap.shared).get(name, ()))
     elsewhere = list(islice(filter(snap.is_file, namesakes), 2))
     if len(elsewhere) == 1 and elsewhere[0] != near:
-        found.insert(0, Guess(Slip.MOVED, elsewhere[0]))
+        found.insert(0, Guess(Mistake.MOVED, elsewhere[0]))
     return found
 
 

@@ -33,7 +33,7 @@ class Rewrite(NamedTuple):
     edits: list[Edit]
     text: str
     """With the edits made."""
-    doubtful: list[str]
+    unverified: list[str]
     """New names for which no spelling is known to suit every host. They are written all the same."""
 
 
@@ -63,19 +63,19 @@ class _Rewriter:
         return project_folder(paths.parent(self._moves.after(file.path)))
 
     def rewrite(self, start: Start, file: InstructionFile) -> Rewrite | None:
-        edits, doubtful = [*self._link_edits(file)], []
+        edits, unverified = [*self._link_edits(file)], []
         text, new_path = file.content.text, self._moves.after(file.path)
         for ref in file.refs:
             written, is_sure = self._respelled(start, file, ref)
             if written != text[slice(*ref.span)]:
                 edits.append(Edit(file.path, ref.span, written))
-                doubtful += [] if is_sure else [written]
+                unverified += [] if is_sure else [written]
         if not edits:
             return None
         for edit in sorted(edits, reverse=True):
             text = text[: edit.span.start] + edit.text + text[edit.span.end :]
         self._after.set_buffer(new_path, text)
-        return Rewrite(file.path, edits, text, doubtful)
+        return Rewrite(file.path, edits, text, unverified)
 
     def _respelled(self, start: Start, file: InstructionFile, ref: Ref) -> tuple[str, bool]:
         """The ref's text after the moves, and whether each host that loaded it still will."""

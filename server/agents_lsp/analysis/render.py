@@ -1,12 +1,14 @@
-"""The prompt of a start, with all that its author expected and did not get."""
+"""The prompt of a start, what reading files adds to it, and all that is left out."""
+
+from collections.abc import Collection, Iterable, Iterator
 
 from agents_lsp.analysis.cost import budget_for
 from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
+from agents_lsp.hosts.base import Added, Host, Load, deferral
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.model.prompt import Prompt, RenderOptions, inexact_reasons_of, refuse_if_too_large
-from agents_lsp.model.sources import Load, Skip, Why
-from agents_lsp.syntax.display import code, listed
-from agents_lsp.syntax.tokens import estimate_tokens
+from agents_lsp.model.prompt import Prompt, RenderOptions, refuse_if_too_large
+from agents_lsp.model.sources import InOtherStart, OnRead, Skip, Source, Why
+from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
@@ -17,39 +19,47 @@ from agents_lsp.workspace.storage import ABSENT, Kind
 _REPOSITORY_ONLY = "Only the repository was read; files in home and parent folders may add to this."
 
 
-def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
-    """Raises `RefusalError` for an unknown host, a bad config or a prompt past the limit."""
+def host_for(snap: Snapshot, start: str, host_id: str | None) -> Host:
+    """The named host, else the repository's default."""
     if host_id is not None and host_id not in HOSTS:
         raise RefusalError(f"{code(host_id)} is not a host; use {listed([*map(code, HOSTS)], 'or')}.")
+    return HOSTS[host_id] if host_id else enabled_hosts(snap, start).default
+
+
+def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
+    """Raises `RefusalError` for an unknown host, a bad config or a prompt past the limit."""
+    host = host_for(snap, start, host_id)
     refuse_bad_config(snap, start)
-    host = HOSTS[host_id] if host_id else enabled_hosts(snap, start).default
     load = host.load(snap, start)
-    refuse_if_too_large(source.content.size for source in load.sources if source.content.was_read)
-    prompt = host.render(snap, start, options)
+    sent = [source for source in load.sources if source.is_at_start]
+    refuse_if_too_large(source.content.size for source in sent if source.content.was_read)
+    prompt = host.render(load, options)
+    for path in dict.fromkeys(options.read_files):
+        added = host.after_read(load, path, sent)
+        sent += added.sources
+        prompt = _with_read(load, prompt, path, added)
+    later = _later(load, {source.real for source in sent})
+    prompt = prompt._replace(skipped=(*prompt.skipped, *later))
+    prompt = complete(load, prompt, options, sent_paths={each.path for each in sent if not each.is_at_start})
+    unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
+    return prompt._replace(inexact_reasons=(*_inexact_reasons(load, sent), *prompt.inexact_reasons, *unseen))
+
+
+def complete(
+    load: Load, prompt: Prompt, options: RenderOptions, sent_paths: Collection[str | None]
+) -> Prompt:
+    """Adds the budget, the messages, and the refs that load nothing, unless they are in `sent_paths`."""
     # Tags, and the three bytes that stand for each bad one, can tip it.
     refuse_if_too_large(len(part.text.encode(errors="replace")) for part in prompt.parts)
-    if not any(source.via for source in load.sources):
-        # With no file to expand, the assumption changes nothing.
-        load = load._replace(assumption=None)
-    unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
-    budget = budget_for(snap, start, asked=options.context_window, of_model=prompt.context_window)
-    messages, left_out = host.messages(snap, start, budget.context_window)
-    tokens = estimate_tokens(prompt.text)
-    too_large = () if budget.fits(tokens) else (f"The prompt is {budget.excess(tokens)}.",)
-    # An extension may load what we took to be skipped.
-    sent = {part.path for part in prompt.parts} if snap.inputs.live else set()
-    skipped = [skip for skip in _skipped(snap, load) if skip.path not in sent]
+    budget = budget_for(load.snap, load.start, asked=options.context_window, of_model=prompt.context_window)
+    messages, left_out = load.host.messages(load, budget.context_window)
+    too_large = () if budget.fits(prompt.tokens) else (f"The prompt is {budget.excess(prompt.tokens)}.",)
+    skipped = [skip for skip in _skipped(load) if skip.path not in sent_paths]
     return prompt._replace(
         skipped=tuple(dict.fromkeys([*skipped, *prompt.skipped, *left_out])),
         notes=(*prompt.notes, *too_large),
         messages=(*prompt.messages, *messages),
         budget=budget,
-        # A live run assumes nothing about the files.
-        inexact_reasons=(
-            *(() if snap.inputs.live else inexact_reasons_of(snap, load)),
-            *prompt.inexact_reasons,
-            *unseen,
-        ),
     )
 
 
@@ -58,24 +68,83 @@ def refuse_bad_config(snap: Snapshot, start: str) -> None:
         raise RefusalError(f"{path}:{snap.lines(path).line_of(span.start) + 1}: {message}")
 
 
-def _skipped(snap: Snapshot, load: Load) -> list[Skip]:
+def _with_read(load: Load, prompt: Prompt, path: str, added: Added) -> Prompt:
+    snap, host = load.snap, load.host
+    refuse_if_too_large(source.content.size for source in added.sources if source.content.was_read)
+    parts = host.append(load, prompt.parts, added.sources)
+    files = {part.path for part in parts[len(prompt.parts) :] if part.path}
+    tokens = plural(sum(source.tokens for source in added.sources), "token")
+    amount = f"{plural(len(files), 'file')} of about {tokens}" if files else "nothing"
+    where = "" if paths.is_within(path, load.start) else ", which lies outside the start folder"
+    # What the start has sent can be an import's target, so these are judged along with it.
+    passed_over = [skip for folder in load.folders_to(path) for skip in load.in_subfolder(folder).skipped]
+    lost = _lost_refs(load._replace(sources=(*load.sources, *added.sources)), added.sources)
+    return prompt._replace(
+        parts=parts,
+        skipped=(*prompt.skipped, *passed_over, *lost),
+        inexact_reasons=(*prompt.inexact_reasons, *added.inexact_reasons),
+        notes=(
+            *prompt.notes,
+            *added.notes,
+            f"{host.title} adds {amount} once it reads {snap.label(path)}{where}.",
+        ),
+    )
+
+
+def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
+    """The files that wait for a read or for another start. Imports are left to the file that has them."""
+    below = [load.in_subfolder(folder) for folder in load.subfolders()]
+    entries = (source for found in below for source in found.sources if not source.via)
+    told = set(sent)
+    for source in (*load.sources, *entries):
+        if source.real not in told:
+            told.add(source.real)
+            if isinstance(source.trigger, OnRead):
+                yield deferral(source, load.host.describe(load.snap, source.trigger))
+            elif isinstance(source.trigger, InOtherStart):
+                yield Skip(source.path, Why.OTHER_START, source.trigger.reason)
+    yield from (skip for found in below for skip in found.skipped if skip.why is Why.OTHER_START)
+
+
+def _inexact_reasons(load: Load, sent: list[Source]) -> list[str]:
+    # With no file to expand, an assumption about refs changes nothing.
+    reasons = [load.assumption] if load.assumption and any(source.via for source in sent) else []
+    reasons += [
+        f"{load.snap.label(source.path)} is withheld here, as it is {source.content.fault.cause}."
+        for source in sent
+        if source.content.fault and not source.content.was_read
+    ]
+    reasons += [
+        f"{load.snap.label(skip.path)} is left out here: {skip.reason}."
+        for skip in load.all_skipped()
+        if skip.why is Why.LIMIT
+    ]
+    return list(dict.fromkeys(reasons))
+
+
+def _skipped(load: Load) -> list[Skip]:
+    return [*load.skipped, *_lost_refs(load, load.sources)]
+
+
+def _lost_refs(load: Load, holders: Iterable[Source]) -> Iterator[Skip]:
     """Words like `@types/node`, which name nothing and were never meant to, are not worth a line."""
-    skipped = list(load.skipped)
-    for reading in readings_of(snap, load):
+    snap, wanted = load.snap, {source.real for source in holders}
+    for reading in readings_of(load):
         source = reading.source
-        refs = refs_of(snap, source.real, (source.base,)) if paths.is_markdown(source.path) else ()
-        for ref in refs:
+        if source.real not in wanted:
+            continue
+        for ref in refs_of(snap, source.real, (source.base,)) if paths.is_markdown(source.path) else ():
             judged = verdict(snap, reading, ref)
             if judged.skip or judged.outcome is Outcome.LOADS:
-                skipped += [judged.skip] if judged.skip else []
+                yield from [judged.skip] if judged.skip else []
+            elif ref.entry.kind is Kind.MISSING:
+                yield Skip(ref.target, Why.MISSING, "it does not exist")
             elif ref.entry.kind in ABSENT:
-                is_missing = ref.entry.kind is Kind.MISSING
-                reason = "it does not exist" if is_missing else f"it is {ref.entry.kind.value}"
-                skipped.append(Skip(ref.target, Why.MISSING if is_missing else Why.UNSEEN, reason))
+                yield Skip(ref.target, Why.UNSEEN, f"it is {ref.entry.kind.value}")
             else:
-                skipped.append(Skip(ref.target, Why.REFUSED, judged.reason))
+                why = source.unfollowed.why if source.unfollowed else Why.NOT_RECOGNIZED
+                yield Skip(ref.target, why, judged.reason)
         for found in source.imports.values():
             if found.skip and snap.entry(found.target).kind not in ABSENT:
-                skipped.append(found.skip)
-            skipped += found.left_out
-    return skipped
+                yield found.skip
+            yield from found.left_out

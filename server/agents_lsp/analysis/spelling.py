@@ -102,5 +102,5 @@ def _loads(snap: Snapshot, reading: Reading, line: str, at: int, target: str) ->
     real = snap.entry(target).real
     return any(
         found.span.start == at and found.files and snap.entry(found.target).real == real
-        for found in reading.host.try_line(snap, reading.load, reading.source, line)
+        for found in reading.host.try_line(reading.load, reading.source, line)
     )

@@ -1,11 +1,12 @@
-"""A start in one folder: its instruction files, and what each enabled host does with each ref in them."""
+"""Combines every enabled host's `Load` for one start folder, and decides for each ref whether it loads."""
 
 from enum import Enum
 from typing import NamedTuple
 
 from agents_lsp.analysis.discovery import own_files
+from agents_lsp.hosts.base import Host, Load
 from agents_lsp.hosts.registry import Enabled, enabled_hosts
-from agents_lsp.model.sources import Host, Import, Load, Skip, Source, Why
+from agents_lsp.model.sources import Import, Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
@@ -16,7 +17,7 @@ from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
 
 
 class Reading(NamedTuple):
-    """One host's reading of one file."""
+    """One file as one host loads it."""
 
     load: Load
     source: Source
@@ -37,6 +38,7 @@ class InstructionFile(NamedTuple):
     """The real path, unless that is out of reach."""
     content: Content
     bases: tuple[str, ...]
+    """The folders from which its refs may be meant: its own, and those of links to it."""
     refs: tuple[Ref, ...]
     readings: tuple[Reading, ...]
     is_imported: bool
@@ -54,6 +56,8 @@ class InstructionFile(NamedTuple):
 
 
 class Start(NamedTuple):
+    """All enabled hosts, started in one folder."""
+
     folder: str
     enabled: Enabled
     loads: tuple[Load, ...]
@@ -69,10 +73,12 @@ class Outcome(Enum):
 
 
 class Verdict(NamedTuple):
+    """What one host does with one ref."""
+
     reading: Reading
     outcome: Outcome
     reason: str = ""
-    """A clause. With LOADS, it is set only if something other than this ref brings the file in."""
+    """Why, for the user. With LOADS, it is set only if something other than this ref brings the file in."""
     found: Import | None = None
     """What the host's parser made of the ref, if it took it for the same target."""
 
@@ -93,7 +99,7 @@ def start_in(snap: Snapshot, folder: str) -> Start:
     own = set(bases)
     readings: dict[str, list[Reading]] = {}
     for load in loads:
-        for reading in _own_readings(snap, load, own):
+        for reading in _own_readings(load, own):
             readings.setdefault(reading.source.real, []).append(reading)
             bases.setdefault(reading.source.real, []).append(reading.source.base)
     files = {}
@@ -120,7 +126,7 @@ def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
     if ref.entry.real in sent:
         return Verdict(reading, Outcome.LOADS, "it is in the prompt already", found)
     if source.unfollowed:
-        return Verdict(reading, Outcome.NOT_FOLLOWED, source.unfollowed)
+        return Verdict(reading, Outcome.NOT_FOLLOWED, source.unfollowed.text)
     if ref.entry.kind in UNSEEN or (found and any(skip.why is Why.UNSEEN for skip in found.left_out)):
         return Verdict(reading, Outcome.UNKNOWN, "that depends on the machine", found)
     if found and found.skip:
@@ -132,23 +138,23 @@ def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
     return Verdict(reading, Outcome.DROPPED, f"the name is read as {code(taken.spelling)}")
 
 
-def readings_of(snap: Snapshot, load: Load) -> list[Reading]:
+def readings_of(load: Load) -> list[Reading]:
     """One for each file that is sent; for a file sent twice, the first time."""
     first: dict[str, Source] = {}
     folders = set()
     for source in load.sources:
         first.setdefault(source.real, source)
         if source.via and source.via.target != source.path:
-            folders.add(snap.entry(source.via.target).real)
-    sent = frozenset({source.real for source in load.sources if not source.deferred} | folders)
+            folders.add(load.snap.entry(source.via.target).real)
+    sent = frozenset({source.real for source in load.sources if source.is_at_start} | folders)
     return [Reading(load, source, sent) for source in first.values()]
 
 
-def _own_readings(snap: Snapshot, load: Load, own: set[str]) -> list[Reading]:
+def _own_readings(load: Load, own: set[str]) -> list[Reading]:
     """A start reports on its folder's files and their imports, and leaves its ancestors' to them."""
     readings = []
     holders = set()
-    for reading in readings_of(snap, load):
+    for reading in readings_of(load):
         source = reading.source
         if source.real in own or (source.via and source.via.holder in holders and _is_document(source)):
             holders.add(source.path)

@@ -17,6 +17,7 @@ _EXAMPLES = {
     "render": {
         "render packages/api": "the prompt of a start in that folder",
         "render --host claude": "what Claude Code sends",
+        "render --for src/app.ts": "with the rules that reading it brings in",
         "render --format outline": "where the tokens go",
     },
     "diff": {
@@ -123,6 +124,14 @@ def _parser() -> argparse.ArgumentParser:
 def _add_prompt_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
     command.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
+    command.add_argument(
+        "--for",
+        action="append",
+        default=[],
+        dest="read_files",
+        metavar="FILE",
+        help="add what the agent is told once it has read FILE; may be repeated",
+    )
     command.add_argument("--agent", metavar="NAME", help="a subagent of the Pi bundle")
     command.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
     command.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")

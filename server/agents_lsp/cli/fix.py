@@ -6,7 +6,7 @@ import sys
 
 from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.terminal import complain, note
-from agents_lsp.rules.repair import Change, repair
+from agents_lsp.rules.fixing import Change, repair
 from agents_lsp.syntax.display import plural, printable_lines
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot

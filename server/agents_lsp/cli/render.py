@@ -3,13 +3,12 @@
 import sys
 from argparse import Namespace
 
-from agents_lsp.analysis.render import render_prompt
-from agents_lsp.cli.targets import snapshot_for, start_named
+from agents_lsp.analysis.render import host_for, render_prompt
+from agents_lsp.cli.targets import render_options, snapshot_for, start_named
 from agents_lsp.cli.terminal import ExitCode, note, write_json
-from agents_lsp.live.installed import ask_installed_pi
-from agents_lsp.model.prompt import Message, Prompt, RenderOptions
+from agents_lsp.live.installed import ask_installed
+from agents_lsp.model.prompt import Message, Prompt
 from agents_lsp.syntax.display import plural, printable_lines
-from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 
@@ -18,15 +17,15 @@ def run(arguments: Namespace) -> int:
     snap = snapshot_for(
         start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
     )
-    options = RenderOptions(arguments.agent, arguments.model, arguments.context_window)
+    options = render_options(arguments, start)
     if arguments.live:
-        from agents_lsp.live.ask import render_live
+        from agents_lsp.live.render import render_live
 
         prompt = render_live(snap, start, arguments.host, options)
     else:
-        if arguments.host in (None, "pi"):
-            ask_installed_pi(snap, start)
-        prompt = render_prompt(snap, start, arguments.host, options)
+        host = host_for(snap, start, arguments.host)
+        ask_installed(snap, host.id)
+        prompt = render_prompt(snap, start, host.id, options)
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)
         return ExitCode.CLEAN
@@ -51,6 +50,4 @@ def _write_text(snap: Snapshot, prompt: Prompt) -> None:
 
 def _divider(message: Message) -> str:
     budget = "" if message.budget is None else f" of a budget of {message.budget:,}"
-    return (
-        f"---- message: {message.kind}, about {plural(estimate_tokens(message.text), 'token')}{budget} ----"
-    )
+    return f"---- message: {message.kind}, about {plural(message.tokens, 'token')}{budget} ----"

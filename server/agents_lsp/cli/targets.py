@@ -1,10 +1,18 @@
 """From the paths on a command line to the snapshots that hold them."""
 
 import os
+from argparse import Namespace
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agents_lsp.analysis.discovery import inner_repositories, is_project, open_snapshot, project_folder
+from agents_lsp.analysis.discovery import (
+    inner_repositories,
+    is_project,
+    open_snapshot,
+    project_folder,
+    read_path,
+)
+from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
@@ -24,7 +32,7 @@ class Target(NamedTuple):
 
 def open_targets(arguments: Iterable[str], inputs: Inputs, *, tracked: bool = False) -> list[Target]:
     targets: dict[tuple[str, str | None], Target] = {}
-    pending = [existing(argument) for argument in arguments]
+    pending = [_existing(argument) for argument in arguments]
     for path in pending:
         snap = snapshot_for(path, inputs, tracked=tracked)
         target = targets.setdefault((snap.root, snap.inputs.only), Target(snap, []))
@@ -48,13 +56,18 @@ def snapshot_for(
 
 def start_named(argument: str) -> str:
     """The folder itself, or the one in which a host starts for a file."""
-    path = existing(argument)
+    path = _existing(argument)
     if os.path.isdir(path):
         return os.path.realpath(path)
     return project_folder(os.path.realpath(os.path.dirname(path)))
 
 
-def existing(argument: str) -> str:
+def render_options(arguments: Namespace, start: str) -> RenderOptions:
+    files = tuple(read_path(start, os.path.abspath(name)) for name in arguments.read_files)
+    return RenderOptions(arguments.agent, arguments.model, arguments.context_window, files)
+
+
+def _existing(argument: str) -> str:
     if not os.path.lexists(argument):
         raise RefusalError(f"{argument}: no such file or folder.")
     return os.path.abspath(argument)

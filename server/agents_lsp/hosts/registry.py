@@ -3,11 +3,11 @@
 import os
 from typing import NamedTuple
 
+from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.claude.host import CLAUDE
-from agents_lsp.hosts.codex.host import CODEX
+from agents_lsp.hosts.codex import CODEX
 from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.model.sources import Host
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query
@@ -15,7 +15,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import tree
 
 HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI)}
-MARKER_NAMES = frozenset(sign for host in HOSTS.values() for sign in host.marker_names)
+MARKER_NAMES = frozenset(name for host in HOSTS.values() for name in host.marker_names)
 
 
 class Enabled(NamedTuple):

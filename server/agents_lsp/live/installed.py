@@ -19,11 +19,13 @@ _asking = threading.Lock()
 _failures: dict[str, tuple[float, str]] = {}
 
 
-def ask_installed_pi(snap: Snapshot, start: str) -> None:
-    """Put Pi's wording on the snapshot, or placeholders and the reason.
+def ask_installed(snap: Snapshot, host_id: str) -> None:
+    """Put the host's own wording on the snapshot, or placeholders and the reason. Only Pi's is shown.
 
-    One answer covers every mix of tools, so it serves any `start`. With a cold cache this waits for Pi.
+    One answer covers every mix of tools, so it serves any start. With a cold cache this waits for Pi.
     """
+    if host_id != "pi":
+        return
     try:
         wording = _ask(snap.inputs, snap.root)
     except RefusalError as refusal:
@@ -51,6 +53,7 @@ def _ask(inputs: Inputs, workspace: str) -> Wording:
 
 def _probe(program: str, question: dict[str, str], inputs: Inputs, workspace: str) -> Any:
     """The server renders after each edit, and must not start a broken Pi each time."""
+    # With a warm cache, `render` is spared psutil.
     from agents_lsp.live.probe import run_probe
 
     failed_at, reason = _failures.get(program, (0.0, ""))

@@ -1,9 +1,6 @@
-"""What a live run shows. A shell puts a `Capture` or a `LiveTools` on the snapshot."""
+"""What a live run shows."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
-
-from agents_lsp.pi_tools.source.model import Tool
 
 
 class Registration(NamedTuple):
@@ -34,8 +31,3 @@ class Capture(NamedTuple):
     context_window: int | None
     """None if a stand-in took the model's place."""
     secrets: tuple[Secret, ...]
-
-
-class LiveTools(NamedTuple):
-    by_entry: Mapping[tuple[str, str], tuple[Tool, ...]]
-    """By bundle root and entry, for each that Pi loaded: the tools that its source does not show."""

@@ -1,26 +1,54 @@
-"""The prompt that a live run captured, with its parts traced to those of the static render."""
+"""`render --live`: the prompt that a run of Pi captured, with its parts traced to the static render's."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from agents_lsp.analysis.render import complete, render_prompt
+from agents_lsp.hosts.pi.host import PI
+from agents_lsp.hosts.pi.models import model_for
 from agents_lsp.hosts.pi.notes import settings_notes
 from agents_lsp.hosts.pi.resources.resolve import package_caveats
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.live.installed import ask_installed
 from agents_lsp.live.model import Capture
-from agents_lsp.live.reach import reached_by_refs
-from agents_lsp.live.secrets import WITHHELD, without_files, without_pieces
+from agents_lsp.live.run import capture
+from agents_lsp.live.secrets import WITHHELD, reached_by_refs, without_files, without_pieces
 from agents_lsp.live.tracing import UNTRACED, trace
-from agents_lsp.model.prompt import Message, Part, Prompt, Tool
+from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, Tool
 from agents_lsp.model.sources import Skip, Why
+from agents_lsp.pi_tools.bundle.model import bundle_for
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 _STAND_IN_SECTION = re.compile(r"(?:\n\n)?<model>\n[^\n]*\bstand-in\b[^\n]*\n</model>")
 _FILE_KINDS = ("instructions", "reference", "system", "append")
 
 
-def live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) -> Prompt:
+def render_live(snap: Snapshot, start: str, host: str | None, options: RenderOptions) -> Prompt:
+    """Runs the workspace's code. Only the user's own command may lead here."""
+    if host not in (None, "pi"):
+        raise RefusalError(f"A live render runs Pi, so it cannot show the prompt of `{host}`.")
+    if options.agent is not None:
+        raise RefusalError("A live render cannot show a subagent (`--agent`), as Pi itself starts none.")
+    if options.read_files:
+        raise RefusalError("A live render shows the first request, so it cannot go with `--for`.")
+    if snap.reach is not Reach.MACHINE:
+        raise RefusalError("`--live` cannot go with `--repo-only`, as Pi reads your home and parent folders.")
+    ask_installed(snap, "pi")
+    # Whatever the static render refuses is refused before any code runs.
+    render_prompt(snap, start, "pi", options)
+    model = model_for(snap, start, options.model)
+    name = f"{model.provider}/{model.id}" if model else None
+    answer = capture(snap, start, bundle_for(snap, start), name, as_user=True)
+    load = PI.load(snap, start)
+    prompt = _live_prompt(snap, start, PI.render(load, options._replace(model=answer.model)), answer)
+    # An extension may load what we took to be skipped.
+    return complete(load, prompt, options, sent_paths={part.path for part in prompt.parts})
+
+
+def _live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) -> Prompt:
     text = capture.text if capture.model else _STAND_IN_SECTION.sub("", capture.text)
 
     def parts_of(text: str, known: Sequence[Part] = ()) -> tuple[Part, ...]:
@@ -81,4 +109,4 @@ def _not_sent(static: Sequence[Part], live: Sequence[Part]) -> Iterator[Skip]:
     found = set(live)
     for part in static:
         if part.kind in _FILE_KINDS and part.path and part.exact and part.text and part not in found:
-            yield Skip(part.path, Why.REFUSED, "the running Pi did not send it, or sent it changed")
+            yield Skip(part.path, Why.NOT_SENT, "the running Pi did not send it, or sent it changed")

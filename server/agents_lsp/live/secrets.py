@@ -7,9 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from agents_lsp.hosts.pi.host import PI
 from agents_lsp.live.model import Secret
-from agents_lsp.live.reach import reached_by_refs
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import FOLDER_REF_FILES
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.refs import refs_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Disk
 
@@ -72,3 +75,18 @@ def _pieces(text: str) -> Iterator[str]:
         for name, *values in _ASSIGNMENT.findall(line):
             shortest = _SHORTEST if _SECRET_NAME.search(name) else _SHORTEST_UNNAMED
             yield from (value for value in values if len(value) >= shortest)
+
+
+@query
+def reached_by_refs(snap: Snapshot, start: str) -> list[str]:
+    """However deep, as we cannot know how far an extension follows them."""
+    reached = list(dict.fromkeys(source.path for source in PI.load(snap, start).sources))
+    seen = set(reached)
+    for path in reached:
+        if len(reached) > 10 * FOLDER_REF_FILES or not (paths.is_markdown(path) and snap.is_file(path)):
+            continue
+        for ref in refs_of(snap, snap.entry(path).real, (paths.parent(path),)):
+            members = (paths.child(ref.target, name) for name in snap.names(ref.target))
+            reached += (fresh := [each for each in (ref.target, *members) if each not in seen])
+            seen.update(fresh)
+    return reached

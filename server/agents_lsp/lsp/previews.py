@@ -1,32 +1,34 @@
 """A file's size and text, as hover and completion show them."""
 
 import os
-from collections.abc import Sequence
 
+from agents_lsp.analysis.cost import RefCost
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.syntax.display import plural, size_of
 from agents_lsp.syntax.refs import extension_of
-from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
 
 _CHARACTERS_A_LINE = 100
 
 
-def tokens_in(contents: Sequence[Content]) -> int:
-    return sum(estimate_tokens(content.verbatim) for content in contents)
-
-
 def short_tokens(count: int) -> str:
     return f"~{plural(count, 'token')}"
 
 
-def measure(contents: Sequence[Content]) -> str:
+def measure(cost: RefCost) -> str:
+    contents = [source.content for source in cost.sources]
     unread = sum(not content.was_read for content in contents)
     if unread == len(contents):
         return "not read"
-    size, tokens = size_of(sum(content.size for content in contents)), plural(tokens_in(contents), "token")
-    return f"{size} · about {tokens}" + (f" ({plural(unread, 'file')} not read)" if unread else "")
+    words = f"{size_of(sum(content.size for content in contents))} · about {in_tokens(cost)}"
+    return words + (f" ({plural(unread, 'file')} not read)" if unread else "")
+
+
+def in_tokens(cost: RefCost) -> str:
+    return plural(cost.tokens, "token") + (
+        f", {cost.with_imports:,} with its imports" if cost.imported else ""
+    )
 
 
 def show_text(page: Markup, path: str, content: Content, most_lines: int) -> None:

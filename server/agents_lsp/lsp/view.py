@@ -8,6 +8,9 @@ from lsprotocol import types
 
 from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
+from agents_lsp.hosts.pi.bundles import CONFIG_FILES, bundle_root, prompt_folder_for, prompt_folders
+from agents_lsp.hosts.pi.host import PI
+from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.session import Session, in_real_folder
@@ -63,3 +66,39 @@ def _likely_starts(repository: Repository, named: str, real: str) -> Iterator[st
     yield from repository.starts_reading(real)
     # The repository knows nothing of git-ignored importers, nor of any before its first sweep.
     yield from paths.ancestors(folder, repository.snap.root)
+
+
+class BundlePlace(NamedTuple):
+    """A document, and one prompt folder that it may belong to."""
+
+    snap: Snapshot
+    """The one behind the diagnostics, which has read the extensions already."""
+    folder: str
+    start: str | None
+    path: str
+    positions: Positions
+
+
+def bundle_places(session: Session, uri: str) -> list[BundlePlace]:
+    """Empty in a repository without a Pi bundle, which is then spared the Pi tooling."""
+    spelled = path_of(uri)
+    if spelled is None:
+        return []
+    snap, path, start = session.repository_of(spelled).snap.shared, in_real_folder(spelled), None
+    if os.path.basename(path) in CONFIG_FILES:
+        folders = [os.path.dirname(path)]
+    else:
+        path, folders = snap.entry(path).real, list(prompt_folders(snap))
+        if folders and not path.endswith(paths.SCRIPT_SUFFIXES):
+            if view := view_of(session, uri):
+                start = view.start.folder
+                folders = [*filter(None, [prompt_folder_for(snap, start)])]
+            else:
+                folders = [
+                    each for each in folders if paths.is_markdown(path) and paths.is_within(path, each)
+                ]
+    return [
+        BundlePlace(snap, folder, start, path, session.positions(snap, path))
+        for folder in folders
+        if bundle_root(snap, folder) and PI in enabled_hosts(snap, folder).hosts
+    ]

@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from agents_lsp.model.sources import Load, Skip, Source, Why
+from agents_lsp.model.sources import Skip, Source, SourceKind
 from agents_lsp.syntax.display import plural
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
-from agents_lsp.workspace.snapshot import Snapshot
 
 USUAL_RESERVE = 16_384
+_SKIP_KEYS = ("path", "reason", "why", "when", "tokens")
 
 
 class Budget(NamedTuple):
+    """How many tokens a prompt may have."""
+
     context_window: int | None = None
     reserve: int = USUAL_RESERVE
     max_tokens: int | None = None
@@ -34,7 +36,7 @@ class Budget(NamedTuple):
         return self.limit is None or tokens <= self.limit - used
 
     def excess(self, tokens: int) -> str:
-        """Completes "The prompt is ..."."""
+        """How far a prompt is over, worded to follow "The prompt is"."""
         return f"about {plural(tokens, 'token')}, past the limit of {self.limit:,} ({self.origin})"
 
 
@@ -42,6 +44,8 @@ class RenderOptions(NamedTuple):
     agent: str | None = None
     model: str | None = None
     context_window: int | None = None
+    read_files: tuple[str, ...] = ()
+    """Add what the host sends once the model has read these paths, in this order."""
 
 
 class Part(NamedTuple):
@@ -53,6 +57,10 @@ class Part(NamedTuple):
     parent: str | None = None
     """The file whose ref brought this one in."""
     exact: bool = True
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
 
 
 class Message(NamedTuple):
@@ -66,11 +74,13 @@ class Message(NamedTuple):
     def text(self) -> str:
         return "".join(part.text for part in self.parts)
 
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
     def to_json(self) -> dict[str, Any]:
-        files = [
-            {"path": part.path, "tokens": estimate_tokens(part.text)} for part in self.parts if part.path
-        ]
-        size = {"tokens": estimate_tokens(self.text), "budget": self.budget}
+        files = [{"path": part.path, "tokens": part.tokens} for part in self.parts if part.path]
+        size = {"tokens": self.tokens, "budget": self.budget}
         return {"kind": self.kind, "text": self.text, **size, "files": files}
 
 
@@ -97,54 +107,34 @@ class Prompt(NamedTuple):
         return "".join(part.text for part in self.parts)
 
     @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
+    @property
     def exact(self) -> bool:
         return not self.inexact_reasons and all(part.exact for part in self.parts)
 
     def to_json(self) -> dict[str, Any]:
-        text, segments, start = self.text, [], 0
+        tokens, segments, start = self.tokens, [], 0
         for part in self.parts:
             end = start + len(part.text)
             if part.kind:
-                place = {"start": start, "end": end, "tokens": estimate_tokens(part.text)}
+                place = {"start": start, "end": end, "tokens": part.tokens}
                 segments.append({"kind": part.kind, "path": part.path, **place, "parent": part.parent})
             start = end
         return {
             "version": 1,
             "host": self.host,
-            "text": text,
-            "tokens": estimate_tokens(text),
+            "text": self.text,
+            "tokens": tokens,
             "exact": self.exact,
             "segments": segments,
             "messages": [message.to_json() for message in self.messages],
-            "budget": {**self.budget._asdict(), "fits": self.budget.fits(estimate_tokens(text))},
+            "budget": {**self.budget._asdict(), "fits": self.budget.fits(tokens)},
             "tools": [tool._asdict() for tool in self.tools],
-            "skipped": [{"path": skip.path, "reason": skip.reason} for skip in self.skipped],
+            "skipped": [{key: getattr(skip, key) for key in _SKIP_KEYS} for skip in self.skipped],
             "notes": [*self.inexact_reasons, *self.notes],
         }
-
-
-def source_part(source: Source, text: str) -> Part:
-    """`text` is the file as its host sends it. A file that we do not read keeps its place."""
-    parent = source.via.holder if source.via else None
-    if source.content.was_read or not source.content.fault:
-        return Part(text, source.kind, source.path, parent)
-    stand_in = f"[agents-lsp: withheld, as the file is {source.content.fault.cause}]"
-    return Part(stand_in, source.kind, source.path, parent, exact=False)
-
-
-def inexact_reasons_of(snap: Snapshot, load: Load) -> list[str]:
-    inexact_reasons = [load.assumption] if load.assumption else []
-    inexact_reasons += [
-        f"{snap.label(source.path)} is withheld here, as it is {source.content.fault.cause}."
-        for source in load.sources
-        if source.content.fault and not source.content.was_read
-    ]
-    inexact_reasons += [
-        f"{snap.label(skip.path)} is left out here: {skip.reason}."
-        for skip in load.all_skipped()
-        if skip.why is Why.LIMIT
-    ]
-    return list(dict.fromkeys(inexact_reasons))
 
 
 def refuse_if_too_large(sizes: Iterable[int]) -> None:
@@ -152,3 +142,14 @@ def refuse_if_too_large(sizes: Iterable[int]) -> None:
         raise RefusalError(
             f"The prompt is past the limit of {PROMPT_BYTES // MIB} MiB; refer to fewer or smaller files."
         )
+
+
+def source_part(source: Source, piece: str | None = None) -> Part:
+    """The source's text, or one `piece` of it. A file that we do not read keeps its place."""
+    parent = source.via.holder if source.via else None
+    # Scripts know a rule that is always sent as instructions.
+    kind = SourceKind.INSTRUCTIONS if source.kind is SourceKind.RULE and source.is_at_start else source.kind
+    if source.content.was_read or not source.content.fault:
+        return Part(source.text if piece is None else piece, kind, source.path, parent)
+    stand_in = f"[agents-lsp: withheld, as the file is {source.content.fault.cause}]"
+    return Part(stand_in, kind, source.path, parent, exact=False)

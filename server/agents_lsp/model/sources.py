@@ -1,57 +1,123 @@
-"""The one answer that each host gives, and that diagnostics, hover and render all read."""
+"""The files that a host sends: what each is, when it is sent, and why others are left out."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
-from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.tokens import estimate_tokens, fewest_tokens
 from agents_lsp.workspace.content import Content
-from agents_lsp.workspace.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from agents_lsp.model.prompt import Message, Prompt, RenderOptions
 
 
-class Why(Enum):
-    """The kinds of reason for leaving a file out. Rules go by these, never by a host's name."""
+class SourceKind(StrEnum):
+    INSTRUCTIONS = auto()
+    REFERENCE = auto()
+    SYSTEM = auto()
+    APPEND = auto()
+    RULE = auto()
+    SKILL = auto()
 
-    MISSING = "missing"
-    UNSEEN = "out of the snapshot's reach"
-    UNREADABLE = "not a file that can be read"
-    LIMIT = "past one of our limits"
-    SHADOWED = "hidden by a sibling"
-    ALREADY_SENT = "sent once already"
-    NAME_TAKEN = "spelled like an earlier ref to another file"
-    CYCLE = "on the way to the file that names it"
-    APPROVAL = "held back until the user approves it"
-    CUT = "past the host's own limit on size"
-    DEFERRED = "loaded later, on demand"
-    REFUSED = "against one of the host's own rules"
+
+class AtStart:
+    """Sent with the first request."""
+
+
+class OnRead(NamedTuple):
+    """Sent once the model reads a file below `folder`. With `globs`, the file must also match them."""
+
+    folder: str
+    globs: tuple[str, ...] = ()
+
+
+class OnInvoke(NamedTuple):
+    """Sent once the user or the model calls it by name."""
+
+    name: str
+
+
+class InOtherStart(NamedTuple):
+    """Sent only when the host is started in another folder. Its refs are checked here all the same."""
+
+    reason: str
+
+
+Trigger = AtStart | OnRead | OnInvoke | InOtherStart
+AT_START = AtStart()
+
+
+class Why(StrEnum):
+    """Why a file is not sent. Code goes by these values, and `render` prints them as `why`."""
+
+    # The file itself.
+    MISSING = auto()
+    UNREADABLE = auto()
+    EMPTY = auto()
+    INVALID = auto()
+    # What we cannot tell: the file is out of the snapshot's reach, or past one of our own limits.
+    UNSEEN = auto()
+    LIMIT = auto()
+    # Another file comes first.
+    SHADOWED = auto()
+    OVERRIDDEN = auto()
+    ALREADY_SENT = auto()
+    NAME_TAKEN = auto()
+    CYCLE = auto()
+    # The host does not take the ref, or not such a target.
+    NOT_EXPANDED = auto()
+    NOT_RECOGNIZED = auto()
+    TOO_DEEP = auto()
+    FILE_TYPE = auto()
+    FOLDER = auto()
+    OUTSIDE = auto()
+    # The host's limits: on one file, and on all of them together.
+    TOO_LARGE = auto()
+    CUT = auto()
+    # The user's choices.
+    DISABLED = auto()
+    UNTRUSTED = auto()
+    APPROVAL = auto()
+    # Not from this start, or not yet.
+    OTHER_START = auto()
+    DEFERRED = auto()
+    # A live run did not show what we expected.
+    NOT_SENT = auto()
+
+
+class Reason(NamedTuple):
+    why: Why
+    text: str
+    """The same for the user, worded like `Skip.reason`."""
 
 
 class Skip(NamedTuple):
+    """A file that is not in the prompt."""
+
     path: str
     why: Why
     reason: str
-    """A clause in lower case with no full stop: "the folder is empty"."""
+    """The explanation for the user, in lower case and with no full stop: "the folder is empty"."""
     remedy: str = ""
-    """A sentence with no full stop."""
+    """How to make it load, as a sentence with no full stop."""
     cause: str | None = None
-    """The other file that is to blame."""
+    """The path of another file that keeps this one out."""
+    when: str = ""
+    """For a deferred file, what makes the host send it."""
+    tokens: int = 0
+    """For a deferred file, what it will cost."""
 
 
 class Import(NamedTuple):
     """An `@` that a host's own parser took, whether or not the author meant it."""
 
     holder: str
+    """The path of the file in which it stands."""
     span: Span
     spelling: str
     target: str
     files: tuple[str, ...] = ()
-    """What is sent for it, in order."""
+    """The paths that are sent for it, in order."""
     skip: Skip | None = None
-    """Why nothing is."""
+    """Why nothing is sent for it."""
     left_out: tuple[Skip, ...] = ()
     """The members of a folder that are not sent."""
     is_replaced: bool = False
@@ -65,49 +131,83 @@ class Cut(NamedTuple):
     """Of the first code point in `Content.text` that is not sent whole."""
     lost_bytes: int
     reason: str
-    """A clause: "it sends at most 32,768 bytes of a start's files"."""
+    """The host's limit, worded like `Skip.reason`."""
     remedy: str
+
+
+def verbatim(source: "Source") -> str:
+    return source.content.verbatim
 
 
 class Source(NamedTuple):
     """A file that a host sends."""
 
-    kind: str
-    """The segment kind in a rendered prompt: "instructions", "reference", "system" or "append"."""
+    kind: SourceKind
     path: str
-    """As the host names it."""
+    """As the host names it, with symbolic links not followed."""
     real: str
     content: Content
     base: str
-    """The folder from which names in it start."""
+    """The folder from which its refs are resolved."""
     via: Import | None = None
+    """The ref that brought it in. None for an entry file."""
     imports: Mapping[int, Import] = {}
-    """By the offset of the `@`."""
-    unfollowed: str | None = None
-    """Why the host follows no ref in this file, as a clause."""
+    """Its own refs, by the offset of the `@`."""
+    unfollowed: Reason | None = None
+    """Why the host follows no ref in this file."""
     cut: Cut | None = None
-    deferred: str | None = None
-    """When the host sends the file, as a clause, if not at launch. Rules still judge it."""
+    trigger: Trigger = AT_START
+    listing: str | None = None
+    """What the model is told about it at the start, if the file itself comes later."""
+    prepare: Callable[["Source"], str] = verbatim
+    """Makes `text`. It runs on demand, as `check` seldom needs the result."""
+
+    @property
+    def is_at_start(self) -> bool:
+        return self.trigger is AT_START
+
+    @property
+    def text(self) -> str:
+        """The file's own text as the host sends it: stripped or cut, and without what it imports."""
+        return self.prepare(self)
+
+    @property
+    def tokens(self) -> int:
+        """For a file too large to read, the fewest that its size allows."""
+        return estimate_tokens(self.text) if self.content.was_read else fewest_tokens(self.content.size)
 
 
-class Load(NamedTuple):
-    """What a host started in one folder sends, in order, and what it leaves out."""
+class Found(NamedTuple):
+    """The result of a search for sources."""
 
-    host: "Host"
-    start: str
-    sources: tuple[Source, ...]
+    sources: tuple[Source, ...] = ()
     skipped: tuple[Skip, ...] = ()
-    """Entry files only; each import holds its own."""
-    assumption: str | None = None
-    """A sentence, if it is only assumed that refs are expanded."""
 
-    def all_skipped(self) -> Iterator[Skip]:
-        yield from self.skipped
-        for source in self.sources:
-            for found in source.imports.values():
-                if found.skip:
-                    yield found.skip
-                yield from found.left_out
+    def then(self, other: "Found") -> "Found":
+        return Found(self.sources + other.sources, self.skipped + other.skipped)
+
+
+class Search(Enum):
+    """The folders in which a host looks when it starts."""
+
+    START = "the start folder"
+    PROJECT = "from the nearest folder that holds a marker such as `.git` down to the start folder"
+    ANCESTORS = "from the root of the disk down to the start folder"
+
+
+class Location(NamedTuple):
+    """One row of a host's table: where it looks for one kind of source."""
+
+    kind: SourceKind
+    names: tuple[str, ...]
+    """Paths from a searched folder, in the order of loading. `x/**/*.md` is each such file below `x`."""
+    search: Search
+    home_names: tuple[str, ...] = ()
+    """The same from the host's home folder."""
+    first_only: bool = False
+    """The first name that exists hides the others."""
+    on_read: bool = False
+    """A folder below the start is searched too, once the model reads a file there."""
 
 
 class SectionTag(NamedTuple):
@@ -115,60 +215,4 @@ class SectionTag(NamedTuple):
 
     span: Span
     effect: str
-    """Completes "This tag ..."."""
-
-
-class Host(ABC):
-    id: str
-    title: str
-    marker_names: frozenset[str]
-    """A folder that holds none of these names has neither a trace nor an entry file."""
-
-    @abstractmethod
-    def has_trace(self, snap: Snapshot, folder: str) -> bool: ...
-
-    @abstractmethod
-    def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
-        """The paths in this project folder that the host could start from, hidden ones included."""
-
-    def configured_names(self, snap: Snapshot) -> Collection[str]:
-        """Further names of entry files, from the settings at the repository's root."""
-        return ()
-
-    @abstractmethod
-    def home_folder(self, snap: Snapshot) -> str:
-        """Where the user's own instruction files lie."""
-
-    @abstractmethod
-    def load(self, snap: Snapshot, start: str) -> Load: ...
-
-    @abstractmethod
-    def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
-        """Raises `RefusalError` if it cannot."""
-
-    def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
-        """What travels beside the prompt, and the files that it leaves out."""
-        return [], []
-
-    def builtin_prompt_tokens(self, load: Load) -> int:
-        """The tokens that stand for the host's own wording where no agent is asked."""
-        return 0
-
-    def context_window(self, snap: Snapshot, start: str) -> int | None:
-        """That of the model which the host starts with."""
-        return None
-
-    def subagents(self, snap: Snapshot, start: str) -> list[str]:
-        """The names that `RenderOptions.agent` may take."""
-        return []
-
-    def try_line(self, snap: Snapshot, load: Load, source: Source, line: str) -> list[Import]:
-        """What the host would make of `line` in `source`. A fix is tried this way before it is offered."""
-        return []
-
-    def why_not_taken(self, text: str, ref: Span) -> str:
-        """Why the host's parser passed over a ref, as a clause."""
-        return "it does not take this for a ref"
-
-    def section_tags(self, snap: Snapshot, source: Source) -> list[SectionTag]:
-        return []
+    """What goes wrong, worded to follow "This tag"."""

@@ -1,15 +1,16 @@
 """What each extension of a start does to the prompt: the sections that we can show, and the rest."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi import package
-from agents_lsp.hosts.pi.expansion import expansion_for
+from agents_lsp.hosts.pi.models import Model
+from agents_lsp.hosts.pi.notes import SEE_LIVE
 from agents_lsp.hosts.pi.resources.model import Presence, Resource
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
 from agents_lsp.model.prompt import Part
-from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.model import Bundle, expansion_of
 from agents_lsp.pi_tools.source.model import Extension
 from agents_lsp.pi_tools.tools import entries_for
 from agents_lsp.syntax.display import code, listed
@@ -19,39 +20,41 @@ _SECTION_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 _EXPANDER = re.compile(r"(?<![^/\\:])pi-file-reference(?![^/\\@.])")
 
 
-class Influence(NamedTuple):
+class ExtensionSummary(NamedTuple):
     name: str
     """How a note calls the extension."""
     sections: tuple[Section, ...] = ()
     tools: tuple[str, ...] = ()
     """Those that it surely registers."""
     unknowns: tuple[str, ...] = ()
-    """Clauses on what only running it can tell."""
+    """What only running it can tell, each worded to follow "The extension X"."""
     failure: str | None = None
-    """A clause on why Pi cannot load it."""
+    """Why Pi cannot load it, worded the same way."""
     adds_models: bool = False
 
 
-def influences(snap: Snapshot, start: str, bundle: Bundle | None, active: Collection[str]) -> list[Influence]:
+def summarize_extensions(
+    snap: Snapshot, start: str, bundle: Bundle | None, active: Collection[str]
+) -> list[ExtensionSummary]:
     """In load order. Of their tools, only the `active` ones can leave something unknown."""
-    found: list[Influence] = []
+    found: list[ExtensionSummary] = []
     expander = None
     for entry in entries_for(snap, start, bundle):
         if entry.presence is Presence.MISSING:
             continue
         if entry.presence is Presence.UNSEEN:
-            found.append(Influence(_name(snap, entry), unknowns=("lies outside what was read",)))
+            found.append(ExtensionSummary(_name(snap, entry), unknowns=("lies outside what was read",)))
         elif package.is_ours(snap, entry):
             # What it does to the prompt is what `render` does.
-            found.append(Influence(code(package.NAME), tools=package.TOOLS))
-        elif _EXPANDER.search(entry.package or entry.path) and expansion_for(snap, start).mode != "off":
+            found.append(ExtensionSummary(code(package.NAME), tools=package.TOOLS))
+        elif _EXPANDER.search(entry.package or entry.path) and expansion_of(snap, start).mode != "off":
             expander = _name(snap, entry)
         else:
-            influence = _read(snap, entry, active)
-            if expander and influence.sections:
+            summary = _read(snap, entry, active)
+            if expander and summary.sections:
                 late = f"writes sections after {expander}, which may have fixed the prompt by then"
-                influence = influence._replace(unknowns=(*influence.unknowns, late))
-            found.append(influence)
+                summary = summary._replace(unknowns=(*summary.unknowns, late))
+            found.append(summary)
     return found
 
 
@@ -59,7 +62,7 @@ def _name(snap: Snapshot, entry: Resource) -> str:
     return code(entry.package_name) if entry.package and entry.package_name else snap.label(entry.path)
 
 
-def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> Influence:
+def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> ExtensionSummary:
     # Most starts have no extension, and need no parser.
     from agents_lsp.pi_tools.source import startup
     from agents_lsp.pi_tools.source.effects import Kind, effects_of
@@ -68,12 +71,14 @@ def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> Influence
 
     name, extension = _name(snap, entry), read_extension(snap, entry.path)
     if not extension.is_read:
-        return Influence(name, unknowns=("could not be read",))
+        return ExtensionSummary(name, unknowns=("could not be read",))
     tools = tuple(dict.fromkeys(tool.name for tool in extension.tools if tool.is_certain))
     unknowns = list(_about_tools(extension, active))
     if unknowns and is_large(module_at(snap, path) for path in extension.files):
         # Reading on would take seconds, and could not make the prompt exact.
-        return Influence(name, (), tools, (*unknowns, "is too large to search for changes to the prompt"))
+        return ExtensionSummary(
+            name, (), tools, (*unknowns, "is too large to search for changes to the prompt")
+        )
     sections = []
     for effect in effects_of(snap, entry.path):
         if effect.kind is Kind.UNREAD:
@@ -89,7 +94,7 @@ def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> Influence
         else:
             sections.append(Section(effect.name, [Part(effect.text, "extension", effect.place.path)]))
     unknowns += (f"uses {code(means)}" for means in startup.other_means(snap, extension.files))
-    return Influence(
+    return ExtensionSummary(
         name,
         tuple(sections),
         tools,
@@ -122,3 +127,27 @@ def _about_tools(extension: Extension, active: Collection[str]) -> Iterator[str]
 
 def _means(name: str) -> str:
     return name if " " in name else code(name)
+
+
+def extension_caveats(extensions: Sequence[ExtensionSummary], model: Model | None) -> Iterator[str]:
+    # A package may have many entries, and gets one note.
+    unknowns: dict[str, dict[str, None]] = {}
+    for each in extensions:
+        if each.failure:
+            yield f"Pi may refuse to start, as the extension {each.name} {each.failure}. {SEE_LIVE}"
+            continue
+        clauses = list(each.unknowns)
+        if each.adds_models and model and model.context_window is None:
+            clauses.append("registers a provider, which may give the model another name")
+        unknowns.setdefault(each.name, {}).update(dict.fromkeys(clauses))
+    for name, known in unknowns.items():
+        if known:
+            yield f"The extension {name} {'; it '.join(known)}. {SEE_LIVE}"
+
+
+def duplicate_tool_caveats(extensions: Sequence[ExtensionSummary]) -> Iterator[str]:
+    owners: dict[str, ExtensionSummary] = {}
+    for each in extensions:
+        for tool in each.tools:
+            if (first := owners.setdefault(tool, each)) is not each:
+                yield f"Pi refuses to start, as both {first.name} and {each.name} register {code(tool)}."

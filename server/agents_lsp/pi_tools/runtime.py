@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.pi import sections
-from agents_lsp.hosts.pi.bundles import bundle_for
-from agents_lsp.hosts.pi.expansion import CONTEXT_END, expand, expansion_for
+from agents_lsp.hosts.pi.expansion import CONTEXT_END, expand
 from agents_lsp.hosts.pi.sections import LOOSE, PREAMBLE, Section
 from agents_lsp.hosts.pi.wording import ToolWording
 from agents_lsp.model.prompt import Part, refuse_if_too_large
-from agents_lsp.model.sources import Source
+from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.pi_tools.bundle.apply import apply_bundle, why_not_applied
-from agents_lsp.pi_tools.bundle.model import Bundle
-from agents_lsp.pi_tools.bundle.owner import owner_of
+from agents_lsp.pi_tools.bundle.model import Bundle, bundle_for, expansion_of, owner_of
 from agents_lsp.pi_tools.tools import PiTool
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
@@ -27,7 +26,7 @@ _FORCED = (
 )
 
 
-class Built(NamedTuple):
+class BuiltPrompt(NamedTuple):
     text: str
     custom: str
     addendum: str
@@ -82,14 +81,14 @@ def bundle_to_apply(snap: Snapshot, start: str) -> Bundle | None:
     return bundle if bundle and not owner_of(snap, bundle) else None
 
 
-def rewrite(snap: Snapshot, start: str, built: Built, active: Sequence[str]) -> list[Part]:
+def rewrite(snap: Snapshot, start: str, built: BuiltPrompt, active: Sequence[str]) -> list[Part]:
     """The overrides are in `built` already."""
     parts = built.parts()
     if bundle := bundle_to_apply(snap, start):
         before = built.sections()
         if (after := apply_bundle(snap, bundle, before, active, built.custom)) != before:
             parts = sections.assemble(after)
-    parts = sections.with_references(parts, _references(snap, start, built), expansion_for(snap, start).tag)
+    parts = sections.with_references(parts, _references(snap, start, built), expansion_of(snap, start).tag)
     refuse_if_too_large(len(part.text.encode(errors="replace")) for part in parts)
     return parts
 
@@ -108,25 +107,29 @@ def warnings(snap: Snapshot, start: str, active: Sequence[str], *, is_forced: bo
             yield f"The tool {code(name)} has no entry in {catalog}, so its wording is sent unreviewed."
 
 
-def _references(snap: Snapshot, start: str, built: Built) -> list[Source]:
+def _references(snap: Snapshot, start: str, built: BuiltPrompt) -> list[Source]:
     """Without those that another extension has put in."""
     sources = [
-        Source(kind, start, start, Content(text), start, unfollowed="it is no context file")
-        for kind, text in (("system", built.custom), ("append", built.addendum))
+        Source(kind, start, start, Content(text), start, unfollowed=NO_EXPANSION)
+        for kind, text in ((SourceKind.SYSTEM, built.custom), (SourceKind.APPEND, built.addendum))
     ]
     for spelled, text in built.context_files:
         path = paths.resolve(start, spelled)
-        sources.append(Source("instructions", path, snap.entry(path).real, Content(text), paths.parent(path)))
+        sources.append(
+            Source(SourceKind.INSTRUCTIONS, path, snap.entry(path).real, Content(text), paths.parent(path))
+        )
     masked = built.masked()
     return [
         source
-        for source in expand(snap, start, sources, expansion_for(snap, start).mode)
+        for source in expand(snap, start, sources, expansion_of(snap, start).mode)
         if source.via
         and not any(f'\n<project_reference{s} path="{source.path}">\n' in masked for s in ("", "s"))
     ]
 
 
-def with_spliced_overrides(built: Built, tools: Sequence[PiTool], guidelines: Sequence[str]) -> Built:
+def with_spliced_overrides(
+    built: BuiltPrompt, tools: Sequence[PiTool], guidelines: Sequence[str]
+) -> BuiltPrompt:
     """`guidelines` are those that Pi lists without saying whose they are."""
     own, wanted = [tool.own for tool in tools], [tool.effective for tool in tools]
     built = _with_lines(built, _snippets(own), _snippets(wanted))
@@ -143,7 +146,7 @@ def _rules(tools: Sequence[ToolWording]) -> list[str]:
     return [f"- {text}" for tool in tools for each in tool.guidelines if (text := each.text.strip())]
 
 
-def _with_lines(built: Built, old: list[str], new: list[str]) -> Built:
+def _with_lines(built: BuiltPrompt, old: list[str], new: list[str]) -> BuiltPrompt:
     """The new lines stand where the first of the old ones stood. Text with none of them is left alone."""
     if old == new:
         return built

@@ -1,19 +1,18 @@
 """The tools of a start, each with its own wording and the wording that the model gets."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi.builtins import BUILTIN_TOOLS, EXTENSION_OF_TOOL, default_tools, is_enabled
+from agents_lsp.hosts.pi.builtins import (
+    tool_states,
+)
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import loaded, resources
-from agents_lsp.hosts.pi.settings import project_settings, user_settings
-from agents_lsp.hosts.pi.wording import ToolWording, Wording, placeholder, wording_of
+from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
 from agents_lsp.model.prompt import Part
-from agents_lsp.pi_tools.bundle.apply import is_subagent
 from agents_lsp.pi_tools.bundle.catalog import ToolEntry
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.pi_tools.source.model import Extension, Tool
-from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 
 
@@ -34,25 +33,13 @@ def tools_of(snap: Snapshot, start: str, bundle: Bundle | None) -> list[PiTool]:
     for extension in extensions_for(snap, start, bundle):
         # Within one extension the last registration stands, and between two the first.
         registered |= {tool.name: tool for tool in extension.tools if tool.name not in registered}
-    by_default = default_tools(
-        user_settings(snap), project_settings(snap, start), usual=wording.default_tools
+    states = tool_states(
+        snap, start, {name: tool.is_active is not False for name, tool in registered.items()}
     )
-    builtins = dict.fromkeys((*BUILTIN_TOOLS, *wording.tools))
-    for name, extension_name in EXTENSION_OF_TOOL.items():
-        if not is_enabled(snap, start, extension_name):
-            builtins.pop(name)
-    activated = [name for name, tool in registered.items() if tool.is_active is not False]
-    active = [name for name in (*by_default, *activated) if name in registered or name in builtins]
     return [
-        with_overrides(
-            _own(wording, name, registered.get(name)), name in active, registered.get(name), bundle
-        )
-        for name in dict.fromkeys((*active, *registered, *builtins))
+        with_overrides(_own(wording, name, registered.get(name)), is_active, registered.get(name), bundle)
+        for name, is_active in states.items()
     ]
-
-
-def withheld_tools(snap: Snapshot, start: str, custom_prompt: str) -> Collection[str]:
-    return config_for(snap, start).pi.subagent_exclude_tools if is_subagent(custom_prompt) else ()
 
 
 def entries_for(snap: Snapshot, start: str, bundle: Bundle | None) -> tuple[Resource, ...]:
@@ -97,10 +84,10 @@ def snippet_part(text: str, kind: str, path: str | None) -> Part | None:
 
 def _own(wording: Wording, name: str, tool: Tool | None) -> ToolWording:
     if tool is None:
-        return _builtin(wording, name)
+        return wording.tool(name)
     path = tool.place.path
     if tool.builtin:
-        unknown = _builtin(wording, tool.builtin)
+        unknown = wording.tool(tool.builtin)
     else:
         unknown = ToolWording(
             name,
@@ -115,12 +102,6 @@ def _own(wording: Wording, name: str, tool: Tool | None) -> ToolWording:
         unknown.guidelines
         if tool.guidelines is None
         else tuple(Part(each, "tool", path) for each in tool.guidelines),
-    )
-
-
-def _builtin(wording: Wording, name: str) -> ToolWording:
-    return wording.tools.get(name) or ToolWording(
-        name, placeholder(f"description of {name}").text, placeholder(f"line about {name}")
     )
 
 

@@ -42,7 +42,7 @@ class Examination(NamedTuple):
     """By bundle root and name, as two prompt folders may share their extensions."""
     unresolved_extensions: frozenset[tuple[str, str]] = frozenset()
     """By bundle root and path: those that may register tools whose names the source does not show."""
-    marked: tuple[str, ...] = ()
+    with_suppressions: tuple[str, ...] = ()
     """Those of `files` that may hold a suppression."""
 
 
@@ -66,7 +66,9 @@ def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
         examiners = {Scope.START: _examine_start, Scope.BUNDLE: _examine_bundle, Scope.MAP: _examine_map}
         found = examiners[subject.scope](snap, subject.folder)
-        return found._replace(marked=tuple([path for path in found.files if MARKER in snap.read(path).text]))
+        return found._replace(
+            with_suppressions=tuple([path for path in found.files if MARKER in snap.read(path).text])
+        )
     except Exception as error:
         return Examination(failures=(_failure(subject.folder, "reading this folder", error),))
 
@@ -110,9 +112,8 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
 
 
 def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
-    from agents_lsp.pi_tools.bundle.model import bundle_at, extensions_of
-    from agents_lsp.pi_tools.bundle.owner import owner_of
-    from agents_lsp.pi_tools.bundle.texts import text_files
+    from agents_lsp.pi_tools.bundle.apply import text_files
+    from agents_lsp.pi_tools.bundle.model import bundle_at, extensions_of, owner_of
 
     bundle = bundle_at(snap, folder)
     if bundle is None:

@@ -1,21 +1,14 @@
-"""Choosing fixes that can be made together, and the edit that suppresses a finding."""
+"""Making the safe fixes in memory, round after round, and keeping those that clear their finding."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from agents_lsp.model.edits import Edit, Fix
-from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
+from agents_lsp.model.edits import Edit
 from agents_lsp.rules.model import Finding
-from agents_lsp.syntax.lines import LineIndex, Span
-from agents_lsp.syntax.markdown import Inert, parse_markdown
-from agents_lsp.syntax.suppressions import suppression_comment
-from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.rules.report import Report, check
+from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.snapshot import Snapshot
-
-_SLASH_COMMENTS = (".jsonc", *SCRIPT_SUFFIXES)
-_NO_COMMENTS = (".json", ".toml")
-_INDENT = re.compile(r"[ \t]*")
-_CONTAINER_MARKS = re.compile(r"[ \t>]*")
 
 
 def compatible(findings: Iterable[Finding]) -> list[Finding]:
@@ -34,43 +27,52 @@ def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
     return [edit for each in compatible(findings) if each.safe_fix for edit in each.safe_fix.edits]
 
 
-def suppression_fix(snap: Snapshot, finding: Finding) -> Fix | None:
-    """None where no comment could stand."""
-    path, lines = finding.path, snap.lines(finding.path)
-    if not snap.read(path).is_legible or path.endswith(_NO_COMMENTS) or finding.rule == "unused-ignore":
-        return None
-    comment = suppression_comment(finding.rule, markdown=not path.endswith(_SLASH_COMMENTS))
-    if path.endswith(_SLASH_COMMENTS):
-        edit: Edit | None = _above(path, lines, finding.span.start, comment, _INDENT)
-    else:
-        edit = next((each for each in _in_markdown(snap, finding, comment) if _is_comment(lines, each)), None)
-    return Fix(f"Ignore this {finding.rule} finding", (edit,)) if edit else None
+class Change(NamedTuple):
+    path: str
+    before: Content
+    after: str
+    """Without the BOM, like `Content.text`."""
+    fixed: int
 
 
-def _in_markdown(snap: Snapshot, finding: Finding, comment: str) -> Iterator[Edit]:
-    """A line of its own is best, since a comment also covers the line after it."""
-    path, lines, at = finding.path, snap.lines(finding.path), finding.span.start
-    region = markdown_of(snap, path).region_at(at)
-    if region and region.kind is Inert.FRONTMATTER:
-        return
-    if region and region.kind is not Inert.CODE_SPAN:
-        yield _above(path, lines, region.span.start, comment, _CONTAINER_MARKS)
-        return
-    line = lines.span(lines.line_of(at))
-    text = lines.text[slice(*line)]
-    if not text.lstrip("> \t").startswith("|"):
-        yield _above(path, lines, at, comment, _CONTAINER_MARKS)
-    end = line.start + len(text.rstrip().removesuffix("|").rstrip())
-    yield Edit(path, Span(end, end), " " + comment)
+def repair(snap: Snapshot, covers: Callable[[str], bool]) -> list[Change]:
+    """`snap` must be tracked, and ends with the new texts as its buffers."""
+    report, originals, fixed = check(snap), dict[str, Content](), Counter[str]()
+    while True:
+        batches = [compatible(finding for finding in report.findings if covers(finding.path))]
+        before = fixed.total()
+        while batches and fixed.total() == before and (batch := batches.pop()):
+            contents = {path: snap.read(path) for path in {edit.path for edit in safe_edits(batch)}}
+            _lay_over(snap, contents, safe_edits(batch))
+            if _is_better(report, after := check(snap), batch):
+                report, originals = after, contents | originals
+                fixed.update(finding.path for finding in batch)
+            else:
+                _lay_over(snap, contents, [])
+                batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]] if batch[1:] else []
+        if fixed.total() == before:
+            return [
+                Change(path, originals[path], snap.read(path).text, fixed[path]) for path in sorted(originals)
+            ]
 
 
-def _above(path: str, lines: LineIndex, offset: int, comment: str, indent: re.Pattern[str]) -> Edit:
-    start = lines.span(lines.line_of(offset)).start
-    prefix = indent.match(lines.text, start)
-    return Edit(path, Span(start, start), f"{prefix[0] if prefix else ''}{comment}{lines.line_end}")
+def _lay_over(snap: Snapshot, contents: dict[str, Content], edits: list[Edit]) -> None:
+    pieces = {path: ["\ufeff" * content.bom] for path, content in contents.items()}
+    done = dict.fromkeys(contents, 0)
+    for path, span, text in edits:
+        pieces[path] += [contents[path].text[done[path] : span.start], text]
+        done[path] = span.end
+    for path, content in contents.items():
+        snap.set_buffer(path, "".join(pieces[path]) + content.text[done[path] :])
 
 
-def _is_comment(lines: LineIndex, edit: Edit) -> bool:
-    at = edit.span.start
-    edited = lines.text[:at] + edit.text + lines.text[at:]
-    return parse_markdown(edited).inert_at(at + edit.text.index("<!--")) is Inert.COMMENT
+def _is_better(before: Report, after: Report, batch: list[Finding]) -> bool:
+    """The fixed findings are gone and none is new. A file that loads at last may show faults of its own."""
+    revealed = set(after.files) - set(before.files)
+    left = _tally(before.findings) - _tally(batch)
+    found = _tally(finding for finding in after.findings if finding.path not in revealed)
+    return found <= left and len(after.failures) <= len(before.failures)
+
+
+def _tally(findings: Iterable[Finding]) -> Counter[tuple[str, str]]:
+    return Counter((finding.path, finding.rule) for finding in findings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from agents_lsp.model.sources import Load
+from agents_lsp.hosts.base import Load
 from agents_lsp.rules.model import Severity
 from agents_lsp.syntax.display import listed
 

@@ -1,4 +1,4 @@
-"""Findings, fixes, and the registry of rules."""
+"""Findings, and what a rule is."""
 
 from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
@@ -44,8 +44,8 @@ class Finding(NamedTuple):
     hosts: tuple[str, ...] = ()
     fixes: tuple[Fix, ...] = ()
     related: tuple[Related, ...] = ()
-    fault: Hashable = None
-    """Findings of one rule with equal faults are one. By default the place is the fault."""
+    merge_key: Hashable = None
+    """Findings of one rule in one file are merged if this is equal. By default it is the span."""
     severity: Severity | None = None
     """A rule sets this only to depart from its default. In a report it is always set."""
     rule: str = ""

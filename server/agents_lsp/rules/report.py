@@ -44,20 +44,20 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
         unresolved |= examination.unresolved_extensions
         checked.update(examination.files)
         failures += examination.failures
-        for path in examination.marked:
+        for path in examination.with_suppressions:
             raw.setdefault(path, [])
         for finding in examination.findings:
             raw.setdefault(finding.path, []).append(finding)
     findings, files = [], []
     for path in [only] if only else sorted(checked | raw.keys()):
         if path in raw:
-            findings += _settle(snap, path, raw[path], path in checked, failures)
+            findings += _finalize(snap, path, raw[path], path in checked, failures)
         if path in checked:
             files.append(path)
     return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved)
 
 
-def _settle(
+def _finalize(
     snap: Snapshot, path: str, raw: list[Finding], checked: bool, failures: list[Failure]
 ) -> list[Finding]:
     config = config_for(snap, os.path.dirname(path))
@@ -86,7 +86,7 @@ def _merge(findings: list[Finding]) -> list[Finding]:
     """One fault gives one finding, with all the hosts it concerns, however many starts lead to it."""
     merged: dict[Hashable, Finding] = {}
     for finding in findings:
-        key = (finding.rule, finding.span if finding.fault is None else finding.fault)
+        key = (finding.rule, finding.span if finding.merge_key is None else finding.merge_key)
         first = merged.setdefault(key, finding)
         if first is not finding:
             gravest = max(first, finding, key=lambda each: _RANK[each.severity])

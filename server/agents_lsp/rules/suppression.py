@@ -1,14 +1,23 @@
-"""Which `agents-lsp: ignore` comments cover a finding."""
+"""Which `agents-lsp: ignore` comments cover a finding, and the edit that adds one."""
 
-from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
+import re
+from collections.abc import Iterator
+
+from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import Finding
-from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.markdown import Inert
-from agents_lsp.syntax.suppressions import MARKER, Suppression, find_suppressions
+from agents_lsp.syntax.lines import LineIndex, Span
+from agents_lsp.syntax.markdown import Inert, parse_markdown
+from agents_lsp.syntax.suppressions import MARKER, Suppression, find_suppressions, suppression_comment
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
 from agents_lsp.workspace.snapshot import Snapshot
+
+_SLASH_COMMENTS = (".jsonc", *SCRIPT_SUFFIXES)
+_NO_COMMENTS = (".json", ".toml")
+_INDENT = re.compile(r"[ \t]*")
+_CONTAINER_MARKS = re.compile(r"[ \t>]*")
 
 
 @query
@@ -50,11 +59,53 @@ def _last_covered(snap: Snapshot, path: str, comment: Span) -> int:
 def _comments(snap: Snapshot, path: str) -> list[Span]:
     """Real comments only: an example in a code block or a string suppresses nothing."""
     if path.endswith(".jsonc"):
-        from agents_lsp.pi_tools.bundle.reader import jsonc_of
+        from agents_lsp.syntax import jsonc
 
-        return list(jsonc_of(snap, path).comments)
-    if path.endswith(SCRIPT_SUFFIXES):
-        from agents_lsp.pi_tools.source.modules import module_at
+        return list(jsonc.parse(snap.read(path).text).comments)
+    if path.endswith(paths.SCRIPT_SUFFIXES):
+        from agents_lsp.syntax.typescript import Script
 
-        return module_at(snap, path).script.comments_with(MARKER)
+        return Script(snap.read(path).text, jsx=path.endswith("x")).comments_with(MARKER)
     return [region.span for region in markdown_of(snap, path).regions if region.kind is Inert.COMMENT]
+
+
+def suppression_fix(snap: Snapshot, finding: Finding) -> Fix | None:
+    """None where no comment could stand."""
+    path, lines = finding.path, snap.lines(finding.path)
+    if not snap.read(path).is_legible or path.endswith(_NO_COMMENTS) or finding.rule == "unused-ignore":
+        return None
+    comment = suppression_comment(finding.rule, markdown=not path.endswith(_SLASH_COMMENTS))
+    if path.endswith(_SLASH_COMMENTS):
+        edit: Edit | None = _above(path, lines, finding.span.start, comment, _INDENT)
+    else:
+        edit = next((each for each in _in_markdown(snap, finding, comment) if _is_comment(lines, each)), None)
+    return Fix(f"Ignore this {finding.rule} finding", (edit,)) if edit else None
+
+
+def _in_markdown(snap: Snapshot, finding: Finding, comment: str) -> Iterator[Edit]:
+    """A line of its own is best, since a comment also covers the line after it."""
+    path, lines, at = finding.path, snap.lines(finding.path), finding.span.start
+    region = markdown_of(snap, path).region_at(at)
+    if region and region.kind is Inert.FRONTMATTER:
+        return
+    if region and region.kind is not Inert.CODE_SPAN:
+        yield _above(path, lines, region.span.start, comment, _CONTAINER_MARKS)
+        return
+    line = lines.span(lines.line_of(at))
+    text = lines.text[slice(*line)]
+    if not text.lstrip("> \t").startswith("|"):
+        yield _above(path, lines, at, comment, _CONTAINER_MARKS)
+    end = line.start + len(text.rstrip().removesuffix("|").rstrip())
+    yield Edit(path, Span(end, end), " " + comment)
+
+
+def _above(path: str, lines: LineIndex, offset: int, comment: str, indent: re.Pattern[str]) -> Edit:
+    start = lines.span(lines.line_of(offset)).start
+    prefix = indent.match(lines.text, start)
+    return Edit(path, Span(start, start), f"{prefix[0] if prefix else ''}{comment}{lines.line_end}")
+
+
+def _is_comment(lines: LineIndex, edit: Edit) -> bool:
+    at = edit.span.start
+    edited = lines.text[:at] + edit.text + lines.text[at:]
+    return parse_markdown(edited).inert_at(at + edit.text.index("<!--")) is Inert.COMMENT

@@ -9,16 +9,19 @@ from typing import NamedTuple
 _SPECIAL = re.compile(r"[*?\[\\]")
 _ESCAPE = re.compile(r"\\(.)")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_LOOSE_BRACES = re.compile(r"\{([^{}]++)\}")
 _MOST_ALTERNATIVES = 256
 
 
-def expand_braces(pattern: str) -> list[str]:
+def expand_braces(pattern: str, *, loose: bool = False) -> list[str]:
+    """With `loose`, each choice is trimmed, and braces may hold a single one."""
     done, pending = list[str](), [pattern]
     while pending and len(done) < _MOST_ALTERNATIVES:
         current = pending.pop()
-        if match := _BRACES.search(current):
+        if match := (_LOOSE_BRACES if loose else _BRACES).search(current):
             head, tail = current[: match.start()], current[match.end() :]
-            pending += [head + choice + tail for choice in reversed(match[1].split(","))]
+            choices = [choice.strip() if loose else choice for choice in match[1].split(",")]
+            pending += [head + choice + tail for choice in reversed(choices)]
         else:
             done.append(current)
     return done

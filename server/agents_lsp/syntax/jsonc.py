@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from agents_lsp.syntax.display import code
@@ -80,6 +81,18 @@ def parse(text: str) -> Document:
         # A bracket is missing, and only the layout can tell where.
         return _Parser(text, trust_indents=True).document()
     return document
+
+
+def plain(node: Node) -> object:
+    """The node as dicts, lists and scalars."""
+    if node.kind == "object":
+        return {member.key: plain(member.value) for member in node.members}
+    return [*map(plain, node.items)] if node.kind == "list" else node.value
+
+
+def has_trailing_comma(text: str) -> bool:
+    tokens = (token[0] for token in TOKEN.finditer(text) if token.lastgroup not in _BETWEEN_TOKENS)
+    return any(first == "," and second in ("}", "]") for first, second in pairwise(tokens))
 
 
 class _Parser:

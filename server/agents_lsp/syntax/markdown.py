@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from agents_lsp.syntax.frontmatter import COMMON
 from agents_lsp.syntax.lines import Span, code_point_offsets
 
 _START = attrgetter("span.start")
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
-_FRONTMATTER = re.compile(r"---[ \t]*\r?\n(?:(?!\s*\n).*?\n)??(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _LONE_CR = re.compile(r"\r(?!\n)")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _AFTER_FENCE = re.compile(r"(?<=```|~~~)[ \t]++(?![^\r\n])")
@@ -53,18 +53,13 @@ class Markdown(NamedTuple):
         return region.kind if region else None
 
 
-def frontmatter_end(text: str) -> int:
-    match = _FRONTMATTER.match(text)
-    return match.end() if match else 0
-
-
 def parse_markdown(text: str) -> Markdown:
     # The parser misses fences after a lone CR and rejects lone surrogates. Both swaps keep offsets.
     text = _LONE_CR.sub("\n", text) if "\r" in text else text
     if "\t" in text:
         # The parser alone lets no tab follow a closing fence.
         text = _AFTER_FENCE.sub(lambda blanks: " " * len(blanks[0]), text)
-    skipped = frontmatter_end(text)
+    skipped = COMMON.body_start(text)
     data = text[skipped:].encode("utf-8", "replace")
     marks = _marks(data.decode())
     if len(data) != len(text) - skipped:

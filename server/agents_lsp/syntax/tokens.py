@@ -12,3 +12,8 @@ def estimate_tokens(text: str) -> int:
 
 def tokens_in_units(units: int) -> int:
     return -(-units // UNITS_PER_TOKEN)
+
+
+def fewest_tokens(byte_count: int) -> int:
+    """The lower bound for a text of which only the size is known: a unit takes three bytes at most."""
+    return -(-byte_count // (3 * UNITS_PER_TOKEN))

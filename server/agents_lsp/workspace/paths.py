@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 MARKDOWN_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown")
+SCRIPT_SUFFIXES = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
 
 
 def child(folder: str, name: str) -> str:
@@ -58,3 +59,9 @@ def relative(path: str, folder: str) -> str:
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(MARKDOWN_SUFFIXES)
+
+
+def named_git_folder(checkout: str, pointer: str) -> str | None:
+    """In a worktree or a submodule `.git` is a file, and its text, `pointer`, names the git folder."""
+    before, label, name = pointer.strip().partition("gitdir:")
+    return resolve(checkout, name.strip()) if label and not before else None

@@ -212,10 +212,8 @@ def _is_utf8(path: str) -> bool:
 
 
 def _git_folder(root: str) -> list[str]:
-    """In a worktree or a submodule, `.git` is a file that names the folder."""
     path = paths.child(root, ".git")
     if os.path.isfile(path):
         with suppress(OSError, ValueError):
-            named = os.fsdecode(Disk().read(path)).strip().removeprefix("gitdir:").strip()
-            path = os.path.realpath(paths.resolve(root, named))
+            path = os.path.realpath(paths.named_git_folder(root, os.fsdecode(Disk().read(path))) or path)
     return [path] if os.path.isdir(path) else []

@@ -1,52 +1,62 @@
-"""The frontmatter that Claude Code strips, and the `paths:` in it that put a rule off."""
+"""The frontmatter that Claude Code strips, and the `paths:` in it that limit a rule to some files."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agents_lsp.syntax.globs import expand_braces
+from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
+from agents_lsp.syntax.globs import PatternList, expand_braces
 
-_OPENING = re.compile(r"---[^\S\n]*+\n")
-_CLOSING = re.compile(r"---\s*")
+# Any three dashes close it, even in the middle of a line.
+_DIALECT = Dialect(re.compile(r"---[^\S\n]*+\n"), re.compile(r"---\s*"))
+body_start = _DIALECT.body_start
+
 _PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(?![\"'])(.*)", re.M)
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_NEGATED_CLASS = re.compile(r"\[([!^])([^\[\]]*+)\]")
 _LEADING_TABS = re.compile(r"^\t+", re.M)
-# The YAML parser would overflow its stack on blocks nested without end.
-_DEEPLY_NESTED = re.compile(r"^(?:[ \t]|[-?:][ \t]){256}", re.M)
-_PATTERN = re.compile(r"(?:\{[^{}]*+\}|[^,])++")
-
-
-def body_start(text: str) -> int:
-    """Any three dashes close the frontmatter, even in the middle of a line."""
-    opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
-    return closing.end() if closing else 0
 
 
 def path_patterns(text: str) -> list[str]:
     """Empty if the rule holds for all files, and so loads at launch."""
-    source = text[: body_start(text)].rstrip()[3:-3]
-    if "paths" not in source or _DEEPLY_NESTED.search(source):
+    source = _DIALECT.split(text)[0]
+    if "paths" not in source:
         return []
     value = _fields(source.replace("\r\n", "\n")).get("paths")
     items = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
-    patterns = [pattern for item in items for each in _PATTERN.findall(item) if (pattern := each.strip())]
-    stems = {each.removesuffix("/**") for pattern in patterns for each in expand_braces(pattern)}
-    return [] if stems <= {"", "**"} else patterns
+    patterns = [pattern for item in items for each in _split_at_commas(item) if (pattern := each.strip())]
+    return [] if set(_stems(patterns)) <= {"", "**"} else patterns
+
+
+def in_scope(patterns: Iterable[str], path: list[str]) -> bool:
+    """The patterns work like the lines of a `.gitignore`, but with braces and without regard to case."""
+    # No class is negated, and `x/**/` takes the files directly in `x` too.
+    stems = (_NEGATED_CLASS.sub(r"[\2\1]", stem.lower()) for stem in _stems(patterns))
+    lines = PatternList(stem[:-1] if stem.endswith("/**/") else stem for stem in stems)
+    return lines.covers([name.lower() for name in path])
+
+
+def _split_at_commas(text: str) -> Iterator[str]:
+    depth = start = 0
+    for mark in re.finditer("[{},]", text):
+        depth = max(0, depth + (mark[0] == "{") - (mark[0] == "}"))
+        if mark[0] == "," and not depth:
+            yield text[start : mark.start()]
+            start = mark.end()
+    yield text[start:]
+
+
+def _stems(patterns: Iterable[str]) -> list[str]:
+    return [each.removesuffix("/**") for pattern in patterns for each in expand_braces(pattern, loose=True)]
 
 
 def _fields(source: str) -> dict[Any, Any]:
     """Broken YAML gets a second try, with its one-line values quoted and its tabs as spaces."""
-    import yaml_rs
-
-    policy = yaml_rs.DuplicateKeyPolicy.LastWins
-    mended = _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _PLAIN_VALUE.sub(_quoted, source))
-    for attempt in (source, mended):
-        try:
-            fields = yaml_rs.loads(attempt + "\n", parse_datetime=False, duplicate_key_policy=policy)
-        except (ValueError, TypeError, RecursionError):
-            continue
-        return fields if isinstance(fields, dict) else {}
-    return {}
+    fields = parse_fields(source, allow_repeats=True)
+    if isinstance(fields, InvalidYaml):
+        mended = _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _PLAIN_VALUE.sub(_quoted, source))
+        fields = parse_fields(mended, allow_repeats=True)
+    return fields if isinstance(fields, dict) else {}
 
 
 def _quoted(line: re.Match[str]) -> str:

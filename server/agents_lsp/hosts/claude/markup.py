@@ -1,6 +1,7 @@
-"""Markdown as Claude Code sees it: the runs of text that it scans for refs."""
+"""Markdown as Claude Code sees it: the text that it scans for refs, and the comments that it strips."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyromark
@@ -24,6 +25,8 @@ ITEM_TEXT = "ItemText"
 TOP_HTML = "TopHtml"
 """An HTML block that lies in no list or quote."""
 _OPAQUE = frozenset({"Image", "CodeBlock", "HtmlBlock", TOP_HTML})
+_LINE_ENDS = re.compile(r"(?:\r\n?|\n)*")
+_COMMENT_START = re.compile(r"\s*<!--")
 
 
 class Piece(NamedTuple):
@@ -179,3 +182,46 @@ class _Walk:
 
 def _name(node: Any) -> str:
     return node if isinstance(node, str) else str(next(iter(node)))
+
+
+def around_comments(text: str, html: Span) -> list[Span] | None:
+    """What is left of HTML without its comments. None unless it starts with a whole one."""
+    start, end = html
+    if not _COMMENT_START.match(text, start, end) or text.find("-->", start, end) < 0:
+        return None
+    left = []
+    while (opening := text.find("<!--", start, end)) >= 0:
+        if (closing := text.find("-->", opening + 4, end)) < 0:
+            break
+        left.append(Span(start, opening))
+        start = closing + 3
+    return [*left, Span(start, end)]
+
+
+def text_as_sent(text: str) -> str:
+    return stripped(text).strip().strip("\ufeff")
+
+
+def stripped(text: str) -> str:
+    """Without the frontmatter, and without the comments that are blocks of their own."""
+    body = text[body_start(text) :]
+    if "<!--" in body and (kept := "".join(_kept(text))) != body:
+        body = kept.replace("\r\n", "\n").replace("\r", "\n")
+    return body
+
+
+def _kept(text: str) -> Iterator[str]:
+    at = body_start(text)
+    for kind, (start, end) in pieces(text):
+        if kind != TOP_HTML:
+            continue
+        start = at + len(text[at:start].rstrip(" "))
+        yield text[at:start]
+        at = start
+        blank_lines = _LINE_ENDS.match(text, end)
+        end = blank_lines.end() if blank_lines else end
+        if left := around_comments(text, Span(start, end)):
+            rest = "".join(text[slice(*span)] for span in left)
+            yield rest if rest.strip() else ""
+            at = end
+    yield text[at:]

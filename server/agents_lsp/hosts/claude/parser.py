@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from agents_lsp.hosts.claude.comments import around_comments
 from agents_lsp.hosts.claude.frontmatter import body_start
-from agents_lsp.hosts.claude.markup import ITEM_TEXT, RUN, TOP_HTML, pieces
+from agents_lsp.hosts.claude.markup import ITEM_TEXT, RUN, TOP_HTML, around_comments, pieces
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 

@@ -1,4 +1,4 @@
-"""The settings that change which instruction files Claude Code loads."""
+"""Where Claude Code looks for instruction files, and the settings that change which it loads."""
 
 import os
 import re
@@ -6,15 +6,33 @@ import sys
 from enum import Enum
 from typing import NamedTuple
 
+from agents_lsp.hosts.search import GIT_MARKERS, main_checkout, project_top
+from agents_lsp.hosts.settings import Syntax, read_settings
+from agents_lsp.model.sources import Location, Search, SourceKind
 from agents_lsp.syntax.globs import expand_braces, matches_path
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
-from agents_lsp.workspace.storage import Kind
-from agents_lsp.workspace.tree import json_object
 
 PROJECT_FOLDER = ".claude"
 HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
+
+SHARED = Location(
+    SourceKind.INSTRUCTIONS,
+    ("CLAUDE.md", ".claude/CLAUDE.md"),
+    Search.ANCESTORS,
+    ("CLAUDE.md",),
+    on_read=True,
+)
+RULES = Location(
+    SourceKind.RULE, (".claude/rules/**/*.md",), Search.ANCESTORS, ("rules/**/*.md",), on_read=True
+)
+LOCAL = Location(SourceKind.INSTRUCTIONS, ("CLAUDE.local.md",), Search.ANCESTORS, on_read=True)
+FALLBACK = Location(
+    SourceKind.INSTRUCTIONS, ("AGENTS.md", ".claude/AGENTS.md"), Search.ANCESTORS, on_read=True
+)
+LOCATIONS = (SHARED, RULES, LOCAL, FALLBACK)
+
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": r"C:\Program Files\ClaudeCode",
@@ -55,9 +73,8 @@ def home_folder(snap: Snapshot) -> str:
 @compared_query
 def mode(snap: Snapshot) -> Mode:
     """A project's settings have no say in this."""
-    value: object = json_object(snap, _user_settings(snap)) if snap.reach is Reach.MACHINE else None
-    for key in _MODE_KEYS:
-        value = value.get(key) if isinstance(value, dict) else None
+    sees_home = snap.reach is Reach.MACHINE
+    value = read_settings(snap, _user_settings(snap), Syntax.JSON).get(*_MODE_KEYS) if sees_home else None
     return next((each for each in Mode if each.value == value), Mode.FALLBACK)
 
 
@@ -68,7 +85,7 @@ def excludes(snap: Snapshot, start: str) -> tuple[Exclude, ...]:
     for folder, name in (
         (start, "settings.json"),
         (start, "settings.local.json"),
-        (_repository(snap, start), "settings.local.json"),
+        (project_top(snap, start, GIT_MARKERS), "settings.local.json"),
     ):
         if PROJECT_FOLDER in snap.names(folder):
             files.append(os.path.join(folder, PROJECT_FOLDER, name))
@@ -79,21 +96,10 @@ def approves_external_imports(snap: Snapshot, start: str) -> bool:
     if snap.reach is not Reach.MACHINE:
         return False
     folder = home_folder(snap) if snap.inputs.environ.get(HOME_VARIABLE) else snap.inputs.home
-    project = (main_checkout(snap, start) or _repository(snap, start)).replace(os.sep, "/")
+    checkout = project_top(snap, start, GIT_MARKERS)
+    project = (main_checkout(snap, checkout) or checkout).replace(os.sep, "/")
     keys = ("projects", project, "hasClaudeMdExternalIncludesApproved")
     return snap.is_switched_on(paths.child(folder, ".claude.json"), keys)
-
-
-def main_checkout(snap: Snapshot, start: str) -> str | None:
-    """If the start lies in a git worktree."""
-    if snap.reach is not Reach.MACHINE:
-        return None
-    worktree = _repository(snap, start)
-    pointer = snap.read(paths.child(worktree, ".git")).text.strip().removeprefix("gitdir: ")
-    main, found, _ = paths.resolve(worktree, pointer).rpartition(
-        os.sep + os.path.join(".git", "worktrees", "")
-    )
-    return main if found and pointer else None
 
 
 def _as_braces(group: re.Match[str]) -> str:
@@ -104,18 +110,9 @@ def _user_settings(snap: Snapshot) -> str:
     return paths.child(home_folder(snap), "settings.json")
 
 
-def _repository(snap: Snapshot, start: str) -> str:
-    if snap.reach is not Reach.MACHINE:
-        return snap.root if ".git" in snap.names(snap.root) else start
-    folders = paths.ancestors(start)
-    return next(
-        (each for each in folders if snap.entry(paths.child(each, ".git")).kind is not Kind.MISSING), start
-    )
-
-
 @compared_query
 def _excludes_in(snap: Snapshot, path: str) -> tuple[Exclude, ...]:
-    patterns = json_object(snap, path).get("claudeMdExcludes")
+    patterns = read_settings(snap, path, Syntax.JSON).get("claudeMdExcludes")
     return tuple(
         Exclude(
             pattern, path, tuple(each.split("/") for each in expand_braces(_GROUP.sub(_as_braces, pattern)))

@@ -1,17 +1,19 @@
 """The tools and extensions that come with Pi, and the MCP servers that one of them starts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from agents_lsp.hosts.pi.resources.patterns import fits, is_override, passes
 from agents_lsp.hosts.pi.settings import (
-    PROJECT_FOLDER,
     agent_folder,
-    is_trusted,
+    own_folders,
     project_settings,
     user_settings,
 )
+from agents_lsp.hosts.pi.wording import wording_of
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
@@ -28,6 +30,7 @@ BUILTIN_TOOLS = (
     "tool_search",
 )
 _ACTIVE_BY_DEFAULT = BUILTIN_TOOLS[:4]
+_ACTIVE_AGENT = re.compile(r"""<active_agent\s+name=(?:"[^"]*"|'[^']*')\s*/?>""")
 EXTENSION_OF_TOOL = {"codemode": "codemode", "tool_search": "tool-search"}
 
 
@@ -60,6 +63,30 @@ def default_tools(*settings: Mapping[str, Any], usual: Sequence[str] = _ACTIVE_B
     return tuple(dict.fromkeys(active))
 
 
+def is_subagent(custom_prompt: str) -> bool:
+    """Only the custom prompt can say so. In a context file the tag means nothing."""
+    return _ACTIVE_AGENT.search(custom_prompt) is not None
+
+
+def withheld_tools(snap: Snapshot, start: str, custom_prompt: str) -> Collection[str]:
+    return config_for(snap, start).pi.subagent_exclude_tools if is_subagent(custom_prompt) else ()
+
+
+def tool_states(snap: Snapshot, start: str, registered: Mapping[str, bool]) -> dict[str, bool]:
+    """Whether each tool is active, in Pi's order. `registered` says the same of the extensions' tools."""
+    wording = wording_of(snap)
+    by_default = default_tools(
+        user_settings(snap), project_settings(snap, start), usual=wording.default_tools
+    )
+    builtins = dict.fromkeys((*BUILTIN_TOOLS, *wording.tools))
+    for name, extension_name in EXTENSION_OF_TOOL.items():
+        if not is_enabled(snap, start, extension_name):
+            builtins.pop(name)
+    activated = [name for name, is_active in registered.items() if is_active]
+    active = [name for name in (*by_default, *activated) if name in registered or name in builtins]
+    return {name: name in active for name in (*active, *registered, *builtins)}
+
+
 def is_enabled(snap: Snapshot, start: str, name: str) -> bool:
     """The project's last word on it stands, and else the user's patterns decide."""
     path, base = f"builtin:{name}", agent_folder(snap)
@@ -76,9 +103,8 @@ def is_enabled(snap: Snapshot, start: str, name: str) -> bool:
 
 def mcp_servers(snap: Snapshot, start: str) -> list[str]:
     """The names of those that Pi connects to."""
-    folders = [agent_folder(snap), *([paths.child(start, PROJECT_FOLDER)] if is_trusted(snap, start) else [])]
     enabled: dict[str, bool] = {}
-    for folder in folders:
+    for folder in own_folders(snap, start):
         servers = json_object(snap, paths.child(folder, "mcp.json")).get("mcpServers")
         for name, server in servers.items() if isinstance(servers, dict) else ():
             if isinstance(server, dict) and ("command" in server or "url" in server):

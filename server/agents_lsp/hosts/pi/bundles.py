@@ -1,21 +1,19 @@
 """Which folders hold a bundle's prompt or a project map. Reading them is left to `pi_tools`."""
 
 import os
-from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, is_trusted
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import json_object, tree
 
-if TYPE_CHECKING:
-    from agents_lsp.pi_tools.bundle.model import Bundle
-
 TOOLS_FILE = "tools.jsonc"
 ROUTING_FILE = "routing.jsonc"
 SECTIONS_FILE = "sections.jsonc"
+CONFIG_FILES = (TOOLS_FILE, ROUTING_FILE, SECTIONS_FILE)
 _USUAL_PLACE = os.sep + os.path.join("config", "prompt")
 _MOST_FOLDERS = 5000
 PAIR_NAMES = (".pi-map.index.md", ".pi-map.md")
@@ -57,24 +55,6 @@ def is_package(snap: Snapshot, folder: str) -> bool:
 
 def _is_shared(snap: Snapshot, path: str) -> bool:
     return snap.entry(path).kind is not Kind.IGNORED
-
-
-def bundle_for(snap: Snapshot, start: str) -> "Bundle | None":
-    """The bundle around `start`, as if it were installed; else the last installed one."""
-    folder = _enclosing(snap, start)
-    if folder and not is_trusted(snap, start):
-        folder = None
-    if folder is None and snap.reach is not Reach.SHARED:
-        from agents_lsp.hosts.pi.resources.resolve import package_folders
-
-        folder = next(
-            filter(None, (_prompt_folder(snap, each) for each in package_folders(snap, start)[::-1])), None
-        )
-    if folder is None:
-        return None
-    from agents_lsp.pi_tools.bundle.model import bundle_at
-
-    return bundle_at(snap, folder)
 
 
 @compared_query
@@ -125,3 +105,25 @@ def map_folders(snap: Snapshot) -> tuple[str, ...]:
     return tuple(
         folder for folder in tree(snap).folders if index in (names := snap.names(folder)) or chart in names
     )
+
+
+def prompt_folder_for(snap: Snapshot, start: str) -> str | None:
+    """That of the bundle around `start`, as if it were installed; else that of the last installed one."""
+    folder = _enclosing(snap, start)
+    if folder and is_trusted(snap, start):
+        return folder
+    if snap.reach is Reach.SHARED:
+        return None
+    from agents_lsp.hosts.pi.resources.resolve import package_folders
+
+    return next(
+        filter(None, (_prompt_folder(snap, each) for each in package_folders(snap, start)[::-1])), None
+    )
+
+
+def map_mode(snap: Snapshot, start: str) -> str:
+    return config_for(snap, start).map.mode or ("strong" if has_root_pair(snap, start) else "off")
+
+
+def has_root_pair(snap: Snapshot, start: str) -> bool:
+    return all(map(snap.is_file, pair_in(start)))

@@ -2,18 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi.bundles import bundle_for
 from agents_lsp.hosts.pi.settings import agent_folder, is_trusted, project_settings
-from agents_lsp.model.sources import Import, Skip, Source, Why
+from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import FOLDER_REF_FILES, MIB, PROMPT_BYTES
-from agents_lsp.workspace.memo import compared_query, query
+from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
 
@@ -26,6 +25,8 @@ _EXPANDERS = re.compile(r"pi-file-reference|agents-lsp|editors[/\\]pi[/\\]?\Z")
 _TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
 _REFER_TO_LESS = "Refer to the files that matter"
 _UNTRUSTED = "it lies outside the project, which is not trusted"
+_PLAIN_PI = Reason(Why.NOT_EXPANDED, "plain Pi leaves refs as text")
+_ONE_HOP = Reason(Why.TOO_DEEP, "it does not expand refs inside a file that a ref brought in")
 _ASSUMED = (
     "Plain Pi leaves refs as text; an extension that expands them is assumed. "
     "Set `pi.refs` in .agents-lsp.toml to say which holds."
@@ -41,16 +42,12 @@ class Expansion(NamedTuple):
         return "project_references" if self.mode == "markdown" else "project_reference"
 
 
-@compared_query
-def expansion_for(snap: Snapshot, start: str) -> Expansion:
+def expansion_for(snap: Snapshot, start: str, *, has_owner: bool) -> Expansion:
     if mode := config_for(snap, start).pi.refs:
         return Expansion(mode)
-    if bundle := bundle_for(snap, start):
-        from agents_lsp.pi_tools.bundle.owner import owner_of
-
-        # Only the owner may rewrite the prompt.
-        if owner_of(snap, bundle):
-            return Expansion("off")
+    if has_owner:
+        # Only the extension that owns a bundle's prompt may rewrite it.
+        return Expansion("off")
     settings = project_settings(snap, start)
     for key in ("packages", "extensions"):
         for item in settings[key] if isinstance(settings.get(key), list) else ():
@@ -65,7 +62,7 @@ def expansion_for(snap: Snapshot, start: str) -> Expansion:
     return Expansion("all", _ASSUMED)
 
 
-def expand(snap: Snapshot, start: str, sources: list[Source], mode: str) -> list[Source]:
+def expand(snap: Snapshot, start: str, sources: Iterable[Source], mode: str) -> list[Source]:
     """The same sources with their imports, and then the files that those bring in."""
     scanned, references = [], []
     first_by_spelling: dict[str, Import] = {}
@@ -74,13 +71,13 @@ def expand(snap: Snapshot, start: str, sources: list[Source], mode: str) -> list
         if cut_by is None and CONTEXT_END in source.content.text:
             cut_by = source.path
         if source.unfollowed or mode == "off":
-            scanned.append(source._replace(unfollowed=source.unfollowed or "plain Pi leaves refs as text"))
+            scanned.append(source._replace(unfollowed=source.unfollowed or _PLAIN_PI))
             continue
-        imports, fence = {}, _fence(snap, start, source.path)
+        imports, boundary = {}, _boundary(snap, start, source.path)
         for found in _imports_in(snap, source, mode):
-            if fence and found.files and not paths.is_within(snap.entry(found.target).real, fence):
+            if boundary and found.files and not paths.is_within(snap.entry(found.target).real, boundary):
                 found = Import(
-                    *found[:4], skip=Skip(found.target, Why.REFUSED, _UNTRUSTED, "Trust the project")
+                    *found[:4], skip=Skip(found.target, Why.UNTRUSTED, _UNTRUSTED, "Trust the project")
                 )
             earlier = first_by_spelling.setdefault(found.spelling, found)
             if cut_by:
@@ -128,7 +125,7 @@ def why_not_taken(text: str, ref: Span) -> str:
     return "it takes only names that hold a `.` or a `/`"
 
 
-def _fence(snap: Snapshot, start: str, holder: str) -> str | None:
+def _boundary(snap: Snapshot, start: str, holder: str) -> str | None:
     """The folder that the refs of this file may not leave, if the project is not trusted."""
     folder = paths.parent(holder)
     if is_trusted(snap, start) or folder == agent_folder(snap):
@@ -150,15 +147,16 @@ def _imports_of(snap: Snapshot, path: str, mode: str) -> tuple[Import, ...]:
 
 
 def _references(snap: Snapshot, found: Import) -> Iterator[Source]:
-    unfollowed = "it does not expand refs inside a file that a ref brought in"
     for path in found.files:
         real = snap.entry(path).real
-        yield Source("reference", path, real, snap.read(path), paths.parent(real), found, {}, unfollowed)
+        yield Source(
+            SourceKind.REFERENCE, path, real, snap.read(path), paths.parent(real), found, {}, _ONE_HOP
+        )
 
 
 def _cut_off(snap: Snapshot, found: Import, cut_by: str) -> Import:
     reason = f"{code(snap.label(cut_by))} holds {code(CONTEXT_END)}, which ends the search for refs"
-    skip = Skip(found.target, Why.REFUSED, reason, "Remove or escape that tag", cut_by)
+    skip = Skip(found.target, Why.NOT_RECOGNIZED, reason, "Remove or escape that tag", cut_by)
     return Import(*found[:4], skip=skip)
 
 
@@ -211,17 +209,17 @@ def _resolve_folder(snap: Snapshot, folder: str, mode: str) -> _Resolved:
         return tuple(files), None, tuple(left_out)
     wanted = "Markdown file" if mode == "markdown" else "regular file"
     reason = f"the folder has no {wanted} directly in it" if names else "the folder is empty"
-    return (), Skip(folder, Why.REFUSED, reason, "Refer to the files themselves"), tuple(left_out)
+    return (), Skip(folder, Why.EMPTY, reason, "Refer to the files themselves"), tuple(left_out)
 
 
 def _member_refusal(snap: Snapshot, path: str, kind: Kind, mode: str) -> Skip | None:
     name = os.path.basename(path)
     if kind is Kind.FOLDER:
-        return Skip(path, Why.REFUSED, "a folder ref goes one level deep")
+        return Skip(path, Why.FOLDER, "a folder ref goes one level deep")
     if kind is not Kind.FILE:
-        return Skip(path, Why.REFUSED, f"it is {kind.value}, which a folder ref leaves out")
+        return Skip(path, Why.FILE_TYPE, f"it is {kind.value}, which a folder ref leaves out")
     if mode == "markdown" and (name.startswith(".") or not name.endswith((".md", ".mdc"))):
-        return Skip(path, Why.REFUSED, "a folder ref gives only .md and .mdc files, and no dot files")
+        return Skip(path, Why.FILE_TYPE, "a folder ref gives only .md and .mdc files, and no dot files")
     if snap.reach is Reach.SHARED and snap.entry(path).kind is Kind.IGNORED:
         return Skip(path, Why.UNSEEN, "it is git-ignored")
     return _markdown_refusal(snap, path, name) if mode == "markdown" else None
@@ -231,9 +229,9 @@ def _markdown_refusal(snap: Snapshot, path: str, name: str) -> Skip | None:
     if os.path.splitext(name)[1] not in ("", ".md", ".mdc"):
         reason = 'with `pi.refs = "markdown"` it loads only .md and .mdc files'
         return Skip(
-            path, Why.REFUSED, reason, "Move the text to a Markdown file, or tell the model to read it"
+            path, Why.FILE_TYPE, reason, "Move the text to a Markdown file, or tell the model to read it"
         )
     if snap.is_file(path) and snap.read(path).size > MARKDOWN_MODE_BYTES:
         reason = f'with `pi.refs = "markdown"` it skips files over {MARKDOWN_MODE_BYTES:,} bytes'
-        return Skip(path, Why.REFUSED, reason, "Split the file")
+        return Skip(path, Why.TOO_LARGE, reason, "Split the file")
     return None

@@ -1,20 +1,25 @@
-"""Pi behind the interface that all hosts share."""
+"""Pi behind the interface that all hosts share.
+
+This is the one module of `hosts/` that imports `pi_tools/`, and only where a start has a bundle, an extension
+or a project map. What only a prompt needs is imported late too, as `check` seldom renders one.
+"""
 
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.pi import expansion, tags
-from agents_lsp.hosts.pi.bundles import bundle_for
-from agents_lsp.hosts.pi.context import CONTEXT_NAMES, PROMPT_FILES, context_files, prompt_files
+from agents_lsp.hosts.base import Host, Load
+from agents_lsp.hosts.pi import bundles, expansion, tags
+from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
-from agents_lsp.model.sources import Host, Import, Load, SectionTag, Skip, Source
+from agents_lsp.model.prompt import Message, Prompt, RenderOptions
+from agents_lsp.model.sources import Found, Import, SectionTag, Skip, Source, SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 if TYPE_CHECKING:
-    from agents_lsp.model.prompt import Message, Prompt, RenderOptions
+    from agents_lsp.hosts.pi.render import Addons
 
 _WORDING_TOKENS = 500
 
@@ -22,7 +27,9 @@ _WORDING_TOKENS = 500
 class Pi(Host):
     id = "pi"
     title = "Pi"
-    marker_names = frozenset({*CONTEXT_NAMES, PROJECT_FOLDER, "package.json"})
+    folder_name = PROJECT_FOLDER
+    traces = (PROJECT_FOLDER, "package.json")
+    locations = (CONTEXT, *PROMPT_FILES)
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
         names, manifest = snap.names(folder), paths.child(folder, "package.json")
@@ -34,40 +41,34 @@ class Pi(Host):
             and "pi" in json_object(snap, manifest)
         )
 
-    def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
-        names = snap.names(folder)
-        files = [paths.child(folder, name) for name in CONTEXT_NAMES if name in names]
-        if PROJECT_FOLDER in names:
-            project = paths.child(folder, PROJECT_FOLDER)
-            files += [
-                paths.child(project, name) for name in PROMPT_FILES.values() if name in snap.names(project)
-            ]
-        return files
-
     def home_folder(self, snap: Snapshot) -> str:
         return agent_folder(snap)
 
-    def load(self, snap: Snapshot, start: str) -> Load:
-        return _load(snap, start)
+    def find(self, snap: Snapshot, start: str) -> Load:
+        found = prompt_files(snap, start).then(context_files(snap, start))
+        mode, assumption = _expansion(snap, start)
+        sources = expansion.expand(snap, start, found.sources, mode)
+        return Load(snap, self, start, tuple(sources), found.skipped, assumption)
 
-    def render(self, snap: Snapshot, start: str, options: "RenderOptions") -> "Prompt":
+    def find_invocable(self, snap: Snapshot, start: str) -> Found:
+        from agents_lsp.hosts.pi.skills import find_skills
+
+        return find_skills(snap, start)
+
+    def render(self, load: Load, options: RenderOptions) -> Prompt:
         from agents_lsp.hosts.pi.render import render
-        from agents_lsp.live.model import Capture
 
-        static = render(snap, self.load(snap, start), options)
-        if not isinstance(snap.inputs.live, Capture):
-            return static
-        from agents_lsp.live.render import live_prompt
+        return render(load, options, _addons(load.snap, load.start), _expansion(load.snap, load.start).tag)
 
-        return live_prompt(snap, start, static, snap.inputs.live)
-
-    def messages(self, snap: Snapshot, start: str, window: int | None) -> tuple[list["Message"], list[Skip]]:
+    def messages(self, load: Load, window: int | None) -> tuple[list[Message], list[Skip]]:
+        if bundles.map_mode(load.snap, load.start) == "off":
+            return [], []
         from agents_lsp.pi_tools.maps.message import project_map
 
-        return project_map(snap, start, window)
+        return project_map(load.snap, load.start, window)
 
     def builtin_prompt_tokens(self, load: Load) -> int:
-        is_replaced = any(source.kind == "system" and source.content.text for source in load.sources)
+        is_replaced = any(source.kind is SourceKind.SYSTEM and source.text for source in load.sources)
         return 0 if is_replaced else _WORDING_TOKENS
 
     def context_window(self, snap: Snapshot, start: str) -> int | None:
@@ -77,15 +78,13 @@ class Pi(Host):
         return model.context_window if model else None
 
     def subagents(self, snap: Snapshot, start: str) -> list[str]:
-        from agents_lsp.pi_tools.bundle.subagents import subagent_names
+        return _addons(snap, start).subagents()
 
-        return subagent_names(snap, bundle_for(snap, start))
-
-    def try_line(self, snap: Snapshot, load: Load, source: Source, line: str) -> list[Import]:
+    def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
         taken: dict[str, str] = {}
         for earlier in load.sources[: load.sources.index(source)]:
             taken |= {found.spelling: found.target for found in earlier.imports.values()}
-        found_here = expansion.scan(snap, source.path, line, expansion.expansion_for(snap, load.start).mode)
+        found_here = expansion.scan(load.snap, source.path, line, _expansion(load.snap, load.start).mode)
         return [found for found in found_here if taken.get(found.spelling, found.target) == found.target]
 
     def why_not_taken(self, text: str, ref: Span) -> str:
@@ -98,10 +97,20 @@ class Pi(Host):
 PI = Pi()
 
 
-@query
-def _load(snap: Snapshot, start: str) -> Load:
-    prompts, skipped_prompts = prompt_files(snap, start)
-    context, skipped_context = context_files(snap, start)
-    mode, assumption = expansion.expansion_for(snap, start)
-    sources = expansion.expand(snap, start, prompts + context, mode)
-    return Load(PI, start, tuple(sources), (*skipped_prompts, *skipped_context), assumption)
+@compared_query
+def _expansion(snap: Snapshot, start: str) -> expansion.Expansion:
+    if bundles.prompt_folder_for(snap, start) is None:
+        return expansion.expansion_for(snap, start, has_owner=False)
+    from agents_lsp.pi_tools.bundle.model import expansion_of
+
+    return expansion_of(snap, start)
+
+
+def _addons(snap: Snapshot, start: str) -> "Addons":
+    from agents_lsp.hosts.pi.render import Addons, has_extensions
+
+    if not (bundles.prompt_folder_for(snap, start) or has_extensions(snap, start)):
+        return Addons(snap, start)
+    from agents_lsp.pi_tools.addons import InstalledAddons
+
+    return InstalledAddons(snap, start)

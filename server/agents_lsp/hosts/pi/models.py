@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from agents_lsp.hosts.pi.settings import agent_folder, project_settings, user_settings
 from agents_lsp.hosts.pi.wording import Catalog, ListedModel, wording_of
-from agents_lsp.syntax import jsonc
+from agents_lsp.hosts.settings import Syntax, read_settings
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
@@ -44,15 +44,8 @@ def _fetched(snap: Snapshot, shipped: Catalog) -> Iterator[tuple[tuple[str, str]
 
 
 def _configured(snap: Snapshot) -> dict[str, Any]:
-    document = jsonc.parse(snap.read(paths.child(agent_folder(snap), "models.json")).text)
-    providers = document.root.get("providers") if document.root and not document.error else None
-    return _object(_plain(providers)) if providers else {}
-
-
-def _plain(node: jsonc.Node) -> object:
-    if node.kind == "object":
-        return {member.key: _plain(member.value) for member in node.members}
-    return [*map(_plain, node.items)] if node.kind == "list" else node.value
+    path = paths.child(agent_folder(snap), "models.json")
+    return _object(read_settings(snap, path, Syntax.COMMENTED_JSON).get("providers"))
 
 
 def _definitions(value: object) -> Iterator[dict[str, Any]]:
@@ -79,8 +72,8 @@ class Model(NamedTuple):
     name: str
     context_window: int | None = None
     """None for a model that no catalog lists."""
-    doubt: str | None = None
-    """A sentence, if Pi may pick another model."""
+    caveat: str | None = None
+    """A note for the user, if Pi may pick another model."""
 
 
 def model_for(snap: Snapshot, start: str, spelled: str | None) -> Model | None:
@@ -93,12 +86,12 @@ def model_for(snap: Snapshot, start: str, spelled: str | None) -> Model | None:
         return None
     known, name = known_models(snap, wording_of(snap).catalog), code(f"{provider}/{model_id}")
     if (provider, model_id) not in known:
-        doubt = f"The default model {name} is in none of Pi's catalogs, so Pi may start with another."
-        return Model(provider, model_id, model_id, doubt=doubt)
+        caveat = f"The default model {name} is in none of Pi's catalogs, so Pi may start with another."
+        return Model(provider, model_id, model_id, caveat=caveat)
     model = Model(provider, model_id, *known[provider, model_id])
     if not _is_enabled(model, settings.get("enabledModels")):
-        doubt = f"`enabledModels` does not name the default model {name}, so Pi may start with another."
-        return model._replace(doubt=doubt)
+        caveat = f"`enabledModels` does not name the default model {name}, so Pi may start with another."
+        return model._replace(caveat=caveat)
     return model
 
 
@@ -116,8 +109,8 @@ def _spelled(known: Models, spelled: str) -> Model:
     similar = [each for each in offered if model_id.lower() in f"{each.id}\n{each.name}".lower()]
     if len(similar) > 1:
         ids = listed([code(each.id) for each in similar], "or")
-        doubt = f"Pi may take {code(spelled)} for {ids}. Write the whole id to say which."
-        return max(similar, key=lambda each: each.id)._replace(doubt=doubt)
+        caveat = f"Pi may take {code(spelled)} for {ids}. Write the whole id to say which."
+        return max(similar, key=lambda each: each.id)._replace(caveat=caveat)
     # Pi calls a model that its catalog lacks by its id.
     return similar[0] if similar else Model(offered[0].provider if offered else provider, model_id, model_id)
 

@@ -1,10 +1,11 @@
 """Notes on Pi's prompt: about trust, settings, packages and older releases."""
 
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from agents_lsp.hosts.base import Load
+from agents_lsp.hosts.pi.builtins import EXTENSION_OF_TOOL, mcp_servers
 from agents_lsp.hosts.pi.context import PROMPT_FILES
 from agents_lsp.hosts.pi.resources.model import ResourceType
 from agents_lsp.hosts.pi.resources.packages import lists_resources
@@ -12,37 +13,52 @@ from agents_lsp.hosts.pi.resources.resolve import package_caveats, package_folde
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
     agent_folder,
-    is_trusted,
+    own_folders,
     project_settings,
     trust_decision,
     user_settings,
 )
 from agents_lsp.hosts.pi.wording import wording_of
-from agents_lsp.model.sources import Load, Why
+from agents_lsp.hosts.settings import Syntax, read_settings
+from agents_lsp.model.sources import Why
+from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import json_object
 
-_EMPTY_OBJECT = re.compile(r"\s*\{\s*\}\s*")
+SEE_LIVE = "`render --live` shows what Pi really sends."
+_PROMPT_NAMES = [name for location in PROMPT_FILES for name in location.home_names]
+
+
+def builtin_caveats(snap: Snapshot, start: str, active_builtins: Iterable[str]) -> Iterator[str]:
+    """What Pi itself may send that is not rendered."""
+    if servers := mcp_servers(snap, start):
+        yield f"Not shown: what MCP adds for {listed([*map(code, servers)])}, which only the server can tell."
+    for name in active_builtins:
+        if name in EXTENSION_OF_TOOL:
+            yield f"Pi words {code(name)} by the other tools that it has. {SEE_LIVE}"
+    for path in (paths.child(folder, name) for folder in own_folders(snap, start) for name in _PROMPT_NAMES):
+        if (kind := snap.entry(path).kind) in (Kind.FOLDER, Kind.SPECIAL):
+            yield f"Not shown: what Pi makes of {snap.label(path)}, which is {kind.value}."
 
 
 def settings_notes(snap: Snapshot, start: str) -> Iterator[str]:
-    """None of these costs exactness."""
+    """The prompt is exact in spite of these. A caveat, in contrast, makes it inexact."""
     if snap.reach is Reach.MACHINE and trust_decision(snap, start) is None and _needs_trust(snap, start):
         yield (
             "This is the prompt once the project is trusted. Pi has no decision on that yet: it will ask, "
             "and with `--print` it leaves out the project's settings, skills, extensions and prompt files."
         )
-    project = [paths.child(start, PROJECT_FOLDER)] if is_trusted(snap, start) else []
-    for folder in (agent_folder(snap), *project):
-        if _is_broken(snap, path := paths.child(folder, "settings.json")):
-            yield f"Pi disregards {snap.label(path)}, as it is not an object in strict JSON."
+    for folder in own_folders(snap, start):
+        path, _, error = read_settings(snap, paths.child(folder, "settings.json"), Syntax.JSON)
+        if error:
+            yield f"Pi disregards {snap.label(path)}, as {error}."
 
 
 def settings_caveats(snap: Snapshot, start: str) -> Iterator[str]:
-    path = paths.child(agent_folder(snap), "trust.json")
-    decisions = json_object(snap, path).values()
-    if _is_broken(snap, path) or not all(each is None or isinstance(each, bool) for each in decisions):
+    path, decisions, error = read_settings(snap, paths.child(agent_folder(snap), "trust.json"), Syntax.JSON)
+    if error or not all(each is None or isinstance(each, bool) for each in decisions.values()):
         yield f"Pi refuses {snap.label(path)}, which must map folders to true or false in strict JSON."
     named = snap.inputs.environ.get("PI_CODING_AGENT_DIR")
     if named and start != snap.root and not os.path.isabs(named) and not named.startswith("~"):
@@ -53,15 +69,10 @@ def settings_caveats(snap: Snapshot, start: str) -> Iterator[str]:
 def _needs_trust(snap: Snapshot, start: str) -> bool:
     names = snap.names(paths.child(start, PROJECT_FOLDER))
     return (
-        any(name in names for name in (*PROMPT_FILES.values(), "mcp.json"))
+        any(name in names for name in (*_PROMPT_NAMES, "mcp.json"))
         or bool(project_settings(snap, start))
         or any(project_resources(snap, start, wanted) for wanted in ResourceType)
     )
-
-
-def _is_broken(snap: Snapshot, path: str) -> bool:
-    text = snap.read(path).text
-    return bool(text) and not json_object(snap, path) and not _EMPTY_OBJECT.fullmatch(text)
 
 
 def release_caveats(snap: Snapshot, load: Load) -> Iterator[str]:

@@ -36,7 +36,7 @@ def rules_section(wording: Wording, tools: Sequence[ToolWording]) -> Section:
 
 
 def context_section(wording: Wording, files: Sequence[Source]) -> Section:
-    blocks = [_block("project_instructions", source, source.content.text) for source in files]
+    blocks = [_block("project_instructions", source) for source in files]
     return Section("project_context", joined("\n\n", [[wording.context_lead], *blocks]) if blocks else [])
 
 
@@ -77,7 +77,7 @@ def assemble(sections: Iterable[Section]) -> list[Part]:
 
 def with_references(parts: list[Part], references: Sequence[Source], tag: str) -> list[Part]:
     """The prompt once an extension has put the files that refs name at the end of the project context."""
-    blocks = joined("\n\n", (_block(tag, source, source.content.verbatim) for source in references))
+    blocks = joined("\n\n", (_block(tag, source) for source in references))
     if not blocks:
         return parts
     if Part(CONTEXT_END) not in parts:
@@ -86,8 +86,8 @@ def with_references(parts: list[Part], references: Sequence[Source], tag: str) -
     return [*parts[:end], *blocks, Part("\n\n"), *parts[end:]]
 
 
-def _block(tag: str, source: Source, text: str) -> list[Part]:
-    return [Part(f'<{tag} path="{source.path}">\n'), source_part(source, text), Part(f"\n</{tag}>")]
+def _block(tag: str, source: Source) -> list[Part]:
+    return [Part(f'<{tag} path="{source.path}">\n'), source_part(source), Part(f"\n</{tag}>")]
 
 
 def joined(separator: str, runs: Iterable[Sequence[Part]]) -> list[Part]:

@@ -27,6 +27,11 @@ def agent_folder(snap: Snapshot) -> str:
     return target_of(snap, snap.root, "~/" if named == "~" else named)
 
 
+def own_folders(snap: Snapshot, start: str) -> list[str]:
+    """The agent folder, and the project's `.pi` if that is trusted."""
+    return [agent_folder(snap), *([paths.child(start, PROJECT_FOLDER)] if is_trusted(snap, start) else [])]
+
+
 def is_trusted(snap: Snapshot, start: str) -> bool:
     """Where Pi would ask, the answer is taken to be yes."""
     return trust_decision(snap, start) is not False

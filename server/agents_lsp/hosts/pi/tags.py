@@ -3,7 +3,7 @@
 import re
 
 from agents_lsp.hosts.pi.expansion import CONTEXT_END
-from agents_lsp.model.sources import SectionTag, Source
+from agents_lsp.model.sources import SectionTag, Source, SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.documents import markdown_of
@@ -37,7 +37,7 @@ def section_tags(snap: Snapshot, source: Source) -> list[SectionTag]:
     for match in _TAG.finditer(text):
         group = 1 if match[1] else 3 if match[3] else 5
         tag, name, span = match[group], match[2] or match[4], Span(*match.span(group))
-        if tag == CONTEXT_END and source.kind != "reference":
+        if tag == CONTEXT_END and source.kind is not SourceKind.REFERENCE:
             tags.append(
                 SectionTag(span, "ends Pi's project context early, and no ref from this file on is expanded")
             )
@@ -52,6 +52,6 @@ def section_tags(snap: Snapshot, source: Source) -> list[SectionTag]:
 
 
 def _is_harmless(snap: Snapshot, source: Source, name: str, span: Span) -> bool:
-    if source.kind == "system" and name in _DROPPED_BY_CUSTOM_PROMPT:
+    if source.kind is SourceKind.SYSTEM and name in _DROPPED_BY_CUSTOM_PROMPT:
         return True
     return paths.is_markdown(source.path) and markdown_of(snap, source.real).inert_at(span.start) is not None

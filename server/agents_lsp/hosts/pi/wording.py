@@ -57,8 +57,15 @@ class Wording(NamedTuple):
     """None for a Pi that does not name the model."""
     catalog: Catalog
     unknown_because: str | None = None
-    """A clause, if all of the above are placeholders."""
+    """Why all of the above are placeholders, worded to follow "as"."""
     release: tuple[int, ...] | None = None
+
+    def tool(self, name: str) -> ToolWording:
+        """Of a built-in tool."""
+        unknown = ToolWording(
+            name, placeholder(f"description of {name}").text, placeholder(f"line about {name}")
+        )
+        return self.tools.get(name, unknown)
 
     def rules_before(self, active: Collection[str]) -> tuple[Part, ...]:
         return self.first_rules.get(frozenset(SHELL_AND_SEARCH_TOOLS).intersection(active), ())
@@ -73,12 +80,7 @@ def placeholders(because: str) -> Wording:
     model = placeholder("line about the model {provider}/{id}").text
     return Wording(
         preamble=placeholder("preamble"),
-        tools={
-            name: ToolWording(
-                name, placeholder(f"description of {name}").text, placeholder(f"line about {name}")
-            )
-            for name in _DEFAULT_TOOLS
-        },
+        tools={},
         default_tools=_DEFAULT_TOOLS,
         no_tools=placeholder("word for no tools"),
         tools_closing=placeholder("closing line"),

@@ -5,16 +5,16 @@ from typing import Any
 
 from lsprotocol import types
 
+from agents_lsp.analysis.cost import ref_costs
 from agents_lsp.analysis.verdicts import Outcome, verdicts
+from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT
 from agents_lsp.lsp.positions import path_of
-from agents_lsp.lsp.previews import short_tokens, tokens_in
-from agents_lsp.lsp.prompts import prompt_for
+from agents_lsp.lsp.previews import in_tokens, short_tokens
+from agents_lsp.lsp.prompts import PromptRequest, prompt_for
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, view_of
-from agents_lsp.model.sources import Host
 from agents_lsp.syntax.display import plural
-from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.storage import Kind
@@ -59,11 +59,11 @@ def _register_lenses(server: Server) -> None:
 
 async def _title(server: Server, path: str, host: Host) -> str:
     try:
-        prompt = await prompt_for(server.session, path, host.id)
+        prompt = await prompt_for(server.session, PromptRequest(path, host.id))
     except RefusalError:
         # The click gives the reason.
         return f"{host.title} prompt: cannot be rendered"
-    return f"{host.title} prompt: {short_tokens(estimate_tokens(prompt.text))}"
+    return f"{host.title} prompt: {short_tokens(prompt.tokens)}"
 
 
 def _register_hints(server: Server) -> None:
@@ -87,13 +87,16 @@ def _label(view: FileView, ref: Ref) -> str | None:
     if ref.entry.kind not in (Kind.FILE, Kind.FOLDER):
         return None
     judged = verdicts(view.snap, view.file, ref)
-    files = next((each.found.files for each in judged if each.found and each.found.files), (ref.target,))
-    contents = [content for path in files if (content := view.snap.read(path)).was_read]
-    if not contents:
+    cost, *others = ref_costs(view.snap, view.start, view.file, ref)
+    if not any(source.content.was_read for source in cost.sources):
         return None
-    label = short_tokens(tokens_in(contents))
+    label = "~" + in_tokens(cost)
     if ref.entry.kind is Kind.FOLDER:
-        label = f"{plural(len(files), 'file')}, {label}"
+        label = f"{plural(len(cost.sources), 'file')}, {label}"
+    # Hosts differ by a line end as a matter of course. Hover has each one's figure.
+    for other in others:
+        if other.host and abs(other.tokens - cost.tokens) > 1 + cost.tokens // 10:
+            label += f" ({other.host.title}: ~{other.tokens:,})"
     is_lost = judged and all(each.outcome in (Outcome.DROPPED, Outcome.NOT_FOLLOWED) for each in judged)
     return "not loaded" if is_lost else label
 
@@ -101,8 +104,8 @@ def _label(view: FileView, ref: Ref) -> str | None:
 class Refresher:
     """Clients ask again by themselves after an edit to the same document."""
 
-    def __init__(self, server: Server, capability: str, refresh: Callable[[None], Any]) -> None:
-        self._server, self._capability, self._refresh = server, capability, refresh
+    def __init__(self, server: Server, capability_path: str, refresh: Callable[[None], Any]) -> None:
+        self._server, self._capability, self._refresh = server, capability_path, refresh
         self._answered: dict[str, tuple[int, int] | None] = {}
         server.on_checked.append(self._refresh_if_stale)
 

@@ -11,8 +11,9 @@ from agents_lsp.lsp.edits import workspace_edit
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, can_do_files, capability
 from agents_lsp.lsp.session import in_real_folder
-from agents_lsp.rules.fixing import safe_edits, suppression_fix
+from agents_lsp.rules.fixing import safe_edits
 from agents_lsp.rules.model import Finding
+from agents_lsp.rules.suppression import suppression_fix
 from agents_lsp.workspace.snapshot import Snapshot
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value

@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
+from agents_lsp.analysis.cost import RefCost, as_import
 from agents_lsp.analysis.suggestions import Draft, Suggestion, draft_at, suggestions
-from agents_lsp.lsp.bundles import config_view
 from agents_lsp.lsp.markup import Markup
-from agents_lsp.lsp.previews import measure, short_tokens, show_text, tokens_in
+from agents_lsp.lsp.previews import measure, short_tokens, show_text
 from agents_lsp.lsp.server import Server, capability
-from agents_lsp.lsp.view import FileView, view_of
+from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.lines import Span
 
@@ -19,10 +19,11 @@ def register(server: Server) -> None:
         types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["@", "/", '"'])
     )
     def complete(params: types.CompletionParams) -> types.CompletionList | None:
-        if config := config_view(server.session, params.text_document.uri):
-            from agents_lsp.lsp.features.bundle_completion import complete_config
+        uri = params.text_document.uri
+        if uri.endswith(".jsonc") and (places := bundle_places(server.session, uri)):
+            from agents_lsp.lsp.features.bundles import complete_config
 
-            return complete_config(server, config, params.position)
+            return complete_config(server, places, params.position)
         view = view_of(server.session, params.text_document.uri)
         if view is None:
             return None
@@ -56,13 +57,13 @@ def _item(
     if suggestion.is_folder:
         item.command = _suggest_again(server)
         return item
-    content = view.snap.read(suggestion.target)
-    item.detail = short_tokens(tokens_in([content]))
+    source = as_import(view.snap, view.start, view.file, suggestion.target)
+    item.detail = short_tokens(source.tokens)
     if capability(server, "text_document.completion.completion_item.label_details_support"):
         item.label_details = types.CompletionItemLabelDetails(description=item.detail)
     page = Markup(capability(server, "text_document.completion.completion_item.documentation_format"))
-    page.title(view.snap.label(suggestion.target), f"· {measure([content])}")
-    show_text(page, suggestion.target, content, _PREVIEW_LINES)
+    page.title(view.snap.label(suggestion.target), f"· {measure(RefCost(None, [source], []))}")
+    show_text(page, suggestion.target, source.content, _PREVIEW_LINES)
     item.documentation = page.content()
     return item
 

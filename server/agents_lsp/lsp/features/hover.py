@@ -1,18 +1,19 @@
 """Hover on a ref: what it names, what each host does with it, and the text. Or on a tool."""
 
 import os
+from collections.abc import Sequence
 from itertools import islice
 
 from lsprotocol import types
 
+from agents_lsp.analysis.cost import RefCost, as_import, fit_of, ref_costs
 from agents_lsp.analysis.verdicts import Outcome, Verdict, verdicts
-from agents_lsp.lsp.bundles import tool_at
-from agents_lsp.lsp.fit import describe_fit
+from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.markup import Markup
-from agents_lsp.lsp.previews import measure, show_text
+from agents_lsp.lsp.previews import in_tokens, measure, show_text
 from agents_lsp.lsp.server import Server, capability
-from agents_lsp.lsp.view import FileView, view_of
-from agents_lsp.model.sources import Host, Import, Skip
+from agents_lsp.lsp.view import FileView, bundle_places, view_of
+from agents_lsp.model.sources import Import, Skip
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace.refs import Ref, target_of
 from agents_lsp.workspace.snapshot import Snapshot
@@ -20,6 +21,7 @@ from agents_lsp.workspace.storage import Kind
 
 _MOST_LINES = 80
 _MOST_LISTED = 50
+_FITS = {True: "fits whole", False: "does not fit whole", None: "may or may not fit"}
 _OUTCOMES = {
     Outcome.LOADS: "loads it",
     Outcome.DROPPED: "does not load it",
@@ -49,14 +51,11 @@ def _on_ref(server: Server, page: Markup, params: types.HoverParams) -> types.Ra
 
 
 async def _on_tool(server: Server, page: Markup, params: types.HoverParams) -> types.Range | None:
-    found = tool_at(server.session, params.text_document.uri, params.position)
-    if found is None:
+    if not (places := bundle_places(server.session, params.text_document.uri)):
         return None
-    from agents_lsp.lsp.features.tool_hover import describe_tools
+    from agents_lsp.lsp.features.bundles import describe_tool_at
 
-    view, mention = found
-    await describe_tools(page, server.session, view, mention)
-    return view.positions.range(mention.span)
+    return await describe_tool_at(page, server.session, places, params.position)
 
 
 def _as_ref(snap: Snapshot, found: Import | None) -> Ref | None:
@@ -72,12 +71,13 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
         page.items(_host_line(view, host, judged) for host in view.start.enabled.hosts)
         return
     loaded = next((each.found for each in judged if each.found and each.found.files), None)
+    costs = ref_costs(snap, view.start, view.file, ref)
     if snap.is_secret(ref.target):
         summary = "holds credentials, so its content is withheld"
     elif kind is Kind.FILE:
-        summary = f"· {measure([snap.read(ref.target)])}"
+        summary = f"· {measure(costs[0])}"
     elif kind is Kind.FOLDER and loaded:
-        summary = f"· {plural(len(loaded.files), 'file')} · {measure([*map(snap.read, loaded.files)])}"
+        summary = f"· {plural(len(loaded.files), 'file')} · {measure(costs[0])}"
     else:
         summary = f"is {kind.value}"
     page.title(snap.label(ref.target), summary)
@@ -85,39 +85,42 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
         page.paragraph(f"Through a symbolic link, this is {code(snap.label(ref.entry.real))}.")
     if not is_meant:
         page.paragraph("This does not look like a ref, but it is taken for one.")
-    page.items(_host_line(view, host, judged) for host in view.start.enabled.hosts)
+    page.items(_host_line(view, host, judged, costs) for host in view.start.enabled.hosts)
     if snap.is_secret(ref.target):
         return
-    files = loaded.files if loaded else (ref.target,) * (kind is Kind.FILE)
-    if files and (fit := describe_fit(view, files)):
-        page.paragraph(fit)
+    if fit := fit_of(snap, view.start, view.file, costs[0]):
+        room = f"about {plural(fit.room, 'token')} of {fit.budget.limit:,} ({fit.budget.origin})"
+        page.paragraph(f"It {_FITS[fit.fits]}: the rest of the prompt leaves {room}.")
     if kind is Kind.FILE:
         show_text(page, ref.target, snap.read(ref.target), _MOST_LINES)
     elif kind is Kind.FOLDER:
         _show_folder(
-            page, snap, ref.target, loaded or next((each.found for each in judged if each.found), None)
+            page, view, ref.target, loaded or next((each.found for each in judged if each.found), None)
         )
 
 
-def _host_line(view: FileView, host: Host, judged: list[Verdict]) -> str:
+def _host_line(view: FileView, host: Host, judged: list[Verdict], costs: Sequence[RefCost] = ()) -> str:
     verdict = next((each for each in judged if each.reading.host is host), None)
     if verdict is None:
         skips = (skip for load in view.start.loads if load.host is host for skip in load.skipped)
         reason = next((f": {skip.reason}" for skip in skips if skip.path == view.file.path), "")
         return f"{host.title} does not read {code(view.snap.label(view.file.path))} at all{reason}."
     line = f"{host.title} {_OUTCOMES[verdict.outcome]}{f': {verdict.reason}' if verdict.reason else ''}."
+    cost = next((each for each in costs if each.host is host), None)
+    if cost and in_tokens(cost) != in_tokens(costs[0]):
+        line += f" It sends about {in_tokens(cost)}."
     if verdict.found and verdict.found.is_replaced:
         line += " It sends an error comment in place of the ref."
     assumption = verdict.reading.load.assumption if verdict.outcome is Outcome.LOADS else None
     return f"{line} {assumption}" if assumption else line
 
 
-def _show_folder(page: Markup, snap: Snapshot, folder: str, found: Import | None) -> None:
+def _show_folder(page: Markup, view: FileView, folder: str, found: Import | None) -> None:
     if found and found.files:
         page.paragraph("In load order:")
-        page.items((_member(snap, path) for path in found.files[:_MOST_LISTED]), numbered=True)
+        page.items((_member(view, path) for path in found.files[:_MOST_LISTED]), numbered=True)
         _say_how_many_more(page, len(found.files))
-    elif not (found and found.left_out) and (names := snap.names(folder)):
+    elif not (found and found.left_out) and (names := view.snap.names(folder)):
         page.paragraph("It holds:")
         page.items(map(code, islice(sorted(names), _MOST_LISTED)))
         _say_how_many_more(page, len(names))
@@ -127,9 +130,10 @@ def _show_folder(page: Markup, snap: Snapshot, folder: str, found: Import | None
         _say_how_many_more(page, len(found.left_out))
 
 
-def _member(snap: Snapshot, path: str) -> str:
-    content = snap.read(path)
-    return f"{code(os.path.basename(path))} · {'withheld' if content.is_secret else measure([content])}"
+def _member(view: FileView, path: str) -> str:
+    source = as_import(view.snap, view.start, view.file, path)
+    size = "withheld" if source.content.is_secret else measure(RefCost(None, [source], []))
+    return f"{code(os.path.basename(path))} · {size}"
 
 
 def _left_out(skip: Skip) -> str:

@@ -5,10 +5,9 @@ import re
 from lsprotocol import types
 
 from agents_lsp.analysis.verdicts import verdicts
-from agents_lsp.lsp.bundles import tool_at
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
-from agents_lsp.lsp.view import FileView, view_of
+from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.syntax.links import line_of_anchor
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.storage import Kind
@@ -54,16 +53,11 @@ def _from_ref(session: Session, params: types.DefinitionParams) -> _Jump | None:
 
 
 def _from_tool(session: Session, params: types.DefinitionParams) -> _Jump | None:
-    found = tool_at(session, params.text_document.uri, params.position)
-    if found is None:
+    if not (places := bundle_places(session, params.text_document.uri)):
         return None
-    from agents_lsp.pi_tools.bundle.mentions import definitions
+    from agents_lsp.lsp.features.bundles import tool_definitions
 
-    view, mention = found
-    return view.positions.range(mention.span), [
-        types.Location(session.uri_for(path), session.positions(view.snap, path).range(span))
-        for path, span in definitions(view.snap, view.bundle, mention)
-    ]
+    return tool_definitions(session, places, params.position)
 
 
 def _files_of(view: FileView, ref: Ref) -> list[str]:

@@ -68,8 +68,8 @@ def register(server: Server) -> None:
         _check_editor_can_move(server, view.snap, old, new)
         moves = Moves([(old, new)])
         rewrites = _rewrites(snapshots_in_view(session, view.file.path), moves)
-        if doubt := _doubt(view.snap, rewrites):
-            raise RefusalError(f"{doubt} Choose another name.")
+        if warning := _warning(view.snap, rewrites):
+            raise RefusalError(f"{warning} Choose another name.")
         edits = [edit for each in rewrites for edit in each.edits]
         answer = workspace_edit(server, view.snap, edits, moves=[(old, new)])
         offer = _Offer(moves, rewrites, time.monotonic())
@@ -88,9 +88,9 @@ def register(server: Server) -> None:
         if last and last.is_echoed_by(snap, moves):
             return None
         rewrites = _rewrites(snapshots, moves)
-        if doubt := _doubt(snap, rewrites):
+        if warning := _warning(snap, rewrites):
             # The editor moves the files whatever we answer.
-            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, doubt))
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, warning))
         edits = [edit for each in rewrites for edit in each.edits]
         return workspace_edit(server, snap, edits) if edits else None
 
@@ -112,9 +112,9 @@ def _rewrites(snapshots: Sequence[Snapshot], moves: Moves) -> list[Rewrite]:
     return list(by_path.values())
 
 
-def _doubt(snap: Snapshot, rewrites: list[Rewrite]) -> str | None:
+def _warning(snap: Snapshot, rewrites: list[Rewrite]) -> str | None:
     for each in rewrites:
-        if each.doubtful:
-            ref, holder = code(each.doubtful[0]), code(snap.label(each.path))
+        if each.unverified:
+            ref, holder = code(each.unverified[0]), code(snap.label(each.path))
             return f"No spelling of {ref} is known to load in every agent that reads {holder}."
     return None

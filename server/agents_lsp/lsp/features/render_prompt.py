@@ -1,28 +1,26 @@
 """The commands that give a client the effective prompt."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.hosts.settings import is_string_list
 from agents_lsp.lsp.positions import path_of, uri_of
-from agents_lsp.lsp.prompts import live_prompt_for, prompt_for, start_folder
+from agents_lsp.lsp.prompts import PromptRequest, live_prompt_for, prompt_for, start_folder
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import view_of
 from agents_lsp.syntax.display import code, listed
 
 OPEN_PROMPT = "agentsLsp.openPrompt"
-_USAGE = 'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string}.'
+_USAGE = (
+    'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string, '
+    '"for"?: a list of file URIs}.'
+)
 _NEEDS_TRUST = 'This command runs the workspace\'s code. Pass "trusted": true if the user trusts it.'
-
-
-class _Request(NamedTuple):
-    path: str
-    host: str | None
-    agent: str | None
 
 
 def register(server: Server) -> None:
@@ -30,7 +28,7 @@ def register(server: Server) -> None:
 
     @server.command("agentsLsp.renderPrompt")
     async def render(*arguments: Any) -> dict[str, Any]:
-        return (await prompt_for(session, *_parse(session, arguments))).to_json()
+        return (await prompt_for(session, _parse(session, arguments))).to_json()
 
     @server.command("agentsLsp.renderLivePrompt")
     async def render_live(*arguments: Any) -> dict[str, Any]:
@@ -42,7 +40,7 @@ def register(server: Server) -> None:
             raise JsonRpcInvalidParams(_NEEDS_TRUST)
         if end_all_runs not in server.on_exit:
             server.on_exit.append(end_all_runs)
-        return (await live_prompt_for(session, *request)).to_json()
+        return (await live_prompt_for(session, request)).to_json()
 
     @server.command("agentsLsp.promptChoices")
     def choices(*arguments: Any) -> dict[str, Any]:
@@ -61,7 +59,7 @@ def register(server: Server) -> None:
     @server.command(OPEN_PROMPT)
     async def open_prompt(*arguments: Any) -> str:
         """For a client with no prompt view of its own."""
-        prompt = await prompt_for(session, *_parse(session, arguments))
+        prompt = await prompt_for(session, _parse(session, arguments))
         path = scratch.write(f"{prompt.host}-prompt.md", prompt.text + "\n")
         if capability(server, "window.show_document.support"):
             await server.window_show_document_async(types.ShowDocumentParams(uri_of(path), take_focus=True))
@@ -92,7 +90,7 @@ class _ScratchFolder:
         return path
 
 
-def _parse(session: Session, arguments: tuple[Any, ...]) -> _Request:
+def _parse(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
     if len(arguments) != 1 or not isinstance(arguments[0], dict):
         raise JsonRpcInvalidParams(_USAGE)
     uri, host, agent = map(arguments[0].get, ("uri", "host", "agent"))
@@ -100,9 +98,17 @@ def _parse(session: Session, arguments: tuple[Any, ...]) -> _Request:
         raise JsonRpcInvalidParams(_USAGE)
     if host is not None and host not in HOSTS:
         raise JsonRpcInvalidParams(f"{code(host)} is not a host; use {listed([*map(code, HOSTS)], 'or')}.")
+    read = arguments[0].get("for") or []
+    if not is_string_list(read):
+        raise JsonRpcInvalidParams(_USAGE)
+    path = _path(uri)
+    if path not in session.documents and not os.path.exists(path):
+        raise JsonRpcInvalidParams(f"{code(path)} does not exist.")
+    return PromptRequest(path, host, agent, tuple(map(_path, read)))
+
+
+def _path(uri: str) -> str:
     path = path_of(uri)
     if path is None:
         raise JsonRpcInvalidParams(f"{code(uri)} is not a file URI.")
-    if path not in session.documents and not os.path.exists(path):
-        raise JsonRpcInvalidParams(f"{code(path)} does not exist.")
-    return _Request(path, host, agent)
+    return path

@@ -1,23 +1,22 @@
-"""What a prompt folder does to the sections of Pi's prompt."""
+"""The text files of a prompt folder, and what the folder does to the sections of Pi's prompt."""
 
-import re
 from collections.abc import Collection, Sequence
 
+from agents_lsp.hosts.pi.builtins import is_subagent
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section, joined
 from agents_lsp.model.prompt import Part
 from agents_lsp.pi_tools.bundle.model import Bundle
-from agents_lsp.syntax.display import code
+from agents_lsp.syntax.display import code, listed
+from agents_lsp.syntax.frontmatter import COMMON
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import ABSENT
 
 PREAMBLE_FILE = "preamble.md"
 ROUTING_SECTION = "tool_routing"
-_ACTIVE_AGENT = re.compile(r"""<active_agent\s+name=(?:"[^"]*"|'[^']*')\s*/?>""")
-
-
-def is_subagent(custom_prompt: str) -> bool:
-    """Only the custom prompt can say so. In a context file the tag means nothing."""
-    return _ACTIVE_AGENT.search(custom_prompt) is not None
+SUBAGENT_PREAMBLE = f"subagent/{PREAMBLE_FILE}"
+_AGENTS_FOLDER = "subagent/agents"
 
 
 def apply_bundle(
@@ -66,3 +65,40 @@ def _routing(bundle: Bundle, audience: str, active: Collection[str]) -> list[Par
         and all(tool.value in active for tool in rule.tools)
     ]
     return joined("\n", lines)
+
+
+def subagent_names(snap: Snapshot, bundle: Bundle) -> list[str]:
+    names = snap.names(paths.resolve(bundle.folder, _AGENTS_FOLDER))
+    return sorted(name.removesuffix(".md") for name in names if name.endswith(".md") and name[0] != ".")
+
+
+def subagent_file(bundle: Bundle, name: str) -> str:
+    return paths.resolve(bundle.folder, f"{_AGENTS_FOLDER}/{name}.md")
+
+
+def subagent_prompt(snap: Snapshot, bundle: Bundle, name: str) -> list[Part]:
+    """The custom prompt that a runner gives the subagent."""
+    folder, known = paths.resolve(bundle.folder, _AGENTS_FOLDER), subagent_names(snap, bundle)
+    if name not in known:
+        advice = f"; use {listed([*map(code, known)], 'or')}" if known else ""
+        raise RefusalError(f"There is no subagent {code(name)} in {snap.label(folder)}{advice}.")
+    content = snap.read(path := subagent_file(bundle, name))
+    if content.fault and not content.is_legible:
+        raise RefusalError(f"{snap.label(path)} is {content.fault.cause}. {content.fault.remedy}.")
+    body = content.text[COMMON.body_start(content.text) :].strip()
+    parts = (
+        Part(f'<active_agent name="{name}"/>'),
+        text_part(snap, paths.resolve(bundle.folder, SUBAGENT_PREAMBLE), "preamble"),
+        Part(body, "subagent", path) if body else None,
+    )
+    return joined("\n\n", ([part] for part in parts if part))
+
+
+def preamble_files(snap: Snapshot, bundle: Bundle) -> list[str]:
+    named = (paths.resolve(bundle.folder, name) for name in (PREAMBLE_FILE, SUBAGENT_PREAMBLE))
+    return [path for path in named if snap.entry(path).kind not in ABSENT]
+
+
+def text_files(snap: Snapshot, bundle: Bundle) -> list[str]:
+    agents = (subagent_file(bundle, name) for name in subagent_names(snap, bundle))
+    return [*preamble_files(snap, bundle), *(path for path in agents if snap.entry(path).kind not in ABSENT)]

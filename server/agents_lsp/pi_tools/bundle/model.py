@@ -1,23 +1,35 @@
-"""A bundle: its prompt folder, its extensions and the tools that they register."""
+"""A bundle: its prompt folder, its extensions, their tools, and the one that owns the prompt."""
 
+import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi import bundles as discovery
+from agents_lsp.hosts.pi import bundles
+from agents_lsp.hosts.pi.expansion import Expansion, expansion_for
 from agents_lsp.hosts.pi.package import is_ours
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
-from agents_lsp.live.model import LiveTools
 from agents_lsp.pi_tools.bundle.catalog import Catalog, read_catalog
 from agents_lsp.pi_tools.bundle.reader import ConfigFile
 from agents_lsp.pi_tools.bundle.record import read_record
 from agents_lsp.pi_tools.bundle.routing import Routing, read_routing
 from agents_lsp.pi_tools.bundle.sections import Sections, read_sections
-from agents_lsp.pi_tools.source.model import Extension, Place, Unresolved
+from agents_lsp.pi_tools.source.model import Extension, Place, Tool, Unresolved
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
+
+_USUAL_NAME = "system-prompt"
+
+
+class LiveTools(NamedTuple):
+    """What `check --live` puts on the snapshot."""
+
+    by_entry: Mapping[tuple[str, str], tuple[Tool, ...]]
+    """By bundle root and entry, for each that Pi loaded: the tools that its source does not show."""
 
 
 class Bundle(NamedTuple):
@@ -43,20 +55,31 @@ class Bundle(NamedTuple):
 @query
 def bundle_at(snap: Snapshot, folder: str) -> Bundle | None:
     """The bundle whose prompt folder this is."""
-    root = discovery.bundle_root(snap, folder)
+    root = bundles.bundle_root(snap, folder)
     if root is None:
         return None
     entries = list(project_resources(snap, root, ResourceType.EXTENSIONS))
-    if discovery.is_package(snap, root):
+    if bundles.is_package(snap, root):
         entries += package_resources(snap, root, ResourceType.EXTENSIONS)
     return Bundle(
         root,
         folder,
-        read_catalog(snap, paths.child(folder, discovery.TOOLS_FILE)),
-        read_routing(snap, paths.child(folder, discovery.ROUTING_FILE)),
-        read_sections(snap, paths.child(folder, discovery.SECTIONS_FILE)),
+        read_catalog(snap, paths.child(folder, bundles.TOOLS_FILE)),
+        read_routing(snap, paths.child(folder, bundles.ROUTING_FILE)),
+        read_sections(snap, paths.child(folder, bundles.SECTIONS_FILE)),
         tuple(entry for entry in loaded(snap, entries) if not is_ours(snap, entry)),
     )
+
+
+def bundle_for(snap: Snapshot, start: str) -> Bundle | None:
+    folder = bundles.prompt_folder_for(snap, start)
+    return bundle_at(snap, folder) if folder else None
+
+
+@query
+def expansion_of(snap: Snapshot, start: str) -> Expansion:
+    bundle = bundle_for(snap, start)
+    return expansion_for(snap, start, has_owner=bundle is not None and owner_of(snap, bundle) is not None)
 
 
 def extensions_of(snap: Snapshot, bundle: Bundle) -> list[Extension]:
@@ -92,3 +115,27 @@ def _unread(snap: Snapshot, entry: Resource) -> Extension:
     listing = entry.listing
     place = Place(listing.file, listing.span(snap)) if listing else Place(entry.path, Span(0, 0))
     return Extension(entry.path, unresolved=(Unresolved(place, entry.package_name),), is_read=False)
+
+
+def owner_of(snap: Snapshot, bundle: Bundle) -> Resource | None:
+    """`pi.owner` is a path from the config's folder, or from the bundle's."""
+    own = [entry for entry in bundle.entries if not entry.is_third_party]
+    config = config_for(snap, bundle.root)
+    if config.pi.owner is None:
+        return next((entry for entry in own if _name_of(entry.path) == _USUAL_NAME), None)
+    spelled = config.pi.owner.replace("\\", "/")
+    named = {snap.entry(paths.resolve(base, spelled)).real for base in (config.folder, bundle.root)}
+    return next((entry for entry in own if named & _paths_of(snap.entry(entry.path).real)), None)
+
+
+def _paths_of(entry: str) -> set[str]:
+    """An index file also goes by its folder."""
+    return {entry, os.path.dirname(entry)} if _stem(entry) == "index" else {entry}
+
+
+def _name_of(entry: str) -> str:
+    return _stem(os.path.dirname(entry)) if _stem(entry) == "index" else _stem(entry)
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundles import PAIR_NAMES, map_folders, pair_in
+from agents_lsp.hosts.pi.bundles import PAIR_NAMES, has_root_pair, map_folders, map_mode, pair_in
 from agents_lsp.hosts.pi.settings import is_trusted
 from agents_lsp.model.prompt import Message, Part
 from agents_lsp.model.sources import Skip, Why
@@ -35,21 +35,17 @@ def project_map(snap: Snapshot, start: str, window: int | None) -> tuple[list[Me
     mode, budget = map_mode(snap, start), _budget(config, window)
     if mode == "off":
         return [], []
-    if not _has_root_pair(snap, start):
+    if not has_root_pair(snap, start):
         return [Message(_KIND, (Part(HINT),), budget)], []
     further = list(_further_files(snap, start))
     if mode != "advisory":
         return _packed(snap, start, _OPENING + _VERIFY + _STRICT * (mode == "strict"), further, budget)
     reason = "advisory mode sends only the root pair, and that only with `map.preload`"
-    left_out = [Skip(path, Why.REFUSED, reason) for path in ([] if config.preload else root_pair) + further]
+    left_out = [Skip(path, Why.DISABLED, reason) for path in ([] if config.preload else root_pair) + further]
     if not config.preload:
         return [Message(_KIND, (Part(_REMINDER),), budget)], left_out
     messages, unreadable = _packed(snap, start, _OPENING, [], budget)
     return messages, unreadable + left_out
-
-
-def map_mode(snap: Snapshot, start: str) -> str:
-    return config_for(snap, start).map.mode or ("strong" if _has_root_pair(snap, start) else "off")
 
 
 def holds_root_pair(message: str) -> bool:
@@ -57,10 +53,6 @@ def holds_root_pair(message: str) -> bool:
     return message.startswith(f"{MARKER}\n{TRUST_LINE}\n") and all(
         _file_tag(name) in message for name in PAIR_NAMES
     )
-
-
-def _has_root_pair(snap: Snapshot, start: str) -> bool:
-    return all(map(snap.is_file, pair_in(start)))
 
 
 def _file_tag(name: str) -> str:
@@ -86,10 +78,10 @@ def _packed(
     over = f"the project map's budget of {plural(budget, 'token')}"
     for path in (*root_pair, *further):
         if stopped_at:
-            skipped.append(Skip(path, Why.REFUSED, f"{over} ends at {snap.label(stopped_at)}"))
+            skipped.append(Skip(path, Why.CUT, f"{over} ends at {snap.label(stopped_at)}"))
             continue
         if not paths.is_within(snap.entry(path).real, snap.root) and not is_trusted(snap, start):
-            skipped.append(Skip(path, Why.REFUSED, "it leads outside the project, which is not trusted"))
+            skipped.append(Skip(path, Why.UNTRUSTED, "it leads outside the project, which is not trusted"))
             continue
         content = snap.read(path)
         block = [
@@ -105,5 +97,5 @@ def _packed(
             room -= size
         else:
             stopped_at = path
-            skipped.append(Skip(path, Why.REFUSED, f"it would pass {over}"))
+            skipped.append(Skip(path, Why.CUT, f"it would pass {over}"))
     return [Message(_KIND, (*parts, Part(_CLOSING)), budget)], skipped

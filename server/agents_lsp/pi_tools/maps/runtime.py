@@ -8,10 +8,10 @@ import hashlib
 from typing import NamedTuple
 
 from agents_lsp.analysis.cost import budget_for
-from agents_lsp.hosts.pi.bundles import pair_in
+from agents_lsp.hosts.pi.bundles import map_mode, pair_in
 from agents_lsp.model.prompt import Message
 from agents_lsp.pi_tools.maps import speech
-from agents_lsp.pi_tools.maps.message import HINT, MARKER, holds_root_pair, map_mode, project_map
+from agents_lsp.pi_tools.maps.message import HINT, MARKER, holds_root_pair, project_map
 from agents_lsp.syntax.display import plural, printable
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace import paths

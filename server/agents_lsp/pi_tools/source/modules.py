@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
 from agents_lsp.pi_tools.source.model import Place
 from agents_lsp.pi_tools.source.scopes import Scopes, declared_by
 from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import Script, field, key_name, literal_text, parts, text_of
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
 from agents_lsp.workspace.snapshot import Snapshot
 
 # TypeScript imports a file by the name that it will have once compiled.

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
 from agents_lsp.pi_tools.source.contexts import Contexts
 from agents_lsp.pi_tools.source.evaluator import Evaluator
 from agents_lsp.pi_tools.source.library import PI_PACKAGE
@@ -14,6 +13,7 @@ from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own
 from agents_lsp.pi_tools.source.scopes import parameters_of
 from agents_lsp.pi_tools.source.values import UNKNOWN, Expression, Foreign, Function, Value, present
 from agents_lsp.syntax.typescript import arguments_of, field, parts, text_of, unwrapped, wrapped
+from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
 from agents_lsp.workspace.snapshot import Snapshot
 
 _USUAL_NAME = "pi"

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from agents_lsp.pi_tools.bundle.apply import preamble_files
 from agents_lsp.pi_tools.bundle.model import Bundle
-from agents_lsp.pi_tools.bundle.texts import preamble_files
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot

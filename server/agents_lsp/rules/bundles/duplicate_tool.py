@@ -47,5 +47,5 @@ def _finding(snap: Snapshot, first_path: str, first: Tool, path: str, tool: Tool
         "Rename one, or register it in one extension only.",
         hosts=("pi",),
         related=(Related(*first.place, "It is first registered here."),) if first.place != tool.place else (),
-        fault=(tool.place, tool.name),
+        merge_key=(tool.place, tool.name),
     )

@@ -1,9 +1,9 @@
 import re
 from collections.abc import Iterator
 
+from agents_lsp.pi_tools.bundle.apply import text_files
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.pi_tools.bundle.reader import jsonc_of
-from agents_lsp.pi_tools.bundle.texts import text_files
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span

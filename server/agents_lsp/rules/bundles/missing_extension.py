@@ -5,11 +5,11 @@ from agents_lsp.analysis.guesses import guesses
 from agents_lsp.hosts.pi.resources.model import Listing, Presence
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.pi_tools.bundle.model import Bundle
-from agents_lsp.pi_tools.source import SCRIPT_SUFFIXES
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.jsonc_edits import string_literal
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
 from agents_lsp.workspace.snapshot import Snapshot
 
 

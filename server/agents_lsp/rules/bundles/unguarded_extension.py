@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from agents_lsp.pi_tools.bundle.model import Bundle
-from agents_lsp.pi_tools.bundle.owner import owner_of
+from agents_lsp.pi_tools.bundle.model import Bundle, owner_of
 from agents_lsp.rules.bundles.ownership import name_of
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code

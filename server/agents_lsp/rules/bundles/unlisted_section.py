@@ -1,8 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from agents_lsp.pi_tools.bundle.model import Bundle
-from agents_lsp.pi_tools.bundle.owner import owner_of
+from agents_lsp.pi_tools.bundle.model import Bundle, owner_of
 from agents_lsp.pi_tools.bundle.reader import jsonc_of
 from agents_lsp.pi_tools.source.effects import Kind
 from agents_lsp.rules.bundles.ownership import own_effects

@@ -2,9 +2,9 @@ from collections.abc import Iterator, Sequence
 
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER
 from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.bundle.apply import text_files
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.pi_tools.bundle.reader import jsonc_of
-from agents_lsp.pi_tools.bundle.texts import text_files
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.globs import expand_braces, matches_path
@@ -50,7 +50,7 @@ def unpublished_prompt(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
             f"Add {'it' if len(wanted) == 1 else 'them'} to `files`.",
             hosts=("pi",),
             fixes=(Fix(f"Add {shown} to `files`", (_appended(manifest, files, wanted),)),) * can_append,
-            fault=bundle.folder,
+            merge_key=bundle.folder,
         )
 
 

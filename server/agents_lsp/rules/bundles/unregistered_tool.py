@@ -64,7 +64,7 @@ def _findings(
         for place in places
     ]
     yield from in_source
-    in_catalog = in_source[0]._replace(path=path, span=span, related=sources, fault=name)
+    in_catalog = in_source[0]._replace(path=path, span=span, related=sources, merge_key=name)
     # The two are one fault, so a comment in the source covers both. One in the catalog still counts as used.
     if not all(suppressors(snap, finding) for finding in in_source) or suppressors(snap, in_catalog):
         yield in_catalog

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.hosts.base import Load
 from agents_lsp.model.edits import Edit, Fix
-from agents_lsp.model.sources import Import, Load
+from agents_lsp.model.sources import Import
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural

@@ -2,7 +2,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from agents_lsp.analysis.verdicts import Start
-from agents_lsp.model.sources import Import, Load, Source
+from agents_lsp.hosts.base import Load
+from agents_lsp.model.sources import Import, Source
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
@@ -36,7 +37,7 @@ def duplicate_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
             if via is None or (place := (snap.entry(via.holder).real, via.span)) in seen:
                 continue
             seen.add(place)
-            is_repeat = earlier is not source and not earlier.deferred
+            is_repeat = earlier is not source and earlier.is_at_start
             if (
                 is_repeat
                 and _is_plain_duplicate(snap, start, source, via)
@@ -84,6 +85,6 @@ def _finding(snap: Snapshot, load: Load, via: Import, earlier: Source) -> Findin
         "Remove one of the two refs." if earlier.via else "Remove the ref, or put it in backticks.",
         (load.host.id,),
         related=(first,),
-        fault=via.span.start,
+        merge_key=via.span.start,
         severity=hosts.info_if_assumed([load]),
     )

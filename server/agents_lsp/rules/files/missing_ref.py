@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from agents_lsp.analysis.guesses import Guess, Slip, guesses
+from agents_lsp.analysis.guesses import Guess, Mistake, guesses
 from agents_lsp.analysis.spelling import name_for, respell
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.model.edits import Fix
@@ -59,13 +59,13 @@ def _names_nothing(snap: Snapshot, file: InstructionFile, ref: Ref, likely: list
     offers = (respell(snap, file, ref, guess.target, safe=guess.certain) for guess in likely)
     fixes = [fix for fix in offers if fix]
     # A file that differs from another only in letter case would collide with it on macOS and Windows.
-    is_new_name = not any(guess.slip is Slip.CASE for guess in likely) and "\\" not in ref.name
+    is_new_name = not any(guess.mistake is Mistake.CASE for guess in likely) and "\\" not in ref.name
     if is_new_name and extension_of(ref.name) and not snap.is_secret(ref.target):
         fixes.append(Fix(f"Create {code(snap.label(ref.target))}", creates=ref.target))
     remedy = "Correct the path, create the file or remove the ref."
     if likely:
         meant = code("@" + name_for(snap, file, likely[0].target, like=ref.name))
-        remedy = _advice(likely[0].slip, meant)
+        remedy = _advice(likely[0].mistake, meant)
         if normalize("NFC", likely[0].target) == normalize("NFC", ref.target):
             remedy = f"The file's name looks the same, but is another form of Unicode: write {meant}."
     return Finding(
@@ -73,12 +73,12 @@ def _names_nothing(snap: Snapshot, file: InstructionFile, ref: Ref, likely: list
     )
 
 
-def _advice(slip: Slip, meant: str) -> str:
+def _advice(mistake: Mistake, meant: str) -> str:
     return {
-        Slip.CASE: f"Letter case counts on Linux: write {meant}.",
-        Slip.BASE: f"Paths start at this file's folder, not at the repository root: write {meant}.",
-        Slip.SEPARATOR: f"Paths take forward slashes: write {meant}.",
-        Slip.ENCODED: f"A ref is a path, not a URL with escapes: it should name {meant}.",
-        Slip.TYPO: f"Did you mean {meant}?",
-        Slip.MOVED: f"If the file has moved, write {meant}.",
-    }[slip]
+        Mistake.CASE: f"Letter case counts on Linux: write {meant}.",
+        Mistake.BASE: f"Paths start at this file's folder, not at the repository root: write {meant}.",
+        Mistake.SEPARATOR: f"Paths take forward slashes: write {meant}.",
+        Mistake.ENCODED: f"A ref is a path, not a URL with escapes: it should name {meant}.",
+        Mistake.TYPO: f"Did you mean {meant}?",
+        Mistake.MOVED: f"If the file has moved, write {meant}.",
+    }[mistake]

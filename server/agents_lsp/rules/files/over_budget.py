@@ -1,21 +1,17 @@
 from collections.abc import Iterator
 from itertools import accumulate, takewhile
-from typing import TYPE_CHECKING
 
-from agents_lsp.analysis.cost import budget_for
+from agents_lsp.analysis.cost import Share, Weight, budget_for, weigh
 from agents_lsp.analysis.discovery import own_files
 from agents_lsp.analysis.verdicts import Start
+from agents_lsp.hosts.base import Load
 from agents_lsp.model.prompt import Budget
-from agents_lsp.model.sources import Host, Load
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.tokens import UNITS_PER_TOKEN
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from agents_lsp.analysis.cost import Share, Weight
 
 
 @rule("over-budget", Severity.ERROR, Scope.START)
@@ -42,22 +38,15 @@ def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
     above = (each for each in paths.ancestors(start.folder, snap.root) if each != start.folder)
     parent = next((each for each in above if own_files(snap, each)), None)
     for load in start.loads:
-        weight = _weigh(snap, load.host, start.folder)
+        weight = weigh(snap, load.host, start.folder)
         if budget.fits(weight.tokens) or not weight.shares:
             continue
-        inherited = _weigh(snap, load.host, parent) if parent else None
+        inherited = weigh(snap, load.host, parent) if parent else None
         if not (parent and inherited and inherited.shares) or budget_for(snap, parent).fits(inherited.tokens):
             yield _finding(snap, load, budget, weight, *_tipping(budget, weight, inherited))
 
 
-def _weigh(snap: Snapshot, host: Host, folder: str) -> "Weight":
-    # This takes a render, which a repository without a budget is spared.
-    from agents_lsp.analysis.cost import weigh
-
-    return weigh(snap, host, folder)
-
-
-def _tipping(budget: Budget, weight: "Weight", inherited: "Weight | None") -> tuple["Share", int]:
+def _tipping(budget: Budget, weight: Weight, inherited: Weight | None) -> tuple[Share, int]:
     """The share that passes the limit, and the room that was left for it. A parent's files count first."""
     known = {share.source.path for share in inherited.shares} if inherited else set()
     shares = sorted(weight.shares, key=lambda share: share.source.path not in known)
@@ -71,9 +60,7 @@ def _tipping(budget: Budget, weight: "Weight", inherited: "Weight | None") -> tu
     return max(shares, key=lambda share: share.tokens), 0
 
 
-def _finding(
-    snap: Snapshot, load: Load, budget: Budget, weight: "Weight", share: "Share", room: int
-) -> Finding:
+def _finding(snap: Snapshot, load: Load, budget: Budget, weight: Weight, share: Share, room: int) -> Finding:
     source = share.source
     where = "" if load.start == snap.root else f" in {code(snap.label(load.start))}"
     problem = f"The prompt that {hosts.subject([load], 'send')}{where} is {budget.excess(weight.tokens)}"

@@ -30,7 +30,7 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
     for reading in file.readings:
         if reading.source.unfollowed:
             lost = {ref for ref in file.refs if verdict(snap, reading, ref).outcome is Outcome.NOT_FOLLOWED}
-            causes += [(reading.load, reading.source.unfollowed)] if lost else []
+            causes += [(reading.load, reading.source.unfollowed.text)] if lost else []
             unseen |= lost
     if causes:
         loads = [load for load, _ in causes]
@@ -44,5 +44,5 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
             f"{hosts.subject(loads, 'do')} not follow {refs} in this file: {hosts.reasons(causes)}.",
             f"{where} the model in words to read {'it' if len(unseen) == 1 else 'them'}.",
             hosts.ids(loads),
-            fault=file.path,
+            merge_key=file.path,
         )

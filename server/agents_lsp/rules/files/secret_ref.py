@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from agents_lsp.analysis.verdicts import InstructionFile, Start
-from agents_lsp.model.sources import Import, Load, Why
+from agents_lsp.hosts.base import Load
+from agents_lsp.model.sources import Import, Why
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from agents_lsp.analysis.verdicts import Start
-from agents_lsp.model.sources import Cut, Load, Skip, Source, Why
+from agents_lsp.hosts.base import Load
+from agents_lsp.model.sources import Cut, Skip, Source, Why
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed, plural

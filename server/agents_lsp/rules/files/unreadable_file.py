@@ -41,7 +41,7 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
             problem = f"{code(ref.name)} is not checked or rendered: {limit.reason}."
             # Once the prompt is past a limit, the refs that follow have no fault of their own.
             fault = None if ref.entry.kind is Kind.FOLDER else limit.reason
-            yield Finding(file.path, ref.span, problem, f"{limit.remedy}.", fault=fault)
+            yield Finding(file.path, ref.span, problem, f"{limit.remedy}.", merge_key=fault)
         elif ref.entry.kind is Kind.FOLDER:
             yield from _in_folder(snap, file, ref, imports)
         elif (

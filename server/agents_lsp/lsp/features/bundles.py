@@ -1,39 +1,84 @@
-"""Hover on a tool of a Pi bundle: its own wording, and the wording that the model gets."""
+"""Hover, definition and completion for the tools and the JSONC files of a Pi bundle."""
 
 import asyncio
+import json
+import os
+import re
 from collections.abc import Iterator
 
-from agents_lsp.hosts.pi.bundles import bundle_for
+from lsprotocol import types
+
+from agents_lsp.hosts.pi.bundles import CONFIG_FILES
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.pi.wording import ToolWording, wording_of
-from agents_lsp.live.installed import ask_installed_pi
-from agents_lsp.lsp.bundles import BundleView
+from agents_lsp.live.installed import ask_installed
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.prompts import detached_snapshot
+from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
+from agents_lsp.lsp.view import BundlePlace
+from agents_lsp.model.sources import SourceKind
+from agents_lsp.pi_tools.bundle import mentions
 from agents_lsp.pi_tools.bundle.apply import why_not_applied
 from agents_lsp.pi_tools.bundle.mentions import Mention
-from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at
+from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at, bundle_for
+from agents_lsp.pi_tools.bundle.vocabulary import Offer, offers
 from agents_lsp.pi_tools.tools import PiTool, tools_of
-from agents_lsp.syntax.display import code, listed, plural
+from agents_lsp.syntax.display import code, listed, plural, printable
+from agents_lsp.syntax.jsonc_cursor import Slot, slot_at
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 
 _MOST_TOOLS = 5
 _MOST_CHARACTERS = 2000
+_SNIPPET_MARK = re.compile(r"[\\$}]")
 
 
-async def describe_tools(page: Markup, session: Session, view: BundleView, mention: Mention) -> None:
+async def describe_tool_at(
+    page: Markup, session: Session, places: list[BundlePlace], position: types.Position
+) -> types.Range | None:
     """Off the event loop, as Pi may have to be asked for the wording of its own tools."""
-    snap = detached_snapshot(session, view.snap)
-    await asyncio.to_thread(_describe, page, snap, view.start, view.bundle.folder, mention)
+    for place, bundle, mention in _mentions_at(places, position):
+        snap = detached_snapshot(session, place.snap)
+        await asyncio.to_thread(_describe, page, snap, place.start or bundle.root, bundle.folder, mention)
+        return place.positions.range(mention.span)
+    return None
+
+
+def tool_definitions(
+    session: Session, places: list[BundlePlace], position: types.Position
+) -> tuple[types.Range, list[types.Location]] | None:
+    for place, bundle, mention in _mentions_at(places, position):
+        return place.positions.range(mention.span), [
+            types.Location(session.uri_for(path), session.positions(place.snap, path).range(span))
+            for path, span in mentions.definitions(place.snap, bundle, mention)
+        ]
+    return None
+
+
+def _mentions_at(
+    places: list[BundlePlace], position: types.Position
+) -> Iterator[tuple[BundlePlace, Bundle, Mention]]:
+    for place in places:
+        bundle, offset = bundle_at(place.snap, place.folder), place.positions.offset(position)
+        if bundle is None:
+            continue
+        if os.path.basename(place.path) in CONFIG_FILES:
+            mention = mentions.in_config(bundle, place.path, offset)
+        else:
+            find = mentions.in_source if place.path.endswith(paths.SCRIPT_SUFFIXES) else mentions.in_markdown
+            mention = find(place.snap, bundle, place.path, offset)
+        if mention:
+            yield place, bundle, mention
 
 
 def _describe(page: Markup, snap: Snapshot, start: str, folder: str, mention: Mention) -> None:
     bundle = bundle_at(snap, folder)
     if bundle is None:
         return
-    ask_installed_pi(snap, start)
+    ask_installed(snap, PI.id)
     tools = [tool for tool in tools_of(snap, start, bundle) if mention.covers(bundle, tool.name)]
     if not tools:
         _describe_unseen(page, bundle, mention)
@@ -106,7 +151,7 @@ def _remarks(snap: Snapshot, start: str, bundle: Bundle, tool: PiTool) -> Iterat
             f"The model can call it, but it is absent from `<tools>`: {cause}, and Pi lists only tools with "
             "a snippet. Its description is still sent."
         )
-    if any(each.kind == "system" and each.content.text for each in PI.load(snap, start).sources):
+    if any(each.kind is SourceKind.SYSTEM and each.text for each in PI.load(snap, start).sources):
         yield "`SYSTEM.md` replaces `<tools>` and `<rules>`, so no snippet or guideline reaches the model."
     if registration and not registration.is_certain:
         yield "Whether it is registered depends on what happens when the extension runs."
@@ -114,3 +159,46 @@ def _remarks(snap: Snapshot, start: str, bundle: Bundle, tool: PiTool) -> Iterat
         yield "Subagents do not get it."
     if (registration is None or registration.builtin) and (because := wording_of(snap).unknown_because):
         yield f"Placeholders stand for Pi's own wording, as {because}."
+
+
+def complete_config(
+    server: Server, places: list[BundlePlace], position: types.Position
+) -> types.CompletionList | None:
+    view = places[0]
+    bundle = bundle_at(view.snap, view.folder)
+    slot = slot_at(view.positions.lines.text, view.positions.offset(position))
+    if slot is None or bundle is None:
+        return None
+    found = offers(view.snap, bundle, view.path, slot)
+    return types.CompletionList(
+        False, [_item(server, view, slot, each, rank) for rank, each in enumerate(found)]
+    )
+
+
+def _item(server: Server, view: BundlePlace, slot: Slot, offer: Offer, rank: int) -> types.CompletionItem:
+    written = json.dumps(offer.word, ensure_ascii=False)
+    label = printable(offer.word) if isinstance(offer.word, str) else written
+    item = types.CompletionItem(
+        label,
+        kind=types.CompletionItemKind.Property if slot.is_key else types.CompletionItemKind.Value,
+        detail=printable(offer.detail),
+        sort_text=f"{rank:04}",
+        filter_text=written if slot.is_quoted else label,
+    )
+    head, tail = written, "," * slot.needs_comma_after
+    # Two edits may not start at one place.
+    if slot.missing_comma == slot.span.start:
+        head = ", " + head
+    elif (comma := slot.missing_comma) is not None:
+        item.additional_text_edits = [types.TextEdit(view.positions.range(Span(comma, comma)), ",")]
+    if slot.is_key and not slot.has_colon:
+        head, tail = f"{head}: {offer.value[0]}", offer.value[1] + tail
+        if capability(server, "text_document.completion.completion_item.snippet_support"):
+            item.insert_text_format = types.InsertTextFormat.Snippet
+            head = _SNIPPET_MARK.sub(r"\\\g<0>", head) + "$0"
+    item.text_edit = types.TextEdit(view.positions.range(slot.span), head + tail)
+    if offer.description:
+        page = Markup(capability(server, "text_document.completion.completion_item.documentation_format"))
+        page.verbatim(offer.description, "text")
+        item.documentation = page.content()
+    return item

@@ -1,0 +1,245 @@
+"""What every host has in common: the walk over its table of locations, and the `Load` that results."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from agents_lsp.hosts.search import GIT_MARKERS, expand_names, searched_folders, sources_in
+from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, source_part
+from agents_lsp.model.sources import Found, Import, Location, OnRead, Reason, SectionTag, Skip, Source, Why
+from agents_lsp.syntax.display import code, listed, printable
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import ABSENT
+from agents_lsp.workspace.tree import tree
+
+
+class Load(NamedTuple):
+    """All that a host started in one folder sends, and when. Diagnostics, hover and render all read this.
+
+    What takes a further search is behind a method, so that `check` does not pay for it.
+    """
+
+    snap: Snapshot
+    host: "Host"
+    start: str
+    sources: tuple[Source, ...]
+    """The instruction files and rules in and above the start folder, with their imports, in order."""
+    skipped: tuple[Skip, ...] = ()
+    """Entry files only; each import holds its own."""
+    assumption: str | None = None
+    """A sentence for the user, if it is only assumed that refs are expanded."""
+
+    def invocable(self) -> Found:
+        """The sources that are sent when they are called by name."""
+        return _invocable(self.snap, self.host, self.start)
+
+    def in_subfolder(self, folder: str) -> Found:
+        """The sources of one folder below the start, which may be git-ignored or absent."""
+        return _in_subfolder(self.snap, self.host, self.start, folder)
+
+    def subfolders(self) -> list[str]:
+        """The searched folders below the start that have a name from the host's table in them."""
+        names = first_segments(self.host.locations_for(self.snap, self.start))
+        below = (each for each in tree(self.snap).folders if paths.is_within(each, self.start))
+        return [each for each in below if each != self.start and not names.isdisjoint(self.snap.names(each))]
+
+    def all_skipped(self) -> Iterator[Skip]:
+        yield from self.skipped
+        for source in self.sources:
+            for found in source.imports.values():
+                if found.skip:
+                    yield found.skip
+                yield from found.left_out
+
+    def folders_to(self, path: str) -> list[str]:
+        """The folders below the start that lead to a file, outermost first."""
+        below = takewhile(lambda folder: folder != self.start, paths.ancestors(paths.parent(path)))
+        return [*below][::-1] if path != self.start and paths.is_within(path, self.start) else []
+
+    def entry_of(self, source: Source) -> Source:
+        return next(entry for entry, each in with_entries(self.sources) if each.real == source.real)
+
+
+class Added(NamedTuple):
+    """What one event adds to the conversation."""
+
+    sources: list[Source]
+    inexact_reasons: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+class Host:
+    """A coding agent. A subclass fills in the attributes, and overrides a method for each of its quirks."""
+
+    id: str
+    title: str
+    folder_name: str
+    """Its own folder, in a project and in the user's home."""
+    home_variable: str = ""
+    """The environment variable that moves its home folder."""
+    traces: tuple[str, ...]
+    """The names that show that a repository uses it."""
+    locations: tuple[Location, ...]
+
+    def __init__(self) -> None:
+        self.marker_names = first_segments(self.locations).union(self.traces)
+        """A folder that holds none of these names has neither a trace nor an entry file."""
+
+    # Where it looks.
+
+    def has_trace(self, snap: Snapshot, folder: str) -> bool:
+        return any(snap.entry(path).kind not in ABSENT for path in expand_names(snap, folder, self.traces))
+
+    def home_folder(self, snap: Snapshot) -> str:
+        return paths.resolve(
+            snap.inputs.home, snap.inputs.environ.get(self.home_variable) or self.folder_name
+        )
+
+    def locations_for(self, snap: Snapshot, start: str) -> tuple[Location, ...]:
+        """The table, as the settings of this start change it."""
+        return self.locations
+
+    def project_markers(self, snap: Snapshot, start: str) -> tuple[str, ...]:
+        return GIT_MARKERS
+
+    def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
+        """The paths in this project folder that the host could start from, hidden ones included."""
+        names = [name for location in self.locations_for(snap, folder) for name in location.names]
+        return expand_names(snap, folder, names)
+
+    def search_home(self, snap: Snapshot, location: Location) -> Found:
+        if snap.reach is not Reach.MACHINE:
+            return Found()
+        return sources_in(snap, location._replace(names=location.home_names), self.home_folder(snap))
+
+    def search_project(self, snap: Snapshot, start: str, location: Location) -> Found:
+        found = Found()
+        for folder in searched_folders(snap, start, location.search, self.project_markers(snap, start)):
+            found = found.then(sources_in(snap, location, folder))
+        return found
+
+    # What it loads. Others ask through `load`, which remembers the answers.
+
+    def load(self, snap: Snapshot, start: str) -> Load:
+        return _load(snap, self, start)
+
+    def find(self, snap: Snapshot, start: str) -> Load:
+        found = Found()
+        for location in self.locations_for(snap, start):
+            found = found.then(self.search_home(snap, location))
+            found = found.then(self.search_project(snap, start, location))
+        sources = tuple(source._replace(unfollowed=NO_EXPANSION) for source in found.sources)
+        return Load(snap, self, start, sources, found.skipped)
+
+    def find_invocable(self, snap: Snapshot, start: str) -> Found:
+        return Found()
+
+    def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
+        found = Found()
+        for location in self.locations_for(snap, start):
+            if location.on_read:
+                found = found.then(sources_in(snap, location, folder))
+        return Found(tuple(each._replace(trigger=OnRead(folder)) for each in found.sources), found.skipped)
+
+    def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
+        """What the host adds when the model reads `path`, if it has `sent` already."""
+        known = {source.real for source in sent}
+        found = (source for folder in load.folders_to(path) for source in load.in_subfolder(folder).sources)
+        return Added([source for source in found if source.real not in known])
+
+    # Its prompt.
+
+    def render(self, load: Load, options: RenderOptions) -> Prompt:
+        """The prompt at the start, without the vendor's own text. Raises `RefusalError` if it cannot."""
+        if options.agent is not None:
+            raise RefusalError(f"Only Pi bundles have subagents, so `--agent` does not suit {self.title}.")
+        return Prompt(self.id, self.append(load, (), [each for each in load.sources if each.is_at_start]))
+
+    def append(self, load: Load, earlier: Sequence[Part], sources: list[Source]) -> tuple[Part, ...]:
+        """`earlier`, and then the sources, each under a label of ours."""
+        parts = list(earlier)
+        for source, text in self.blocks(load, sources):
+            gap = "" if not parts else "\n" if parts[-1].text.endswith("\n") else "\n\n"
+            parts += [Part(f"{gap}==== {printable(load.snap.label(source.path))} ====\n"), *text]
+        return tuple(parts)
+
+    def blocks(self, load: Load, sources: list[Source]) -> Iterable[tuple[Source, list[Part]]]:
+        """Each file that gets a label, with its text and all that the host inlines in it."""
+        return [(source, [source_part(source)]) for source in sources]
+
+    def describe(self, snap: Snapshot, trigger: OnRead) -> str:
+        """When a deferred file is sent, for the user."""
+        return describe_read(snap, trigger)
+
+    def messages(self, load: Load, window: int | None) -> tuple[list[Message], list[Skip]]:
+        """What is sent beside the prompt, and the files that this leaves out."""
+        return [], []
+
+    def builtin_prompt_tokens(self, load: Load) -> int:
+        """A fixed figure for the host's own wording, so that `check` is the same on every machine."""
+        return 0
+
+    def context_window(self, snap: Snapshot, start: str) -> int | None:
+        """In tokens, of the model that the host starts with."""
+        return None
+
+    def subagents(self, snap: Snapshot, start: str) -> list[str]:
+        """The names that `RenderOptions.agent` may take."""
+        return []
+
+    # Its parser for refs.
+
+    def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
+        """What the host would make of `line` in `source`. A fix is tried this way before it is offered."""
+        return []
+
+    def why_not_taken(self, text: str, ref: Span) -> str:
+        """Why the host's parser passed over a ref, worded like `Skip.reason`."""
+        return "it does not take this for a ref"
+
+    def section_tags(self, snap: Snapshot, source: Source) -> list[SectionTag]:
+        return []
+
+
+NO_EXPANSION = Reason(Why.NOT_EXPANDED, "it never expands refs")
+
+
+def describe_read(snap: Snapshot, trigger: OnRead) -> str:
+    if trigger.globs:
+        return f"once a file that matches {listed([*map(code, trigger.globs)], 'or')} is read"
+    return f"once a file in {code(snap.label(trigger.folder))} is read"
+
+
+def deferral(source: Source, when: str) -> Skip:
+    return Skip(source.path, Why.DEFERRED, f"it loads on demand, {when}", when=when, tokens=source.tokens)
+
+
+def with_entries(sources: Iterable[Source]) -> Iterator[tuple[Source, Source]]:
+    """Each source after the entry file that leads to it, for a host that sends imports depth first."""
+    entry = None
+    for source in sources:
+        entry = entry if entry and source.via else source
+        yield entry, source
+
+
+def first_segments(locations: Iterable[Location]) -> frozenset[str]:
+    return frozenset(name.partition("/")[0] for location in locations for name in location.names)
+
+
+@query
+def _load(snap: Snapshot, host: Host, start: str) -> Load:
+    return host.find(snap, start)
+
+
+@query
+def _invocable(snap: Snapshot, host: Host, start: str) -> Found:
+    return host.find_invocable(snap, start)
+
+
+@query
+def _in_subfolder(snap: Snapshot, host: Host, start: str, folder: str) -> Found:
+    return host.find_in_subfolder(snap, start, folder)

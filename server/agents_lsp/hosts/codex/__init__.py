@@ -1,1 +1,0 @@
-"""Codex, which sends one file a folder as it stands, up to a number of bytes."""

@@ -1,0 +1,53 @@
+"""The YAML between two `---` at the top of a file. Each reader has its own idea of where that ends."""
+
+import re
+from typing import Any, NamedTuple
+
+# The YAML parser bounds brackets and aliases, but would overflow its stack on blocks nested without end.
+_DEEPLY_NESTED = re.compile(r"^(?:[ \t]|[-?:][ \t]){256}[ \t]*\S", re.M)
+
+
+class Dialect(NamedTuple):
+    """What opens and what closes the frontmatter."""
+
+    opening: re.Pattern[str]
+    closing: re.Pattern[str]
+
+    def split(self, text: str) -> tuple[str, int]:
+        """The YAML, and the offset of the body. That is 0 if there is no frontmatter."""
+        opening = self.opening.match(text)
+        closing = opening and self.closing.search(text, opening.end())
+        return (text[opening.end() : closing.start()], closing.end()) if opening and closing else ("", 0)
+
+    def body_start(self, text: str) -> int:
+        return self.split(text)[1]
+
+
+class InvalidYaml(NamedTuple):
+    cause: str
+    is_too_deep: bool = False
+    """It is past our own limit, and a host may read it."""
+
+
+COMMON = Dialect(
+    re.compile(r"---[ \t]*\r?\n(?!\s*\n)"), re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
+)
+"""What an author takes for frontmatter."""
+
+
+def parse_fields(source: str, *, allow_repeats: bool = False) -> dict[Any, Any] | InvalidYaml:
+    """The keys of the YAML, which has none unless it is a map. Of a repeated key the last one counts."""
+    if _DEEPLY_NESTED.search(source):
+        return InvalidYaml("nested too deeply", is_too_deep=True)
+    import yaml_rs
+
+    policy = yaml_rs.DuplicateKeyPolicy.LastWins if allow_repeats else yaml_rs.DuplicateKeyPolicy.Error
+    try:
+        # The parser miscounts a last line that has no end.
+        fields = yaml_rs.loads(
+            source.removesuffix("\n") + "\n", parse_datetime=False, duplicate_key_policy=policy
+        )
+    except (ValueError, TypeError, RecursionError) as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        return InvalidYaml(f"not valid YAML ({cause})")
+    return fields if isinstance(fields, dict) else {}
