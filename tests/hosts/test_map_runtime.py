@@ -1,6 +1,6 @@
 import pytest
 
-from agents_lsp.pi_tools.maps import runtime, speech
+from agents_lsp.pi_tools.maps import intent, runtime
 from agents_lsp.pi_tools.maps.message import TRUST_LINE
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"
@@ -47,8 +47,8 @@ def test_reminders_follow_the_mode_and_come_once(repo, mode, prompt, word):
 def test_only_strict_blocks_and_only_without_the_root_pair_or_the_trust_line(repo, mode, lost):
     where = project(repo, mode)
     whole = runtime.scan(*where, None, []).inject
-    assert runtime.rule_on_edit(*where, [whole], []) == (None, None)
-    assert bool(runtime.rule_on_edit(*where, [whole.replace(lost, "")], []).demand) == (mode == "strict")
+    assert runtime.check_edit(*where, [whole], []) == (None, None)
+    assert bool(runtime.check_edit(*where, [whole.replace(lost, "")], []).demand) == (mode == "strict")
 
 
 @pytest.mark.parametrize(
@@ -62,4 +62,4 @@ def test_only_strict_blocks_and_only_without_the_root_pair_or_the_trust_line(rep
     ],
 )
 def test_what_counts_as_a_justification(reply, reason):
-    assert speech.justification_in([reply]) == reason
+    assert intent.justification_in([reply]) == reason

@@ -9,8 +9,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from agents_lsp.pi_tools.bundle.catalog import read_catalog
-from agents_lsp.pi_tools.bundle.routing import read_routing
-from agents_lsp.pi_tools.bundle.sections import read_sections
+from agents_lsp.pi_tools.bundle.layout import read_routing, read_sections
 
 EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
 ENTRY = {"inherit": True, "snippet": "a", "guidelines": ["a"], "description": "a"}

@@ -15,7 +15,7 @@ import {
 import { tell, warnOnce } from "./warn.ts";
 
 /** As in pi_tools/maps/runtime.py. */
-interface Ruling {
+interface Decision {
   demand: string | null;
   notice: string | null;
 }
@@ -59,7 +59,7 @@ export function registerMap(pi: ExtensionAPI, client: Client): void {
   }
 
   async function demandOf(ctx: ExtensionContext, method: string): Promise<string | undefined> {
-    const ruling = await client.ask<Ruling>(ctx, method, {
+    const ruling = await client.ask<Decision>(ctx, method, {
       copies: copiesIn(run.sent),
       replies: run.replies,
     });

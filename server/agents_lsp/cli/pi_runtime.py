@@ -138,11 +138,11 @@ def _map_scan(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _map_edit(params: dict[str, Any]) -> dict[str, Any]:
-    return runtime.rule_on_edit(*_valid_project(params), params["copies"], params["replies"])._asdict()
+    return runtime.check_edit(*_valid_project(params), params["copies"], params["replies"])._asdict()
 
 
 def _map_answer(params: dict[str, Any]) -> dict[str, Any]:
-    return runtime.rule_on_answer(*_valid_project(params), params["copies"], params["replies"])._asdict()
+    return runtime.check_answer(*_valid_project(params), params["copies"], params["replies"])._asdict()
 
 
 def _map_init(params: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from agents_lsp.live.run import capture
 from agents_lsp.pi_tools.bundle.dependencies import Dependency, dependencies_of, imports_of
 from agents_lsp.pi_tools.bundle.model import Bundle, read_entries
 from agents_lsp.pi_tools.bundle.record import RecordedPackage
-from agents_lsp.pi_tools.bundle.versions import is_range
+from agents_lsp.pi_tools.bundle.recorded import is_range
 from agents_lsp.pi_tools.source.library import PI_PACKAGE
 from agents_lsp.pi_tools.source.model import Extension, Place, Tool
 from agents_lsp.syntax.lines import Span

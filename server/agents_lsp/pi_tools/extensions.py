@@ -93,7 +93,7 @@ def _read(snap: Snapshot, entry: Resource, active: Collection[str]) -> Extension
             unknowns.append(f"writes the section {code(effect.name)} {how}")
         else:
             sections.append(Section(effect.name, [Part(effect.text, "extension", effect.place.path)]))
-    unknowns += (f"uses {code(means)}" for means in startup.other_means(snap, extension.files))
+    unknowns += (f"uses {code(means)}" for means in startup.other_apis_used(snap, extension.files))
     return ExtensionSummary(
         name,
         tuple(sections),

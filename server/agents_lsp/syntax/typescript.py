@@ -25,7 +25,7 @@ _CODE_POINT = re.compile(r"\\[ux]\{?[0-9a-fA-F]+\}?")
 _COUNTED_LOOP = re.compile(r"(?:let|var)(\w+)=0;\1<[\w.]+\.length;(?:\1\+\+|\+\+\1|\1\+=1)")
 _LINE_END = re.compile(r"\r\n?")
 _CHUNK_BYTES = 1024
-_MOST_PASSES = 64
+_MAX_PASSES = 64
 _SPARE_CHUNKS = 16_384
 
 
@@ -191,7 +191,7 @@ def piece_text(piece: Node) -> str:
 
 
 def joined(pieces: list[str]) -> str:
-    """Two escapes may be the halves of one character."""
+    """Concatenate string pieces, combining surrogate pairs that were written as two escapes."""
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -201,8 +201,8 @@ def key_name(key: Node | None) -> str:
 
 
 def _parse(data: bytes, jsx: bool) -> Tree | None:
-    """None for text that the parser reads over and over, as it does for each `/*` that never ends."""
-    chunks_left = _SPARE_CHUNKS + _MOST_PASSES * len(data) // _CHUNK_BYTES
+    """Parse the text. None if the parser keeps rereading it, as it does for each unclosed `/*`."""
+    chunks_left = _SPARE_CHUNKS + _MAX_PASSES * len(data) // _CHUNK_BYTES
     is_parsing = True
 
     def read(offset: int, _: object) -> bytes:

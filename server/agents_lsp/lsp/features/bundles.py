@@ -20,9 +20,9 @@ from agents_lsp.lsp.view import BundlePlace
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.pi_tools.bundle import mentions
 from agents_lsp.pi_tools.bundle.apply import why_not_applied
+from agents_lsp.pi_tools.bundle.completions import Completion, completions_at
 from agents_lsp.pi_tools.bundle.mentions import Mention
 from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at, bundle_for
-from agents_lsp.pi_tools.bundle.vocabulary import Offer, offers
 from agents_lsp.pi_tools.tools import PiTool, tools_of
 from agents_lsp.syntax.display import code, listed, plural, printable
 from agents_lsp.syntax.jsonc_cursor import Slot, slot_at
@@ -169,19 +169,21 @@ def complete_config(
     slot = slot_at(view.positions.lines.text, view.positions.offset(position))
     if slot is None or bundle is None:
         return None
-    found = offers(view.snap, bundle, view.path, slot)
+    found = completions_at(view.snap, bundle, view.path, slot)
     return types.CompletionList(
         False, [_item(server, view, slot, each, rank) for rank, each in enumerate(found)]
     )
 
 
-def _item(server: Server, view: BundlePlace, slot: Slot, offer: Offer, rank: int) -> types.CompletionItem:
-    written = json.dumps(offer.word, ensure_ascii=False)
-    label = printable(offer.word) if isinstance(offer.word, str) else written
+def _item(
+    server: Server, view: BundlePlace, slot: Slot, completion: Completion, rank: int
+) -> types.CompletionItem:
+    written = json.dumps(completion.word, ensure_ascii=False)
+    label = printable(completion.word) if isinstance(completion.word, str) else written
     item = types.CompletionItem(
         label,
         kind=types.CompletionItemKind.Property if slot.is_key else types.CompletionItemKind.Value,
-        detail=printable(offer.detail),
+        detail=printable(completion.detail),
         sort_text=f"{rank:04}",
         filter_text=written if slot.is_quoted else label,
     )
@@ -192,13 +194,13 @@ def _item(server: Server, view: BundlePlace, slot: Slot, offer: Offer, rank: int
     elif (comma := slot.missing_comma) is not None:
         item.additional_text_edits = [types.TextEdit(view.positions.range(Span(comma, comma)), ",")]
     if slot.is_key and not slot.has_colon:
-        head, tail = f"{head}: {offer.value[0]}", offer.value[1] + tail
+        head, tail = f"{head}: {completion.value[0]}", completion.value[1] + tail
         if capability(server, "text_document.completion.completion_item.snippet_support"):
             item.insert_text_format = types.InsertTextFormat.Snippet
             head = _SNIPPET_MARK.sub(r"\\\g<0>", head) + "$0"
     item.text_edit = types.TextEdit(view.positions.range(slot.span), head + tail)
-    if offer.description:
+    if completion.description:
         page = Markup(capability(server, "text_document.completion.completion_item.documentation_format"))
-        page.verbatim(offer.description, "text")
+        page.verbatim(completion.description, "text")
         item.documentation = page.content()
     return item

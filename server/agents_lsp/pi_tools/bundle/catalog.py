@@ -36,17 +36,17 @@ class Catalog(NamedTuple):
     """The object that holds the entries."""
     entries: Mapping[str, ToolEntry]
     globs: tuple[ToolEntry, ...]
-    """The longest literal prefix first."""
-    doubtful: frozenset[str] | None
-    """Names and globs that may be entries once the file is mended. None if it cannot be read at all."""
+    """The entries whose key is a glob, the longest literal prefix first."""
+    uncertain_keys: frozenset[str] | None
+    """Names and globs that may be entries once errors are fixed. None if the file is unreadable."""
 
     @property
     def anchor(self) -> Span:
-        """Where a finding about the whole file stands."""
+        """The span for a finding about the whole file."""
         return Span(self.table.span.start, self.table.span.start + 1) if self.table else Span(0, 0)
 
     def entry_for(self, tool: str) -> ToolEntry | None:
-        """An exact key wins, even one that registers nothing."""
+        """The entry that applies to a tool. An exact key beats a glob, even if it registers nothing."""
         fitting = (
             [] if tool in self.entries else [each for each in self.globs if matches_name(each.key, tool)]
         )
@@ -54,7 +54,7 @@ class Catalog(NamedTuple):
 
     def lacks(self, tool: str) -> bool:
         """Whether the tool is unregistered for certain, whatever else is wrong with the file."""
-        if self.doubtful is None or any(matches_name(key, tool) for key in self.doubtful):
+        if self.uncertain_keys is None or any(matches_name(key, tool) for key in self.uncertain_keys):
             return False
         entry = self.entry_for(tool)
         return entry is None or not entry.registers
@@ -65,7 +65,7 @@ def read_catalog(snap: Snapshot, path: str) -> Catalog:
     reader, content = Reader(snap, path), snap.read(path)
     root = reader.document.root
     table = _table(reader, root) if root else None
-    entries, doubtful = {}, set()
+    entries, uncertain_keys = {}, set()
     for member in table.members if table else ():
         if member.key == SCHEMA_KEY:
             continue
@@ -76,9 +76,9 @@ def read_catalog(snap: Snapshot, path: str) -> Catalog:
         elif entry := _entry(reader, member):
             entries[member.key] = entry
         else:
-            doubtful.add(member.key)
+            uncertain_keys.add(member.key)
     if reader.document.error:
-        doubtful.update(word for word in _WORD.findall(content.text) if _prefix_length(word))
+        uncertain_keys.update(word for word in _WORD.findall(content.text) if _prefix_length(word))
     globs = sorted(filter(_WILDCARD.search, entries), key=_prefix_length, reverse=True)
     is_readable = content.is_legible and (table is not None or root is None)
     return Catalog(
@@ -86,7 +86,7 @@ def read_catalog(snap: Snapshot, path: str) -> Catalog:
         table,
         entries,
         tuple(entries[key] for key in globs),
-        frozenset(doubtful) if is_readable else None,
+        frozenset(uncertain_keys) if is_readable else None,
     )
 
 
@@ -110,7 +110,7 @@ def _table(reader: Reader, root: Node) -> Node | None:
 
 
 def _entry(reader: Reader, member: Member) -> ToolEntry | None:
-    """None if a value has the wrong type."""
+    """Parse one entry. None if a value has the wrong type."""
     body = member.value
     if not reader.expect(body, "object", f"The entry for {code(member.key)}", '{ "inherit": true }'):
         return None

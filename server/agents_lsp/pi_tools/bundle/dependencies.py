@@ -1,4 +1,4 @@
-"""The third-party packages that a bundle lists or wraps, and what it asks of each."""
+"""The third-party packages that a bundle lists or wraps, and their requested versions."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class Dependency(NamedTuple):
     place: Place
     """Where it is listed or wrapped."""
     wanted: str | None = None
-    """A range, a tag or a source. None if nothing declares the package."""
+    """The requested version range, tag or source. None if nothing declares the package."""
     declared_in: str | None = None
     folder: str | None = None
     """Where Pi installs it. None for one that lies in a `node_modules` at or above `place`."""
@@ -33,7 +33,7 @@ def package_of(specifier: str) -> str:
 
 
 def dependencies_of(snap: Snapshot, entry: Resource, extension: Extension) -> list[Dependency]:
-    """Those that are seen to get Pi's API."""
+    """The packages that an entry lists, or visibly passes Pi's API to."""
     if entry.package and entry.listing:
         place = extension.unresolved[0].place
         location = locate_package(snap, paths.parent(place.path), entry.package)
@@ -45,7 +45,7 @@ def dependencies_of(snap: Snapshot, entry: Resource, extension: Extension) -> li
 
 
 def imports_of(snap: Snapshot, extension: Extension) -> Iterator[Dependency]:
-    """A wrapper may pass the API on in a way that reading cannot follow, and then only its import shows."""
+    """Every package that the extension imports, as it may pass on Pi's API in an untraceable way."""
     for path in extension.files:
         from agents_lsp.pi_tools.source.modules import is_own, module_at
 

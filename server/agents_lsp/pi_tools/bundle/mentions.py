@@ -19,9 +19,9 @@ _TOOL_NAME = re.compile(r"`+ ?([\w.:-]+)(?:\(\))? ?`+")
 class Mention(NamedTuple):
     span: Span
     names: tuple[str, ...]
-    """Several at a `registerTool` in a loop or a helper. For an entry, its key."""
+    """The tools named here (several for a `registerTool` in a loop or helper), or an entry's key."""
     entry: ToolEntry | None = None
-    """If this is an entry's key, which may be a glob."""
+    """The catalog entry, if the mention is its key, which may be a glob."""
     is_registration: bool = False
 
     def covers(self, bundle: Bundle, tool: str) -> bool:
@@ -42,7 +42,7 @@ def in_config(bundle: Bundle, path: str, offset: int) -> Mention | None:
 
 
 def in_source(snap: Snapshot, bundle: Bundle, path: str, offset: int) -> Mention | None:
-    """On a tool's name, on `registerTool`, or on the `name` that is passed to it."""
+    """The mention at a tool's name, at `registerTool`, or at the `name` property passed to it."""
     tools = _registered(snap, bundle)
     spans = [(place.span, tool) for tool in tools for place in (tool.place, tool.call) if place.path == path]
     hits = [(span, tool) for span, tool in spans if span.holds(offset)]
@@ -74,9 +74,9 @@ def in_markdown(snap: Snapshot, bundle: Bundle, path: str, offset: int) -> Menti
 
 
 def definitions(snap: Snapshot, bundle: Bundle, mention: Mention) -> list[Place]:
-    """From a registration its entry. From anywhere else the registration, or failing that the entry."""
+    """Go-to-definition targets: a registration's entry; elsewhere the registration, else the entry."""
     tools = [] if mention.is_registration else _registered(snap, bundle)
-    # A call that serves several tools says less about one of them than the place of its name does.
+    # Where one call registers several tools, the tool's name is the more useful target.
     served = Counter(call for call, _ in {(tool.call, tool.name) for tool in tools})
     places = [
         tool.call if served[tool.call] == 1 else tool.place

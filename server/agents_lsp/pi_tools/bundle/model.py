@@ -11,10 +11,9 @@ from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
 from agents_lsp.pi_tools.bundle.catalog import Catalog, read_catalog
+from agents_lsp.pi_tools.bundle.layout import Routing, Sections, read_routing, read_sections
 from agents_lsp.pi_tools.bundle.reader import ConfigFile
 from agents_lsp.pi_tools.bundle.record import read_record
-from agents_lsp.pi_tools.bundle.routing import Routing, read_routing
-from agents_lsp.pi_tools.bundle.sections import Sections, read_sections
 from agents_lsp.pi_tools.source.model import Extension, Place, Tool, Unresolved
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths

@@ -1,4 +1,4 @@
-"""What the three JSONC files of a prompt folder share: reading them, and noting what is wrong."""
+"""Read and validate the JSONC files of a prompt folder."""
 
 import os
 from collections.abc import Collection
@@ -56,7 +56,7 @@ def jsonc_of(snap: Snapshot, path: str) -> jsonc.Document:
 
 
 class Reader:
-    """Past a syntax error it still gives values but notes nothing, as the structure there is a guess."""
+    """Reads JSONC values and collects errors. It reports none after a syntax error, as those are guesses."""
 
     def __init__(self, snap: Snapshot, path: str) -> None:
         self._path = path
@@ -120,7 +120,7 @@ class Reader:
                 self.unknown(member, known)
 
     def _is_certain(self, node: Node) -> bool:
-        # A missing bracket shows only later, but puts all that follows its partner in doubt.
+        # A missing bracket is detected late, but makes everything after its opening partner unreliable.
         error = self.document.error
         return node.is_intact and (error is None or node.span.end <= error.span.start)
 

@@ -1,4 +1,4 @@
-"""`project_map_init`: pairs written from the tree."""
+"""The `project_map_init` tool: generate each folder's pair of map files (index and map)."""
 
 import hashlib
 import os
@@ -17,8 +17,8 @@ from agents_lsp.workspace.writing import write_atomically
 
 MOST_FOLDERS = 300
 MOST_ENTRIES = 100
-"""Of a folder's files, and of its subfolders."""
-_SEAL = re.compile(r"<!-- project_map_init [0-9a-f]{12} -->\n*\Z")
+"""The most files, and the most subfolders, that are listed for one folder."""
+_DIGEST_LINE = re.compile(r"<!-- project_map_init [0-9a-f]{12} -->\n*\Z")
 
 
 class _Entries(NamedTuple):
@@ -27,7 +27,7 @@ class _Entries(NamedTuple):
 
 
 def write_map(snap: Snapshot, start: str) -> str:
-    """Returns a report. Raises `RefusalError` where there is no project to map."""
+    """Write the map files and return a report. Raises `RefusalError` if there is no project to map."""
     snap = snap.shared
     if start in (os.path.realpath(snap.inputs.home), os.path.dirname(start)):
         raise RefusalError(f"{start} is no project. Start Pi in the folder that is to be mapped.")
@@ -39,14 +39,14 @@ def write_map(snap: Snapshot, start: str) -> str:
     for folder, entries in reversed(mapped.items()):
         title = printable(paths.relative(folder, start))
         try:
-            before = [_own_text(path) for path in pair_in(folder)]
-        except _NotOursError:
+            before = [_generated_text(path) for path in pair_in(folder)]
+        except _NotGeneratedError:
             kept.append(title)
             continue
-        texts = (_index(snap, folder, title, entries, mapped), _chart(snap, folder, title, entries))
+        texts = (_index_text(snap, folder, title, entries, mapped), _map_text(snap, folder, title, entries))
         try:
             changes = [
-                write_atomically(path, _sealed(text), match_line_ends=True, unless_changed_from=old)
+                write_atomically(path, _with_digest(text), match_line_ends=True, unless_changed_from=old)
                 for path, text, old in zip(pair_in(folder), texts, before, strict=True)
             ]
             written += any(changes)
@@ -68,7 +68,7 @@ def write_map(snap: Snapshot, start: str) -> str:
 
 
 def _folders_to_map(snap: Snapshot, start: str) -> tuple[dict[str, _Entries], bool]:
-    """Shallow ones first, and whether there were too many."""
+    """The folders to map, shallowest first, and whether the limit cut the list short."""
     mapped: dict[str, _Entries] = {}
     queue = [start]
     for folder in queue:
@@ -94,22 +94,24 @@ def _entries(snap: Snapshot, folder: str) -> _Entries:
     return entries
 
 
-def _index(snap: Snapshot, folder: str, title: str, entries: _Entries, mapped: dict[str, _Entries]) -> str:
+def _index_text(
+    snap: Snapshot, folder: str, title: str, entries: _Entries, mapped: dict[str, _Entries]
+) -> str:
     lines = []
     for name in entries.folders[:MOST_ENTRIES]:
         below = paths.child(folder, name)
         files = mapped[below].files if below in mapped else []
         readme = next((each for each in files if each.lower().partition(".")[0] == "readme"), None)
         lines.append(_line(name + "/", _summary(snap, below, readme) if readme else ""))
-    lines += _rest(entries.folders, "folder")
+    lines += _overflow_line(entries.folders, "folder")
     if entries.files:
         lines.append(f"- {plural(len(entries.files), 'file')}: see `{PAIR_NAMES[1]}`\n")
     return f"# Index of {title}\n\n{''.join(lines)}"
 
 
-def _chart(snap: Snapshot, folder: str, title: str, entries: _Entries) -> str:
+def _map_text(snap: Snapshot, folder: str, title: str, entries: _Entries) -> str:
     lines = [_line(name, _summary(snap, folder, name)) for name in entries.files[:MOST_ENTRIES]]
-    body = "".join(lines + _rest(entries.files, "file")) or "No files.\n"
+    body = "".join(lines + _overflow_line(entries.files, "file")) or "No files.\n"
     return f"# Map of {title}\n\n{body}"
 
 
@@ -124,32 +126,32 @@ def _line(name: str, summary: str) -> str:
     return f"- `{printable(name)}`{': ' if summary else ''}{summary}\n"
 
 
-def _rest(names: list[str], noun: str) -> list[str]:
+def _overflow_line(names: list[str], noun: str) -> list[str]:
     more = len(names) - MOST_ENTRIES
     return [f"- and {plural(more, 'more ' + noun)}\n"] if more > 0 else []
 
 
-def _sealed(text: str) -> str:
-    """The last line holds a digest of the rest, so an edit shows with no record kept elsewhere."""
+def _with_digest(text: str) -> str:
+    """Append a digest of the text, so that a later edit can be detected from the file alone."""
     return f"{text}\n<!-- project_map_init {hashlib.sha256(text.encode()).hexdigest()[:12]} -->\n"
 
 
-class _NotOursError(Exception):
+class _NotGeneratedError(Exception):
     pass
 
 
-def _own_text(path: str) -> str | None:
-    """None if nothing lies there. Read from the disk, as the pair may be git-ignored."""
+def _generated_text(path: str) -> str | None:
+    """The text of an unedited map file, or None if absent. Reads the disk, as it may be git-ignored."""
     if not os.path.lexists(path):
         return None
     if os.path.islink(path) or not os.path.isfile(path):
-        raise _NotOursError
+        raise _NotGeneratedError
     try:
         saved = Disk().read(path).decode()
     except (OSError, UnicodeDecodeError) as error:
-        raise _NotOursError from error
+        raise _NotGeneratedError from error
     # Git may have changed the line ends.
     text = saved.replace("\r\n", "\n")
-    if text != _sealed(_SEAL.sub("", text).removesuffix("\n")):
-        raise _NotOursError
+    if text != _with_digest(_DIGEST_LINE.sub("", text).removesuffix("\n")):
+        raise _NotGeneratedError
     return saved

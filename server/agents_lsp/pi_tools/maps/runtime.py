@@ -1,4 +1,4 @@
-"""What the Pi package does about the project map at each moment of a conversation.
+"""Decide when the Pi package sends the project map, reminds the model of it, or blocks an edit.
 
 `copies` are the texts of the package's own map messages among those that go to the model. Nothing else is
 looked at, so a file or a summary that quotes the marker is never taken for the map.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agents_lsp.analysis.cost import budget_for
 from agents_lsp.hosts.pi.bundles import map_mode, pair_in
 from agents_lsp.model.prompt import Message
-from agents_lsp.pi_tools.maps import speech
+from agents_lsp.pi_tools.maps import intent
 from agents_lsp.pi_tools.maps.message import HINT, MARKER, holds_root_pair, project_map
 from agents_lsp.syntax.display import plural, printable
 from agents_lsp.syntax.tokens import estimate_tokens
@@ -19,16 +19,18 @@ from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 
 _VERIFY = "Before you edit, verify in the source what the project map says. The source decides."
 _CONSULT = "The project map can route this question: start at .pi-map.index.md, and confirm in the source."
-_HOW = f'a line of its own, "{speech.BYPASS} <your reason>", which the user will see'
+_SYNTAX = f'a line of its own, "{intent.BYPASS} <your reason>", which the user will see'
 _BLOCKED = (
     "Not done: the project map is strict, and its root pair or trust line is not in your context. "
-    f"Make the map with project_map_init if there is none, or repeat the call in a reply that has {_HOW}."
+    f"Make the map with project_map_init if there is none, or repeat the call in a reply that has {_SYNTAX}."
 )
-_CARRY = f"The project map is strict. A claim about the architecture made without it must carry {_HOW}."
+_CLAIM_NEEDS_BYPASS = (
+    f"The project map is strict. A claim about the architecture made without it must carry {_SYNTAX}."
+)
 
 
 class Scan(NamedTuple):
-    """The map message that the model is to have: `inject`, else the copy at `keep`, else none."""
+    """Which map message the model should get: `inject`, else the copy at index `keep`, else none."""
 
     is_active: bool
     is_strict: bool = False
@@ -42,9 +44,11 @@ class Scan(NamedTuple):
     reminder: str | None = None
 
 
-class Ruling(NamedTuple):
+class Decision(NamedTuple):
+    """Whether a strict map allows an edit or an answer."""
+
     demand: str | None = None
-    """Why the edit is blocked, or what the claim lacks."""
+    """The message to the model on why its edit is blocked or its claim needs a bypass. None to allow it."""
     notice: str | None = None
 
 
@@ -59,7 +63,7 @@ def scan(
     is_editing: bool = False,
     reminded: list[str] | None = None,
 ) -> Scan:
-    """`unchanged` is the last scan's digest, if no watched file has changed: it saves a search."""
+    """Choose the map message. `unchanged` is the last scan's digest, if no watched file has changed."""
     mode = map_mode(snap, start)
     watch = pair_in(start) + [paths.child(each, CONFIG_NAME) for each in paths.ancestors(start, snap.root)]
     if mode == "off":
@@ -81,34 +85,36 @@ def scan(
     )
 
 
-def rule_on_edit(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Ruling:
-    """`replies` are what the model has said since the user's prompt."""
-    return _ruling(replies, _BLOCKED) if _is_bypass(snap, start, copies) else Ruling()
+def check_edit(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Decision:
+    """Decide whether an edit may go ahead. `replies` are the model's since the user's last prompt."""
+    return _decide(replies, _BLOCKED) if _is_bypass(snap, start, copies) else Decision()
 
 
-def rule_on_answer(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Ruling:
-    is_claim = any(map(speech.claims_architecture, replies))
-    return _ruling(replies, _CARRY) if is_claim and _is_bypass(snap, start, copies) else Ruling()
+def check_answer(snap: Snapshot, start: str, copies: list[str], replies: list[str]) -> Decision:
+    is_claim = any(map(intent.claims_architecture, replies))
+    return (
+        _decide(replies, _CLAIM_NEEDS_BYPASS) if is_claim and _is_bypass(snap, start, copies) else Decision()
+    )
 
 
 def _is_bypass(snap: Snapshot, start: str, copies: list[str]) -> bool:
     return map_mode(snap, start) == "strict" and not any(map(holds_root_pair, copies))
 
 
-def _ruling(replies: list[str], demand: str) -> Ruling:
-    reason = speech.justification_in(replies)
-    return Ruling(notice=f"Project map bypassed: {printable(reason)}") if reason else Ruling(demand)
+def _decide(replies: list[str], demand: str) -> Decision:
+    reason = intent.justification_in(replies)
+    return Decision(notice=f"Project map bypassed: {printable(reason)}") if reason else Decision(demand)
 
 
 def _reminder(mode: str, text: str, request: str, is_editing: bool) -> str | None:
-    is_about_architecture = speech.asks_about_architecture(request)
+    is_about_architecture = intent.asks_about_architecture(request)
     if mode == "strict" and is_about_architecture and not holds_root_pair(text):
-        return _CARRY
+        return _CLAIM_NEEDS_BYPASS
     if text == HINT:
         return None
     if mode == "advisory":
         return _CONSULT if is_about_architecture else None
-    return _VERIFY if is_editing or speech.asks_for_a_change(request) else None
+    return _VERIFY if is_editing or intent.asks_for_a_change(request) else None
 
 
 def _notice(message: Message, copies: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""What a file says of itself: its first heading, or its leading comment."""
+"""Summarise a file by its first heading or its leading comment."""
 
 import os
 import re
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.markdown import parse_markdown
 
-_LONGEST = 120
-_SEARCHED = 8192
+_MAX_LENGTH = 120
+_SEARCHED_CHARS = 8192
 _MARKDOWN = (".md", ".mdx", ".mdc", ".markdown")
 _UNDERLINED = (".rst", ".txt")
 _HASH_IS_CODE = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".m", ".mm", ".cs", ".css", ".scss", ".swift")
@@ -24,15 +24,15 @@ _BLOCK = re.compile(
 _LINES = re.compile(r"(?:[ \t]*(?://|--|;|%|#(?!\[)).*\n?)+")
 _LINE_MARKS = re.compile(r"^[ \t]*(?://[/!]?|--+|;+|%+|#+)", re.M)
 _LICENCE = re.compile(r"copyright\b|©|SPDX-|@license|licen[sc]ed (?:to|under)|all rights reserved", re.I)
-_FOR_A_TOOL = re.compile(
+_PRAGMA = re.compile(
     r"-\*-|(?:en)?coding[:=]|vim?:|eslint|prettier-|biome-|@ts-|@flow|<reference|go:build|\+build|noqa"
     r"|(?:pylint|mypy|ruff|flake8|pyright|type|fmt|frozen_string_literal):|shellcheck |syntax=|:schema "
 )
 
 
 def summary_of(name: str, text: str) -> str:
-    """One short line, or none if the file has neither."""
-    head, suffix = re.sub(r"\r\n?", "\n", text[:_SEARCHED]), os.path.splitext(name)[1].lower()
+    """A one-line summary, or "" if the file has no heading or leading comment."""
+    head, suffix = re.sub(r"\r\n?", "\n", text[:_SEARCHED_CHARS]), os.path.splitext(name)[1].lower()
     if suffix in _MARKDOWN:
         found = _first_heading(head)
     elif suffix in _UNDERLINED and (heading := re.search(_UNDERLINED_HEADING, head, re.M)):
@@ -40,7 +40,7 @@ def summary_of(name: str, text: str) -> str:
     else:
         found = next(_comment_lines(head, hash_is_code=suffix in _HASH_IS_CODE), "")
     line = printable(" ".join(found.split()))
-    return line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"
+    return line if len(line) <= _MAX_LENGTH else line[: _MAX_LENGTH - 1] + "…"
 
 
 def _first_heading(text: str) -> str:
@@ -52,7 +52,7 @@ def _first_heading(text: str) -> str:
 
 
 def _comment_lines(text: str, *, hash_is_code: bool) -> Iterator[str]:
-    """Of the comments before the first code, without licences and notes for tools."""
+    """The lines of the comments before the first code, without licences and pragmas."""
     while text := text.lstrip():
         if match := _PREAMBLE.match(text):
             comment = ""
@@ -67,5 +67,5 @@ def _comment_lines(text: str, *, hash_is_code: bool) -> Iterator[str]:
             line = line.strip(" \t*=-#/")
             if _LICENCE.search(line):
                 break
-            if any(map(str.isalpha, line)) and not _FOR_A_TOOL.match(line):
+            if any(map(str.isalpha, line)) and not _PRAGMA.match(line):
                 yield line

@@ -1,1 +1,1 @@
-"""What the source of an extension registers, read without running it."""
+"""Static analysis of Pi extensions: the tools that they register and their effects on the prompt."""

@@ -1,4 +1,4 @@
-"""What a function, with the helpers that it calls, does to objects and lists."""
+"""Find the mutations of objects and lists in a function and in the helpers that it calls."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from agents_lsp.pi_tools.source.flow import (
+    EventPart,
     Flow,
-    Handed,
     Opaque,
     Origin,
     accessed_name,
@@ -19,7 +19,7 @@ from agents_lsp.pi_tools.source.values import Expression, Items
 from agents_lsp.syntax.typescript import arguments_of, field, parts, text_of, unwrapped
 
 _FIRST_ADDED = {"push": 0, "unshift": 0, "splice": 2}
-_REARRANGERS = ("pop", "shift", "sort", "reverse", "fill", "copyWithin")
+_REORDERING_METHODS = ("pop", "shift", "sort", "reverse", "fill", "copyWithin")
 _READERS = ("console", "JSON", "Array", "Boolean", "String", "structuredClone")
 _OBJECT_READERS = ("keys", "values", "entries", "hasOwn")
 
@@ -41,7 +41,7 @@ class Insertion(NamedTuple):
 
 
 class Escape(NamedTuple):
-    """Values that reach code which cannot be read."""
+    """Values passed to code that cannot be analysed, and which may mutate them."""
 
     targets: list[Origin]
     at: Expression
@@ -54,7 +54,7 @@ def changes_in(flow: Flow, function: Expression) -> Iterator[Change]:
     pending, seen = [function], set()
     for code in pending:
         for node in descendants(code.node):
-            if flow.is_spent:
+            if flow.is_exhausted:
                 return
             if node.type in ("assignment_expression", "augmented_assignment_expression"):
                 is_plain = node.type == "assignment_expression"
@@ -69,16 +69,16 @@ def changes_in(flow: Flow, function: Expression) -> Iterator[Change]:
                     seen.add(visit)
                     pending += called
                 elif not called:
-                    yield from _foreign_call(flow, code.at(node))
+                    yield from _external_call(flow, code.at(node))
 
 
 def writes_of(flow: Flow, targets: list[Origin], sources: list[Origin]) -> Iterator[Write | Escape]:
-    """What it comes to when the members of `sources` are copied to `targets`."""
+    """The writes that result from copying the members of `sources` to `targets`."""
     for source in flow.with_spreads(sources):
         if isinstance(source, Expression) and source.node.type == "object":
             yield from (Write(targets, source.at(name), value) for name, value in properties(source.node))
-        elif isinstance(source, Handed):
-            if not any(isinstance(each, Handed) and each.keys == source.keys for each in targets):
+        elif isinstance(source, EventPart):
+            if not any(isinstance(each, EventPart) and each.keys == source.keys for each in targets):
                 yield Escape(targets, source.at)
         else:
             yield Escape(targets, source.whole if isinstance(source, Opaque) else source)
@@ -92,7 +92,7 @@ def _write(
         yield Write(flow.origins(code, field(access, "object")), code.at(name), right, is_plain)
 
 
-def _foreign_call(flow: Flow, call: Expression) -> Iterator[Change]:
+def _external_call(flow: Flow, call: Expression) -> Iterator[Change]:
     (receiver, method), arguments = method_of(call.node), arguments_of(call.node)
     callee = field(call.node, "function") or call.node
     owner = text_of(receiver or callee)
@@ -102,7 +102,7 @@ def _foreign_call(flow: Flow, call: Expression) -> Iterator[Change]:
             yield from writes_of(flow, targets, flow.origins(call, source))
     elif (owner, method) == ("Reflect", "set") and len(arguments) > 2:
         yield Write(flow.origins(call, arguments[0]), call.at(arguments[1]), arguments[2])
-    elif method in _FIRST_ADDED or method in _REARRANGERS:
+    elif method in _FIRST_ADDED or method in _REORDERING_METHODS:
         items = arguments[_FIRST_ADDED.get(method, len(arguments)) :]
         yield Insertion(flow.origins(call, receiver), call.at(accessed_name(callee) or callee), items)
     elif owner not in _READERS and not (owner == "Object" and method in _OBJECT_READERS):

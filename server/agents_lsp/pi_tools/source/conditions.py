@@ -1,9 +1,6 @@
-"""Whether a condition holds, and whether code is reached. None means that only running can tell."""
-
-from __future__ import annotations
+"""Evaluate conditions and reachability. None means that the answer depends on run-time state."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
@@ -13,6 +10,7 @@ from agents_lsp.pi_tools.source.values import (
     Either,
     Expression,
     String,
+    SupportsEval,
     Value,
     is_opaque,
 )
@@ -26,16 +24,15 @@ from agents_lsp.syntax.typescript import (
     text_of,
 )
 
-if TYPE_CHECKING:
-    from agents_lsp.pi_tools.source.evaluator import Evaluator
-
 _EXITS = ("return", "continue", "break")
 _BRANCHES = ("switch_case", "switch_default", "catch_clause", "for_statement", "while_statement")
-_MOST_EXITS = 50
+_MAX_EXITS = 50
 
 
-def truth(evaluator: Evaluator, code: Expression, condition: Node | None) -> bool | None:
-    return truth_of(evaluator.deciding(lambda: evaluator.value(code.at(condition)))) if condition else None
+def truth(evaluator: SupportsEval, code: Expression, condition: Node | None) -> bool | None:
+    return (
+        truth_of(evaluator.as_condition(lambda: evaluator.value(code.at(condition)))) if condition else None
+    )
 
 
 def truth_of(value: Value) -> bool | None:
@@ -50,13 +47,13 @@ def truth_of(value: Value) -> bool | None:
     return None if is_opaque(value) else value is not ABSENT
 
 
-def unary(evaluator: Evaluator, code: Expression) -> Value:
+def unary(evaluator: SupportsEval, code: Expression) -> Value:
     operator = text_of(field(code.node, "operator"))
     holds = truth(evaluator, code, field(code.node, "argument")) if operator == "!" else None
     return ABSENT if operator == "void" else UNKNOWN if holds is None else not holds
 
 
-def compare(evaluator: Evaluator, code: Expression, operator: str) -> Value:
+def compare(evaluator: SupportsEval, code: Expression, operator: str) -> Value:
     if operator not in ("===", "!==", "==", "!="):
         return UNKNOWN
     left, right = evaluator.field(code, "left"), evaluator.field(code, "right")
@@ -67,14 +64,14 @@ def compare(evaluator: Evaluator, code: Expression, operator: str) -> Value:
     return UNKNOWN
 
 
-def is_reached(evaluator: Evaluator, code: Expression) -> bool | None:
+def is_reached(evaluator: SupportsEval, code: Expression) -> bool | None:
     """Whether the code runs whenever the function around it does. Errors that are thrown do not count."""
     function = function_around(code.node)
     reached = _branches_hold(evaluator, code, function)
     if not reached or function is None:
         return reached
     for count, leaving in enumerate(_earlier_exits(code, function)):
-        if count == _MOST_EXITS:
+        if count == _MAX_EXITS:
             return None
         leaves = _branches_hold(evaluator, code.at(leaving), function, beside=code.node)
         if leaves is not False:
@@ -83,16 +80,16 @@ def is_reached(evaluator: Evaluator, code: Expression) -> bool | None:
 
 
 def _branches_hold(
-    evaluator: Evaluator, code: Expression, function: Node | None, beside: Node | None = None
+    evaluator: SupportsEval, code: Expression, function: Node | None, beside: Node | None = None
 ) -> bool | None:
-    """The conditions around the code, up to what it shares with the code beside it."""
+    """Whether the conditions around the code hold, up to its common ancestor with `beside`."""
     result: bool | None = True
     inner = code.node
     for outer in ancestors(code.node):
         if outer == function:
             break
         if beside and contains(outer, beside):
-            # The other arm of one `if` or `switch` is no earlier code.
+            # Another branch of the same `if` or `switch` does not run before this one.
             return False if outer.type in ("if_statement", "switch_body") else result
         holds = _leads_to(evaluator, code.at(outer), inner)
         if holds is False:
@@ -103,7 +100,7 @@ def _branches_hold(
     return result
 
 
-def _leads_to(evaluator: Evaluator, outer: Expression, inner: Node) -> bool | None:
+def _leads_to(evaluator: SupportsEval, outer: Expression, inner: Node) -> bool | None:
     node = outer.node
     if node.type in ("if_statement", "ternary_expression") and inner != field(node, "condition"):
         holds = truth(evaluator, outer, field(node, "condition"))

@@ -1,38 +1,63 @@
-"""The calls of a function and the turns of a loop: each gives the code inside other values."""
+"""Find a function's callers, and evaluate code once for each call or loop iteration that reaches it."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from agents_lsp.pi_tools.source import classes, library, objects, uses
+from tree_sitter import Node
+
+from agents_lsp.pi_tools.source import library, objects
 from agents_lsp.pi_tools.source.evaluator import Evaluator
-from agents_lsp.pi_tools.source.modules import Module
+from agents_lsp.pi_tools.source.modules import NON_USES, Module
 from agents_lsp.pi_tools.source.values import (
     UNKNOWN,
     Binder,
+    Class,
     Collection,
     Expression,
+    Function,
     Instance,
     Items,
     UnboundError,
     Value,
+    options_of,
 )
 from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import CLASSES, ancestors, call_of, field, method_call, text_of
+from agents_lsp.syntax.typescript import (
+    CLASSES,
+    ancestors,
+    arguments_of,
+    call_of,
+    field,
+    key_name,
+    method_call,
+    text_of,
+    unwrapped,
+    wrapped,
+)
 from agents_lsp.workspace.snapshot import Snapshot
 
 _Answer = TypeVar("_Answer")
-_MOST_ATTEMPTS = 2_000
-_MOST_ASSUMPTIONS = 12
-_MOST_STEPS = 500_000
-_MOST_QUESTION_STEPS = 30_000
+_MAX_ATTEMPTS = 2_000
+_MAX_ASSUMPTIONS = 12
+_MAX_STEPS = 500_000
+_MAX_QUESTION_STEPS = 30_000
+_MAX_MENTIONS = 1_000
+_NAME_FIELDS = {
+    "variable_declarator": "name",
+    "pair": "key",
+    "public_field_definition": "name",
+    "assignment_expression": "left",
+}
+_REFERENCES = ("identifier", "shorthand_property_identifier")
 
 
 class Choice(NamedTuple):
-    """One call of a function, one instance of a class, or one turn of a loop."""
+    """One call of a function, one instance of a class, or one iteration of a loop."""
 
     value: Value
     use: Expression | None = None
-    turn: int = 0
+    iteration: int = 0
 
 
 class Contexts:
@@ -43,20 +68,20 @@ class Contexts:
         self._steps = 0
 
     def answers(self, question: Callable[[Evaluator], _Answer]) -> Iterator[_Answer]:
-        """Ask once for each way of reaching the code that bears on the answer."""
+        """Evaluate `question` once for each call context that affects its answer."""
         return (answer for answer, _ in self.cases(question))
 
     def cases(
         self, question: Callable[[Evaluator], _Answer]
     ) -> Iterator[tuple[_Answer, Mapping[Binder, Choice]]]:
-        """Each answer with the way that leads to it. Where there are too many ways, the rest are UNKNOWN."""
+        """Each answer with its call context. Past the limits, the remaining contexts give UNKNOWN."""
         pending: list[Mapping[Binder, Choice]] = [{}]
-        last_step = min(_MOST_STEPS, self._steps + _MOST_QUESTION_STEPS)
+        last_step = min(_MAX_STEPS, self._steps + _MAX_QUESTION_STEPS)
         for attempt, choices in enumerate(pending):
-            if attempt == _MOST_ATTEMPTS or self._steps > last_step:
+            if attempt == _MAX_ATTEMPTS or self._steps > last_step:
                 yield question(self.evaluator({}, is_lenient=True)), {}
                 return
-            evaluator = self.evaluator(choices, is_lenient=len(choices) >= _MOST_ASSUMPTIONS)
+            evaluator = self.evaluator(choices, is_lenient=len(choices) >= _MAX_ASSUMPTIONS)
             try:
                 yield question(evaluator), choices
             except UnboundError as unbound:
@@ -70,17 +95,17 @@ class Contexts:
         )
 
     def uses(self, binder: Binder) -> list[Expression] | None:
-        """The expressions that stand for a function or a class, or do so for some caller."""
+        """The expressions that refer to a function or a class, in at least one call context."""
         if binder not in self._uses:
             code = Expression(*binder, {})
-            found = uses.candidates(self._modules, code) if self._steps <= _MOST_STEPS else None
+            found = _candidate_uses(self._modules, code) if self._steps <= _MAX_STEPS else None
             self._uses[binder] = found and [use for use in found if self._may_be(use, code)]
         return self._uses[binder]
 
     def _may_be(self, use: Expression, code: Expression) -> bool:
         evaluator = self.evaluator({})
         try:
-            return uses.stands_for(evaluator, use, code) is not False
+            return _refers_to(evaluator, use, code) is not False
         except UnboundError:
             return True
         finally:
@@ -90,7 +115,7 @@ class Contexts:
         """The options for this binder, or for an outer one that they depend on."""
         waiting = {binder}
         while True:
-            evaluator = self.evaluator(choices, is_lenient=len(waiting) > _MOST_ASSUMPTIONS)
+            evaluator = self.evaluator(choices, is_lenient=len(waiting) > _MAX_ASSUMPTIONS)
             try:
                 return binder, self._options(evaluator, binder)
             except UnboundError as unbound:
@@ -108,7 +133,9 @@ class Contexts:
             whole = evaluator.value(code.at(counted)) if counted else evaluator.field(code, "right")
             is_for_of = text_of(field(code.node, "operator")) != "in"
             items = library.listed(evaluator, whole) if is_for_of else objects.keys(evaluator, whole)
-            return [Choice(evaluator.value(item), None, turn) for turn, item in enumerate(items.items)]
+            return [
+                Choice(evaluator.value(item), None, iteration) for iteration, item in enumerate(items.items)
+            ]
         if code.node.type in CLASSES:
             return list(self._instances(evaluator, binder, binder, set())) or [Choice(UNKNOWN)]
         found = self.uses(binder)
@@ -116,7 +143,7 @@ class Contexts:
             return [Choice(UNKNOWN)]
         options: list[Choice] = []
         for use in found:
-            if (is_it := uses.stands_for(evaluator, use, code)) is not False:
+            if (is_it := _refers_to(evaluator, use, code)) is not False:
                 options += _calls(evaluator, use) if is_it else [Choice(UNKNOWN, use)]
         return options
 
@@ -128,15 +155,28 @@ class Contexts:
             holder = use.node.parent
             if holder and holder.type == "extends_clause":
                 subclass = next((each for each in ancestors(holder) if each.type in CLASSES), None)
-                if subclass and (use.module, subclass) not in seen and len(seen) < _MOST_ASSUMPTIONS**2:
+                if subclass and (use.module, subclass) not in seen and len(seen) < _MAX_ASSUMPTIONS**2:
                     yield from self._instances(evaluator, wanted, (use.module, subclass), seen)
             elif holder and holder.type == "new_expression":
                 instance = evaluator.value(use.at(holder))
-                lineage = classes.lineage(evaluator, instance) if isinstance(instance, Instance) else ()
+                lineage = objects.lineage(evaluator, instance) if isinstance(instance, Instance) else ()
                 given = (each.bound[wanted] for each in lineage if each and each[:2] == wanted)
                 yield Choice(next(given, UNKNOWN), use)
             elif field(holder, "object") != use.node:
                 yield Choice(UNKNOWN, use)
+
+
+def call_taking(callback: Node) -> Node | None:
+    holder = callback.parent
+    return holder.parent if holder and holder.type == "arguments" else None
+
+
+def iterated_by(callback: Node) -> Node | None:
+    """The `list` of `list.forEach(callback)`."""
+    call = call_taking(callback)
+    callee = field(call, "function")
+    is_loop = text_of(field(callee, "property")) in ("forEach", "map", "flatMap")
+    return field(callee, "object") if call and is_loop and arguments_of(call)[0] == callback else None
 
 
 def _calls(evaluator: Evaluator, use: Expression) -> list[Choice]:
@@ -146,10 +186,110 @@ def _calls(evaluator: Evaluator, use: Expression) -> list[Choice]:
     method, call = method_call(use.node) or ("", None)
     if call and method == "call" and (given := evaluator.arguments(use.at(call))).items:
         return [Choice(Items(given.items[1:], given.items[0], given.is_exact), use)]
-    if iterated := uses.iterated_by(use.node):
+    if iterated := iterated_by(use.node):
         whole = evaluator.value(use.at(iterated))
         if isinstance(whole, Collection):
             whole = library.call_method(evaluator, use, whole, "values", Items(()))
         items = library.listed(evaluator, whole).items
-        return [Choice(Items((item, UNKNOWN, UNKNOWN)), use, turn) for turn, item in enumerate(items)]
+        return [
+            Choice(Items((item, UNKNOWN, UNKNOWN)), use, iteration) for iteration, item in enumerate(items)
+        ]
     return [Choice(UNKNOWN, use)]
+
+
+def _candidate_uses(modules: list[Module], code: Expression) -> list[Expression] | None:
+    """The expressions that may refer to a function or class, by name. None if there are too many."""
+    whole = wrapped(code.node)
+    holder = whole.parent
+    name = field(holder, _NAME_FIELDS[holder.type]) if holder and holder.type in _NAME_FIELDS else None
+    name = field(name, "property") or name or field(code.node, "name")
+    is_in_place = code.node.type in ("arrow_function", "function_expression", "class")
+    if is_in_place and holder and holder.type not in (*_NAME_FIELDS, "export_statement"):
+        return [code.at(whole)]
+    found = list(islice(_mentions(modules, code, name), _MAX_MENTIONS))
+    return None if len(found) == _MAX_MENTIONS else found
+
+
+def _refers_to(evaluator: Evaluator, use: Expression, code: Expression) -> bool | None:
+    """Whether `use` refers to `code`. None for a same-named method call on an unknown receiver."""
+    options = options_of(evaluator.value(use))
+    if any(isinstance(each, Function | Class) and each.code[:2] == code[:2] for each in options):
+        return True
+    holder = wrapped(code.node).parent
+    is_method = holder is not None and holder.type in (
+        "class_body",
+        "object",
+        "pair",
+        "public_field_definition",
+    )
+    return (
+        None
+        if is_method and UNKNOWN in options and field(use.node, "object") and call_of(use.node)
+        else False
+    )
+
+
+def _mentions(modules: list[Module], code: Expression, name: Node | None) -> Iterator[Expression]:
+    names = _exported_names(modules, code, key_name(name))
+    is_member = name is not None and name.type.endswith("property_identifier")
+    for module in modules if is_member or names else [code.module]:
+        words = sorted(({key_name(name)} | names | _local_names(module, names)) - {""})
+        for word in words:
+            for token in module.script.mentions(word):
+                holder, use = token.parent, typescript.reference_at(token)
+                if holder is None or token == name or holder.type in NON_USES:
+                    continue
+                if holder.type == "pair_pattern" and field(holder, "key") == token:
+                    words += {text_of(field(holder, "value"))} - {*words}
+                elif (
+                    token.type in _REFERENCES or field(holder, "property") == token
+                ) and not _is_declaration(module, use):
+                    yield Expression(module, use, {})
+
+
+def _exported_names(modules: list[Module], code: Expression, own: str) -> set[str]:
+    module = code.module
+
+    def is_it(node: Node) -> bool:
+        inner = unwrapped(node)
+        return inner == code.node or (inner.type == "identifier" and text_of(inner) == own)
+
+    names = {key for key, each in module.exports.items() if each.name == own or is_it(each.node)}
+    if module.assigned:
+        names.add("default" if is_it(module.assigned) else own)
+    renames = [(each.name, key) for other in modules for key, each in other.exports.items() if each.source]
+    while more := {new for old, new in renames if old in names} - names:
+        names |= more
+    return names
+
+
+def _local_names(module: Module, exported: set[str]) -> set[str]:
+    return {
+        alias
+        for alias, binding in (module.scopes.declared_in(module.script.root).items() if exported else ())
+        if (
+            binding.steps[-1].key in exported
+            if binding.steps
+            else "default" in exported and _is_require(binding.source)
+        )
+    }
+
+
+def _is_require(declaration: Node) -> bool:
+    return (
+        declaration.type == "import_require_clause"
+        or text_of(field(field(declaration, "value"), "function")) == "require"
+    )
+
+
+def _is_declaration(module: Module, use: Node) -> bool:
+    """Whether the mention declares or exports the function, and so gives it no arguments."""
+    holder = use.parent
+    if (
+        holder is None
+        or holder.type == "pair_pattern"
+        or use in (field(holder, "name"), field(holder, "left"))
+    ):
+        return True
+    exported = [module.assigned, *(each.node for each in module.exports.values())]
+    return use in exported or (holder.type == "object" and holder == module.assigned)

@@ -1,4 +1,4 @@
-"""What an extension does to the prompt, read without running it."""
+"""Find an extension's effects on the prompt, without running it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,11 +15,10 @@ from agents_lsp.pi_tools.source.flow import (
     ANY_KEY,
     OPTIONS,
     OPTIONS_GETTER,
+    EventPart,
     Flow,
-    Handed,
     Opaque,
     Origin,
-    enclosing_function,
     functions,
     identity,
     key_expression,
@@ -27,9 +26,8 @@ from agents_lsp.pi_tools.source.flow import (
 )
 from agents_lsp.pi_tools.source.messages import MESSAGES, added_messages
 from agents_lsp.pi_tools.source.model import Place
-from agents_lsp.pi_tools.source.modules import Module, load, reachable
+from agents_lsp.pi_tools.source.modules import Module, is_used, load, reachable
 from agents_lsp.pi_tools.source.routes import Route, Routes
-from agents_lsp.pi_tools.source.usage import is_used
 from agents_lsp.pi_tools.source.values import Expression, String
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.typescript import (
@@ -37,6 +35,7 @@ from agents_lsp.syntax.typescript import (
     arguments_of,
     call_of,
     field,
+    function_around,
     literal_text,
     reference_at,
     text_of,
@@ -48,8 +47,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 _START, _CONTEXT = "before_agent_start", "context"
 _DISCOVER = "resources_discover"
 _HOOKS = (_START, _CONTEXT, _DISCOVER, "context_with_system", "before_provider_request")
-_MOST_HOOKS = 200
-_MOST_EMITTERS = 20
+_MAX_HOOKS = 200
+_MAX_EMITTERS = 20
 _FORCE, _SECTIONS = "forceSystemPrompt", "sections"
 _API_NAME = re.compile(r"(?:\b(?:pi|api)|Pi|Api|API)$")
 # Code that is handed one of these cannot change the prompt through it.
@@ -69,16 +68,16 @@ class Effect(NamedTuple):
     kind: Kind
     place: Place
     name: str = ""
-    """The section, or for UNREAD the means: a hook, an option, a function."""
+    """The section's name, or for UNREAD the cause: a hook, an option or a function."""
     text: str | None = None
     """The section's text, if it is constant."""
     is_certain: bool = False
-    """Whether the section is written on every run, as the handler itself does so under no condition."""
+    """Whether the handler itself writes the section unconditionally."""
 
 
 @query
 def effects_of(snap: Snapshot, entry_path: str) -> tuple[Effect, ...]:
-    """Those of the entry and its relative imports. A package that it wraps is not looked into."""
+    """The effects of an entry file and its relative imports. Wrapped packages are not analysed."""
     entry = load(snap, entry_path)
     if entry is None:
         return (Effect(Kind.UNREAD, Place(entry_path, Span(0, 0)), "an unreadable file"),)
@@ -104,22 +103,22 @@ class _Reader:
                 if self._is_used(call):
                     yield _unread(call, "setActiveTools")
         registrations = self._registrations()
-        hooks = [self._registered(call) for call in registrations[:_MOST_HOOKS]]
+        hooks = [self._registered(call) for call in registrations[:_MAX_HOOKS]]
         for _, found in sorted(hooks, key=lambda each: each[0].order):
             yield from found
-        yield from (_unread(call, "a hook") for call in registrations[_MOST_HOOKS:][:1])
-        # The options show by their name, also in a handler whose registration cannot be followed.
+        yield from (_unread(call, "a hook") for call in registrations[_MAX_HOOKS:][:1])
+        # Search for the options by name too, as a handler's registration may be untraceable.
         for module in self._modules:
             tokens = (
                 each for word in (OPTIONS, OPTIONS_GETTER, _FORCE) for each in module.script.mentions(word)
             )
-            for function, token in {enclosing_function(each): each for each in tokens}.items():
+            for function, token in {function_around(each): each for each in tokens}.items():
                 if function and self._is_used(Expression(module, token, {})):
                     flow = Flow(self._snap, Evaluator(self._snap, {}))
                     yield from self._options(flow, changes_in(flow, Expression(module, function, {})))
 
     def _registered(self, call: Expression) -> tuple[Route, list[Effect]]:
-        """A section is certain only if the registration of its handler is too."""
+        """The route to an `on` call, and its handler's effects, which are certain only if the route is."""
         cases = list(self._contexts.cases(partial(self._hook, call)))
         effects = [effect for found, _ in cases for effect in found]
         if not any(effect.is_certain for effect in effects):
@@ -140,8 +139,8 @@ class _Reader:
                 named.append(call)
             elif hook is None:
                 (on_api if _API_NAME.search(receiver) else others).append(call)
-        # Bundled libraries are full of emitters, and to follow each one's names takes a search of the file.
-        return named + on_api + others[:_MOST_EMITTERS]
+        # Bundled libraries have many event emitters, and resolving each one's names searches the file.
+        return named + on_api + others[:_MAX_EMITTERS]
 
     def _calls(self, module: Module, name: str) -> Iterator[Expression]:
         for token in module.script.mentions(name):
@@ -166,7 +165,7 @@ class _Reader:
         for handler in _handlers(flow, given):
             flow.handlers.add((handler.module, handler.node))
             effects += self._handler(flow, hook.text, at, handler)
-        return effects + [_unread(at, hook.text)] * flow.is_spent
+        return effects + [_unread(at, hook.text)] * flow.is_exhausted
 
     def _handler(self, flow: Flow, hook: str, at: Expression, handler: Expression) -> Iterator[Effect]:
         results = flow.with_spreads(flow.results(handler))
@@ -186,20 +185,20 @@ class _Reader:
                     yield _unread(write.name, hook)
             for result in results:
                 # The event has a `systemPrompt` too.
-                if isinstance(result, Handed) and not result.keys:
+                if isinstance(result, EventPart) and not result.keys:
                     yield Effect(Kind.RETURNS_PROMPT, _place(result.at))
             yield from (_unread(each.at, hook) for each in members if isinstance(each, Escape))
             yield from self._options(flow, changes, handler.node)
         elif hook == _CONTEXT:
             lists = [origin for key, _, origins in values if key == MESSAGES for origin in origins]
-            lists += flow.members([each for each in results if isinstance(each, Handed)], MESSAGES)
+            lists += flow.members([each for each in results if isinstance(each, EventPart)], MESSAGES)
             yield from (
                 Effect(Kind.ADDS_MESSAGES, _place(each)) for each in added_messages(flow, lists, changes)
             )
         elif hook == _DISCOVER:
             if len(writes) < len(members) or any(key in ("skillPaths", ANY_KEY) for key, _ in writes):
                 yield _unread(at, hook)
-        elif results or any(isinstance(target, Handed) for each in changes for target in each.targets):
+        elif results or any(isinstance(target, EventPart) for each in changes for target in each.targets):
             yield _unread(at, hook)
 
     def _options(
@@ -207,7 +206,7 @@ class _Reader:
     ) -> Iterator[Effect]:
         """The changes to `systemPromptOptions`."""
         for change in changes:
-            handed = dict.fromkeys(each.keys for each in change.targets if isinstance(each, Handed))
+            handed = dict.fromkeys(each.keys for each in change.targets if isinstance(each, EventPart))
             if isinstance(change, Write) and _forces(flow, change):
                 yield Effect(Kind.FORCES_PROMPT, _place(change.name))
                 continue
@@ -229,24 +228,24 @@ class _Reader:
         if keys == (_SECTIONS,) and write.value and flow.origins(write.name, write.value):
             found = list(self._contexts.answers(partial(_section, write, handler)))
             for effect in found:
-                # With several ways to reach the write, their order and conditions are not known.
+                # With several call contexts, their order and conditions are unknown.
                 is_certain = effect is not None and effect.is_certain and len(set(found)) == 1
                 yield effect._replace(is_certain=is_certain) if effect else _unread(write.name, _SECTIONS)
             return
         option = keys[0] if keys else flow.key(write.name, write.name.node)
         if option == _SECTIONS and not keys:
-            sections: list[Origin] = [Handed((OPTIONS, _SECTIONS), write.name)]
+            sections: list[Origin] = [EventPart((OPTIONS, _SECTIONS), write.name)]
             sources = flow.with_spreads(flow.origins(write.name, write.value))
             yield from self._options(flow, writes_of(flow, sections, sources), handler)
             # Unless the old ones are spread into the new object, they are gone.
-            if not write.is_plain or any(isinstance(each, Handed) for each in sources):
+            if not write.is_plain or any(isinstance(each, EventPart) for each in sources):
                 return
         yield _unread(write.name, OPTIONS if option == ANY_KEY else option)
 
 
 def _handlers(flow: Flow, given: list[Origin]) -> Iterator[Expression]:
     yield from functions(given)
-    # A wrapper from a package hands on what the function inside it returns.
+    # A package's wrapper function is assumed to return what its callback returns.
     for call in given:
         if isinstance(call, Expression):
             for argument in arguments_of(call.node):
@@ -254,9 +253,9 @@ def _handlers(flow: Flow, given: list[Origin]) -> Iterator[Expression]:
 
 
 def _forces(flow: Flow, write: Write) -> bool:
-    """The name is Pi's alone, so it counts on any object that the extension has not made itself."""
+    """Whether it sets `forceSystemPrompt`. Only Pi has that name, so any opaque object counts."""
     is_pis = any(
-        each.keys == (OPTIONS,) if isinstance(each, Handed) else isinstance(each, Opaque)
+        each.keys == (OPTIONS,) if isinstance(each, EventPart) else isinstance(each, Opaque)
         for each in write.targets
     )
     return (
@@ -281,7 +280,7 @@ def _section(write: Write, handler: Node | None, evaluator: Evaluator) -> Effect
 
 
 def _always_runs(code: Expression, handler: Node | None) -> bool:
-    if handler is None or enclosing_function(code.node) != handler:
+    if handler is None or function_around(code.node) != handler:
         return False
     around = list(ancestors(code.node))
     is_conditional = any(
@@ -296,8 +295,8 @@ def _is_argument(code: Expression) -> bool:
     return code.node.parent is not None and code.node.parent.type == "arguments"
 
 
-def _unread(code: Expression, means: str) -> Effect:
-    return Effect(Kind.UNREAD, _place(code), means)
+def _unread(code: Expression, cause: str) -> Effect:
+    return Effect(Kind.UNREAD, _place(code), cause)
 
 
 def _place(code: Expression) -> Place:

@@ -1,12 +1,11 @@
-"""Works out the value of an expression as a reader would. What it cannot know is UNKNOWN."""
+"""Evaluate TypeScript expressions statically. Anything that needs a real run is UNKNOWN."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from tree_sitter import Node
 
-from agents_lsp.pi_tools.source import classes, conditions, library, objects, variables
-from agents_lsp.pi_tools.source.library import PI_PACKAGE
+from agents_lsp.pi_tools.source import conditions, library, objects, variables
 from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own
 from agents_lsp.pi_tools.source.values import (
     ABSENT,
@@ -16,7 +15,7 @@ from agents_lsp.pi_tools.source.values import (
     Class,
     Either,
     Expression,
-    Foreign,
+    External,
     Function,
     Items,
     Record,
@@ -32,19 +31,17 @@ from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import CLASSES, FUNCTIONS, field, literal_text, parts, text_of, unwrapped
 from agents_lsp.workspace.snapshot import Snapshot
 
-__all__ = ["PI_PACKAGE", "REGISTER_NAME", "Evaluator"]
-
 _Result = TypeVar("_Result")
 REGISTER_NAME = "registerTool"
 _LITERALS: dict[str, Value] = {"true": True, "false": False, "null": ABSENT, "undefined": ABSENT}
-_DEEPEST = 64
-_MOST_STEPS = 5_000
-_MOST_CONDITION_STEPS = 40
-_LONGEST_EXPORT_CHAIN = 200
+_MAX_DEPTH = 64
+_MAX_STEPS = 5_000
+_MAX_CONDITION_STEPS = 40
+_MAX_EXPORT_CHAIN = 200
 
 
 class Evaluator:
-    """`assumed` says which call or turn is meant for the functions and loops around the code."""
+    """Evaluates expressions. `assumed` gives the arguments of enclosing functions and items of loops."""
 
     def __init__(self, snap: Snapshot, assumed: Mapping[Binder, Value], *, is_lenient: bool = False) -> None:
         self._snap = snap
@@ -53,11 +50,11 @@ class Evaluator:
         """Whether a value that depends on the caller is UNKNOWN rather than an UnboundError."""
         self._depth = 0
         self.steps = 0
-        self._last_step = _MOST_STEPS
-        self.is_deciding = False
-        """Whether a condition is being read."""
+        self._last_step = _MAX_STEPS
+        self.in_condition = False
+        """Whether a condition is being evaluated."""
         self.open_writes: set[Node] = set()
-        """The assignments being read, one of which may depend on itself."""
+        """The assignments being evaluated, to detect one that depends on itself."""
 
     def value(self, code: Value | Expression) -> Value:
         if not isinstance(code, Expression):
@@ -68,9 +65,9 @@ class Evaluator:
         return self.deeper(objects.member, self, owner, key)
 
     def deeper(self, work: Callable[..., Value], *arguments: object) -> Value:
-        """Every recursion passes here, so that cycles and huge inputs end as UNKNOWN."""
+        """Run `work` within the depth and step limits, so that cycles and huge inputs end as UNKNOWN."""
         self.steps += 1
-        if self._depth >= _DEEPEST or self.steps > self._last_step:
+        if self._depth >= _MAX_DEPTH or self.steps > self._last_step:
             return UNKNOWN
         self._depth += 1
         try:
@@ -81,24 +78,24 @@ class Evaluator:
             self._depth -= 1
 
     def leniently(self, work: Callable[[], _Result]) -> _Result:
-        """For what is not worth a search for callers."""
+        """Run `work` with caller-dependent values as UNKNOWN, which saves a search for callers."""
         before, self._is_lenient = self._is_lenient, True
         try:
             return work()
         finally:
             self._is_lenient = before
 
-    def deciding(self, work: Callable[[], Value], *, is_lenient: bool = True) -> Value:
-        """Read a condition. Most hang on the state of the world, so little effort goes into one."""
-        before = self.is_deciding, self._last_step
-        self.is_deciding, self._last_step = True, min(self._last_step, self.steps + _MOST_CONDITION_STEPS)
+    def as_condition(self, work: Callable[[], Value], *, is_lenient: bool = True) -> Value:
+        """Evaluate a condition, with few steps, as most conditions depend on run-time state anyway."""
+        before = self.in_condition, self._last_step
+        self.in_condition, self._last_step = True, min(self._last_step, self.steps + _MAX_CONDITION_STEPS)
         try:
             return self.leniently(work) if is_lenient else work()
         finally:
-            self.is_deciding, self._last_step = before
+            self.in_condition, self._last_step = before
 
     def bound(self, code: Expression) -> Value:
-        """What the function, class or loop is given."""
+        """The arguments of a function or class, or the current item of a loop."""
         binder = (code.module, code.node)
         value = code.bound.get(binder, self._assumed.get(binder))
         if value is None and not self._is_lenient:
@@ -141,14 +138,14 @@ class Evaluator:
                 return either(self._results(function._replace(bound=bound)))
             case Either():
                 return either(self.apply(code, each, arguments) for each in present(callee))
-            case Foreign():
-                return library.call_foreign(self, code, callee, arguments)
+            case External():
+                return library.call_external(self, code, callee, arguments)
         return UNKNOWN
 
     def imported(self, importer: Module, specifier: str | None) -> Value:
         if specifier and is_own(specifier):
             return imported_by(self._snap, importer, specifier) or UNKNOWN
-        return Foreign(specifier or "")
+        return External(specifier or "")
 
     def required(self, importer: Module, specifier: str | None) -> Value:
         found = self.imported(importer, specifier)
@@ -157,7 +154,7 @@ class Evaluator:
         return found
 
     def export(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> Value:
-        if (module, name) in seen or len(seen) > _LONGEST_EXPORT_CHAIN:
+        if (module, name) in seen or len(seen) > _MAX_EXPORT_CHAIN:
             return UNKNOWN
         seen.add((module, name))
         export = module.exports.get(name)
@@ -188,7 +185,7 @@ class Evaluator:
             case "identifier" | "shorthand_property_identifier":
                 return variables.lookup(self, code, text_of(node))
             case "this":
-                return classes.this(self, code)
+                return objects.this(self, code)
             case "object" | "enum_declaration":
                 return Record(code)
             case "array":
@@ -198,7 +195,7 @@ class Evaluator:
             case "call_expression":
                 return self._call(code)
             case "new_expression":
-                return classes.construct(self, code)
+                return objects.construct(self, code)
             case "assignment_expression":
                 return self.field(code, "right")
             case "unary_expression":
@@ -209,7 +206,7 @@ class Evaluator:
                 holds = conditions.truth(self, code, field(node, "condition"))
                 if holds is None and literal_text(field(node, "consequence")):
                     # A choice between names is worth a search for callers.
-                    condition = self.deciding(lambda: self.field(code, "condition"), is_lenient=False)
+                    condition = self.as_condition(lambda: self.field(code, "condition"), is_lenient=False)
                     holds = conditions.truth_of(condition)
                 branches = (("consequence", True), ("alternative", False))
                 return either(self.field(code, name) for name, when in branches if holds in (when, None))
@@ -266,7 +263,7 @@ class Evaluator:
 
     def _call(self, code: Expression) -> Value:
         callee_node = field(code.node, "function")
-        if callee_node is None or self.is_deciding:
+        if callee_node is None or self.in_condition:
             return UNKNOWN
         callee = code.at(unwrapped(callee_node))
         name = text_of(callee.node) if callee.node.type not in FUNCTIONS else ""
@@ -274,8 +271,8 @@ class Evaluator:
             specifier = literal_text(next(iter(typescript.arguments_of(code.node)), None))
             return (self.imported if name == "import" else self.required)(code.module, specifier)
         arguments = self.arguments(code)
-        if name in library.FUNCTIONS:
-            return library.FUNCTIONS[name](self, arguments)
+        if name in objects.GLOBAL_FUNCTIONS:
+            return objects.GLOBAL_FUNCTIONS[name](self, arguments)
         method = text_of(field(callee.node, "property"))
         if method in library.METHODS:
             receivers = present(self.field(callee, "object"))

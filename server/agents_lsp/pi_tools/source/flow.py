@@ -1,4 +1,4 @@
-"""Where a value may come from. The evaluator tells what it must be, and this what it can be."""
+"""Data-flow analysis: every place that a value may come from, where the evaluator seeks one value."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from agents_lsp.syntax.typescript import (
     ancestors,
     arguments_of,
     field,
+    function_around,
     key_name,
     literal_text,
     parts,
@@ -38,13 +39,13 @@ ANY_KEY = "*"
 _NOTHING = ("undefined", "null", "false", "true")
 _CLASSES = ("class_declaration", "class")
 _ITERATORS = ("forEach", "map", "flatMap", "filter", "find", "findLast", "some", "every")
-_DEEPEST = 40
-_MOST_STEPS = 50_000
+_MAX_DEPTH = 40
+_MAX_STEPS = 50_000
 
 
 @dataclass(frozen=True)
-class Handed:
-    """The event that Pi hands to a hook, or the part of it under these keys."""
+class EventPart:
+    """The event that Pi passes to a hook, or the part of it under these keys."""
 
     keys: tuple[str, ...]
     at: Expression
@@ -57,12 +58,12 @@ class Opaque:
     whole: Expression
 
 
-Origin: TypeAlias = Handed | Opaque | Expression
-"""An expression is a literal, a function, or one that cannot be followed any further."""
+Origin: TypeAlias = EventPart | Opaque | Expression
+"""A value's source. An Expression here is a literal, a function, or code that cannot be traced."""
 
 
 class Flow:
-    """`evaluator` says which call is meant for the functions around `site`."""
+    """Traces values to their origins. `evaluator` gives the arguments of the functions around `site`."""
 
     def __init__(self, snap: Snapshot, evaluator: Evaluator, site: Node | None = None) -> None:
         self.handlers: set[Binder] = set()
@@ -74,22 +75,22 @@ class Flow:
         self._steps = 0
 
     @property
-    def is_spent(self) -> bool:
-        return self._steps > _MOST_STEPS
+    def is_exhausted(self) -> bool:
+        return self._steps > _MAX_STEPS
 
     def spend(self) -> bool:
         """Take one step, if any is left."""
         self._steps += 1
-        return not self.is_spent
+        return not self.is_exhausted
 
     def origins(self, code: Expression, node: Node | None) -> list[Origin]:
-        """Those of a node in the same function as `code`. `undefined` and the like have none."""
+        """The origins of a node in the same function as `code`. `undefined` and the like have none."""
         if node is None:
             return []
         code = code.at(unwrapped(node))
         if (visit := (code.node, id(code.bound))) in self._open:
             return []
-        if len(self._open) > _DEEPEST or not self.spend():
+        if len(self._open) > _MAX_DEPTH or not self.spend():
             return [Opaque(code)]
         self._open.add(visit)
         try:
@@ -100,8 +101,8 @@ class Flow:
     def members(self, owners: Iterable[Origin], key: str) -> list[Origin]:
         found: list[Origin] = []
         for owner in self.with_spreads(owners):
-            if isinstance(owner, Handed):
-                found.append(Handed((*owner.keys, key), owner.at))
+            if isinstance(owner, EventPart):
+                found.append(EventPart((*owner.keys, key), owner.at))
             elif isinstance(owner, Opaque):
                 found.append(owner)
             elif owner.node.type in ("object", "class_body"):
@@ -151,7 +152,7 @@ class Flow:
         return [
             origin
             for keyword in function.module.script.mentions("return", body)
-            if keyword.type == "return" and enclosing_function(keyword) == function.node
+            if keyword.type == "return" and function_around(keyword) == function.node
             for value in parts(keyword.parent)[:1]
             for origin in self.origins(function, value)
         ]
@@ -163,7 +164,7 @@ class Flow:
                 return self._variable(code)
             case "member_expression" | "subscript_expression" if name := accessed_name(node):
                 if (key := self.key(code, name)) == OPTIONS:
-                    return [Handed((OPTIONS,), code)]
+                    return [EventPart((OPTIONS,), code)]
                 owners = self.origins(code, field(node, "object"))
                 is_module = any(isinstance(each, Expression) and _is_name(each.node) for each in owners)
                 return (self._evaluated(code) if is_module else []) or self.members(owners, key)
@@ -212,7 +213,7 @@ class Flow:
         source, keys = binding.source, [step.key for step in binding.steps]
         origins: list[Origin]
         if OPTIONS in keys:
-            origins, keys = [Handed((OPTIONS,), code)], keys[keys.index(OPTIONS) + 1 :]
+            origins, keys = [EventPart((OPTIONS,), code)], keys[keys.index(OPTIONS) + 1 :]
         elif source.type == "import_statement":
             return self._imported(code, binding)
         elif binding.is_parameter:
@@ -237,7 +238,7 @@ class Flow:
             chosen = given[int(index) : int(index) + 1] if index else given
             return [origin for each in chosen for origin in self.origins(each, each.node)]
         if binder in self.handlers and index in ("0", None):
-            return [Handed((), code)]
+            return [EventPart((), code)]
         holder = wrapped(function).parent
         receiver, method = method_of(holder.parent) if holder and holder.parent else (None, "")
         if method in _ITERATORS and index == "0":
@@ -259,7 +260,7 @@ class Flow:
         return self._evaluated(code) or [code]
 
     def _evaluated(self, code: Expression) -> list[Origin]:
-        """The evaluator knows its way through namespaces and re-exports."""
+        """Resolve a name with the evaluator, which follows namespaces and re-exports."""
         try:
             return _code_of(Evaluator(self._snap, {}).value(code))
         except UnboundError:
@@ -271,7 +272,7 @@ class Flow:
     def _call(self, code: Expression) -> list[Origin]:
         (receiver, method), arguments = method_of(code.node), arguments_of(code.node)
         if method == OPTIONS_GETTER:
-            return [Handed((OPTIONS,), code)]
+            return [EventPart((OPTIONS,), code)]
         if method == "bind":
             return self.origins(code, receiver)
         if (text_of(receiver), method) in (
@@ -298,7 +299,7 @@ def is_literal(origin: Origin, kind: str) -> bool:
 
 
 def identity(origin: Origin) -> tuple[Module, Node] | None:
-    """Equal for two origins that are the same object."""
+    """A key that is equal for two origins that are the same object."""
     return (origin.module, origin.node) if isinstance(origin, Expression) else None
 
 
@@ -325,10 +326,6 @@ def method_of(call: Node) -> tuple[Node | None, str]:
     callee = field(call, "function")
     callee = unwrapped(callee) if callee else None
     return field(callee, "object"), key_name(accessed_name(callee)) if callee else ""
-
-
-def enclosing_function(node: Node) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in FUNCTIONS), None)
 
 
 def descendants(top: Node) -> Iterator[Node]:

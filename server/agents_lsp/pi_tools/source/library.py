@@ -1,17 +1,14 @@
-"""What the functions of JavaScript and of Pi do to strings, lists and maps."""
-
-from __future__ import annotations
+"""Evaluate JavaScript's string, list and map methods, and Pi's tool factories."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from agents_lsp.hosts.pi.builtins import BUILTIN_TOOLS
-from agents_lsp.pi_tools.source import conditions, objects
+from agents_lsp.pi_tools.source import conditions
 from agents_lsp.pi_tools.source.modules import Module
 from agents_lsp.pi_tools.source.values import (
     ABSENT,
@@ -20,10 +17,10 @@ from agents_lsp.pi_tools.source.values import (
     Collection,
     Either,
     Expression,
-    Foreign,
+    External,
     Items,
-    Merged,
     String,
+    SupportsEval,
     Value,
     either,
     is_opaque,
@@ -31,22 +28,13 @@ from agents_lsp.pi_tools.source.values import (
     present,
 )
 from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import (
-    arguments_of,
-    field,
-    method_call,
-    text_of,
-    wrapped,
-)
-
-if TYPE_CHECKING:
-    from agents_lsp.pi_tools.source.evaluator import Evaluator
+from agents_lsp.syntax.typescript import arguments_of, field, method_call, text_of, wrapped
 
 PI_PACKAGE = re.compile(r"@[\w-]+/pi-(?:coding-agent|ai|tui|agent-core)(?:/|$)")
 ANY_LIST = Items((UNKNOWN,), is_exact=False)
 _BUILTIN_FACTORY = re.compile(r"create(\w+)Tool(?:Definition)?")
-_LONGEST_STRING = 1 << 20
-_LONGEST_LIST = 5_000
+_MAX_STRING_LENGTH = 1 << 20
+_MAX_LIST_LENGTH = 5_000
 _TEXT_METHODS: dict[str, Callable[[str], str]] = {
     "trim": str.strip,
     "trimStart": str.lstrip,
@@ -75,10 +63,10 @@ METHODS = frozenset(
 
 def joined(pieces: list[Value], origin: Expression) -> Value:
     known = [[each.text for each in options_of(piece) if isinstance(each, String)] for piece in pieces]
-    # Two choices may hang on one condition, so their product could hold texts that never occur.
+    # Two choices may depend on one condition, so their product could hold impossible texts.
     if (
         sum(len(texts) > 1 for texts in known) > 1
-        or sum(len(text) for texts in known for text in texts) > _LONGEST_STRING
+        or sum(len(text) for texts in known for text in texts) > _MAX_STRING_LENGTH
     ):
         return UNKNOWN
     is_complete = all(
@@ -88,8 +76,8 @@ def joined(pieces: list[Value], origin: Expression) -> Value:
     return either([*strings, *([] if is_complete else [UNKNOWN])])
 
 
-def listed(evaluator: Evaluator, value: Value) -> Items:
-    """What a loop over the value meets."""
+def listed(evaluator: SupportsEval, value: Value) -> Items:
+    """The items that iterating over the value yields."""
     match value:
         case Items():
             return value
@@ -100,7 +88,7 @@ def listed(evaluator: Evaluator, value: Value) -> Items:
     return ANY_LIST
 
 
-def optional(evaluator: Evaluator, items: Items) -> Items:
+def optional(evaluator: SupportsEval, items: Items) -> Items:
     return Items(tuple(either([evaluator.value(each), ABSENT]) for each in items.items), is_exact=False)
 
 
@@ -108,14 +96,14 @@ def concatenated(lists: Iterable[Items]) -> Items:
     items: list[Value | Expression] = []
     is_exact = True
     for each in lists:
-        if len(items) > _LONGEST_LIST:
-            return Items((*items[:_LONGEST_LIST], UNKNOWN), is_exact=False)
+        if len(items) > _MAX_LIST_LENGTH:
+            return Items((*items[:_MAX_LIST_LENGTH], UNKNOWN), is_exact=False)
         items += each.items
         is_exact &= each.is_exact
     return Items(tuple(items), is_exact=is_exact)
 
 
-def call_foreign(evaluator: Evaluator, code: Expression, callee: Foreign, arguments: Value) -> Value:
+def call_external(evaluator: SupportsEval, code: Expression, callee: External, arguments: Value) -> Value:
     if callee.name and PI_PACKAGE.match(callee.package):
         if callee.name == "defineTool":
             return evaluator.member(arguments, "0")
@@ -126,14 +114,16 @@ def call_foreign(evaluator: Evaluator, code: Expression, callee: Foreign, argume
 
 
 def call_method(
-    evaluator: Evaluator, code: Expression, receiver: Value, method: str, arguments: Items
+    evaluator: SupportsEval, code: Expression, receiver: Value, method: str, arguments: Items
 ) -> Value:
     match receiver:
         case String(text) if method in _TEXT_METHODS:
             return String(_TEXT_METHODS[method](text), code)
         case String(text) if method in ("replace", "replaceAll"):
             match [evaluator.value(each) for each in arguments.items]:
-                case [String(old), String(new)] if "$" not in new and len(text) * len(new) < _LONGEST_STRING:
+                case [String(old), String(new)] if (
+                    "$" not in new and len(text) * len(new) < _MAX_STRING_LENGTH
+                ):
                     return String(text.replace(old, new, 1 if method == "replace" else -1), code)
             return UNKNOWN
         case Items():
@@ -146,7 +136,7 @@ def call_method(
 
 
 def _list_method(
-    evaluator: Evaluator, code: Expression, items: Items, method: str, arguments: Items
+    evaluator: SupportsEval, code: Expression, items: Items, method: str, arguments: Items
 ) -> Value:
     first = evaluator.member(arguments, "0")
 
@@ -171,7 +161,7 @@ def _list_method(
             kept = []
             for item in items.items:
                 holds = conditions.truth_of(
-                    evaluator.deciding(partial(evaluator.value if is_plain else result, item))
+                    evaluator.as_condition(partial(evaluator.value if is_plain else result, item))
                 )
                 if holds is not False:
                     kept.append(Items((item,)) if holds else optional(evaluator, Items((item,))))
@@ -188,12 +178,12 @@ def _list_method(
     return UNKNOWN
 
 
-def _flattened(evaluator: Evaluator, value: Value) -> Items:
+def _flattened(evaluator: SupportsEval, value: Value) -> Items:
     may_be_list = any(isinstance(each, Items) or is_opaque(each) for each in options_of(value))
     return listed(evaluator, value) if may_be_list else Items((value,))
 
 
-def _map_method(evaluator: Evaluator, made: Expression, method: str, arguments: Items) -> Value:
+def _map_method(evaluator: SupportsEval, made: Expression, method: str, arguments: Items) -> Value:
     kind, contents = text_of(field(made.node, "constructor")), _contents(evaluator, made)
     if kind == "Set":
         return contents if method in ("keys", "values") else UNKNOWN
@@ -203,7 +193,7 @@ def _map_method(evaluator: Evaluator, made: Expression, method: str, arguments: 
     if method in ("keys", "values"):
         column = Items(tuple(evaluator.member(pair, "0" if method == "keys" else "1") for pair in pairs))
         return column if contents.is_exact else optional(evaluator, column)
-    if method != "get" or evaluator.is_deciding:
+    if method != "get" or evaluator.in_condition:
         return UNKNOWN
     wanted = UNKNOWN if kind == "WeakMap" else evaluator.member(arguments, "0")
     found: list[Value] = [] if contents.is_exact and isinstance(wanted, String) else [ABSENT]
@@ -214,8 +204,8 @@ def _map_method(evaluator: Evaluator, made: Expression, method: str, arguments: 
     return either(found)
 
 
-def _contents(evaluator: Evaluator, made: Expression) -> Items:
-    """What it starts with, and what is put into it under the name of the variable or member that holds it."""
+def _contents(evaluator: SupportsEval, made: Expression) -> Items:
+    """The items of a Map or Set: the initial ones, and those added through the name that holds it."""
     initial = evaluator.member(evaluator.arguments(made), "0")
     lists = [] if initial is ABSENT else [listed(evaluator, initial)]
     holder = wrapped(made.node).parent
@@ -234,49 +224,10 @@ def _contents(evaluator: Evaluator, made: Expression) -> Items:
 
 
 def _references(module: Module, name: Node) -> Iterator[Node]:
-    """To the same variable, or to any member of that name."""
+    """References to the same variable, or to any member of that name."""
     word, is_variable = text_of(name), name.type == "identifier"
     for token in module.script.mentions(word):
         if is_variable != (token.type == "identifier"):
             continue
         if not is_variable or module.scopes.find(word, token) == module.scopes.find(word, name):
             yield typescript.reference_at(token)
-
-
-def _first(evaluator: Evaluator, arguments: Items) -> Value:
-    return evaluator.member(arguments, "0")
-
-
-def _keys(evaluator: Evaluator, arguments: Items) -> Value:
-    owner = _first(evaluator, arguments)
-    keys = objects.keys(evaluator, owner)
-    return optional(evaluator, keys) if isinstance(owner, Either) else keys
-
-
-def _entries(evaluator: Evaluator, arguments: Items, *, with_keys: bool = True) -> Value:
-    owner = _first(evaluator, arguments)
-    keys = objects.keys(evaluator, owner)
-    items: list[Value] = []
-    for key in keys.items:
-        value = evaluator.member(owner, key.text) if isinstance(key, String) else UNKNOWN
-        items.append(Items((key, value)) if with_keys else value)
-    entries = Items(tuple(items), is_exact=keys.is_exact)
-    return optional(evaluator, entries) if isinstance(owner, Either) else entries
-
-
-def _array_from(evaluator: Evaluator, arguments: Items) -> Value:
-    return listed(evaluator, _first(evaluator, arguments)) if len(arguments.items) == 1 else UNKNOWN
-
-
-FUNCTIONS: dict[str, Callable[[Evaluator, Items], Value]] = {
-    "Object.freeze": _first,
-    "Object.seal": _first,
-    "Promise.resolve": _first,
-    "Promise.all": _first,
-    "structuredClone": _first,
-    "Object.keys": _keys,
-    "Object.entries": _entries,
-    "Object.values": partial(_entries, with_keys=False),
-    "Object.assign": lambda evaluator, arguments: Merged(tuple(map(evaluator.value, arguments.items))),
-    "Array.from": _array_from,
-}

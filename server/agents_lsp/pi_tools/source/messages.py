@@ -1,4 +1,4 @@
-"""Whether a `context` handler adds messages. To drop, reorder or edit them is not to add."""
+"""Find where a `context` handler adds messages. Dropping, reordering or editing them does not count."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,8 @@ from tree_sitter import Node
 from agents_lsp.pi_tools.source.changes import Change, Insertion, Write
 from agents_lsp.pi_tools.source.flow import (
     ANY_KEY,
+    EventPart,
     Flow,
-    Handed,
     Opaque,
     Origin,
     descendants,
@@ -26,7 +26,7 @@ _FIRST_ADDED = {"concat": 0, "toSpliced": 2}
 
 
 def added_messages(flow: Flow, returned: list[Origin], changes: list[Change]) -> Iterator[Expression]:
-    """`returned` is what the handler may give as `messages`."""
+    """The code that adds a message. `returned` is what the handler may return as `messages`."""
     assigned = [
         origin
         for each in changes
@@ -35,7 +35,7 @@ def added_messages(flow: Flow, returned: list[Origin], changes: list[Change]) ->
         and flow.key(each.name, each.name.node) == MESSAGES
         for origin in flow.origins(each.name, each.value)
     ]
-    # Pi looks at the list that it handed over, so a new one counts only if it is returned.
+    # Pi keeps the list that it passed in, so a new one counts only if it is returned.
     lists = _with_sources(flow, returned + (assigned if _holds(returned, (MESSAGES,)) else []))
     sent = {identity(each) for each in lists} - {None}
     for each in lists:
@@ -52,7 +52,7 @@ def added_messages(flow: Flow, returned: list[Origin], changes: list[Change]) ->
 
 
 def _holds(origins: list[Origin], keys: tuple[str, ...]) -> bool:
-    return any(isinstance(each, Handed) and each.keys == keys for each in origins)
+    return any(isinstance(each, EventPart) and each.keys == keys for each in origins)
 
 
 def _is_conversation(flow: Flow, origins: list[Origin]) -> bool:
@@ -60,7 +60,7 @@ def _is_conversation(flow: Flow, origins: list[Origin]) -> bool:
 
 
 def _with_sources(flow: Flow, origins: list[Origin]) -> list[Origin]:
-    """The lists, and those whose items they take over."""
+    """The lists, and the lists that they copy items from."""
     found, seen = list(origins), set()
     for each in found:
         if not isinstance(each, Expression) or identity(each) in seen:
@@ -83,7 +83,7 @@ def _with_sources(flow: Flow, origins: list[Origin]) -> list[Origin]:
 
 
 def _items(flow: Flow, built: Expression) -> list[Node]:
-    """What goes into a list, aside from lists that are spelled out and so have their own turn."""
+    """The items that go into a list, except nested list literals, which are checked separately."""
     first = _FIRST_ADDED.get(method_of(built.node)[1])
     items = parts(built.node) if built.node.type == "array" else []
     items += arguments_of(built.node)[first:] if first is not None else []
@@ -91,13 +91,13 @@ def _items(flow: Flow, built: Expression) -> list[Node]:
 
 
 def _is_new(flow: Flow, code: Expression, item: Node, extends: bool) -> bool:
-    """A value that cannot be read is new only on top of the conversation, and if it owes nothing to it."""
+    """Whether an item is a new message. An opaque one must extend the conversation, not derive from it."""
     origins = flow.origins(code, item)
     for origin in origins + flow.members([each for each in origins if _is_array(each)], ANY_KEY):
         if isinstance(origin, Expression) and origin.node.type == "object":
             kept = [*flow.with_spreads([origin])[1:], *flow.members([origin], "role")]
             is_edit = any(_may_derive(flow, each, set()) for each in kept) or any(
-                isinstance(each, Handed) for each in flow.members([origin], "content")
+                isinstance(each, EventPart) for each in flow.members([origin], "content")
             )
             if not is_edit and not origin.node.has_error:
                 return True
@@ -112,7 +112,7 @@ def _is_array(origin: Origin) -> bool:
 
 def _may_derive(flow: Flow, origin: Origin, seen: set[Node]) -> bool:
     """Whether a value may be made of the messages that are there already."""
-    if isinstance(origin, Handed):
+    if isinstance(origin, EventPart):
         return True
     code = origin.whole if isinstance(origin, Opaque) else origin
     if code.node in seen:
@@ -122,7 +122,7 @@ def _may_derive(flow: Flow, origin: Origin, seen: set[Node]) -> bool:
         # Its argument is unknown, but those of the handler and the functions around it hold no messages.
         return not any(code.node in (node, *ancestors(node)) for _, node in flow.handlers)
     # A collection may be filled later.
-    if code.node.type == "new_expression" or code.node.has_error or flow.is_spent:
+    if code.node.type == "new_expression" or code.node.has_error or flow.is_exhausted:
         return True
     return any(
         _may_derive(flow, each, seen)

@@ -1,4 +1,4 @@
-"""What reading an extension shows."""
+"""The results of analysing an extension's source."""
 
 from typing import NamedTuple
 
@@ -11,13 +11,13 @@ class Place(NamedTuple):
 
 
 class Tool(NamedTuple):
-    """Wording is None where only running the code can tell it, and empty where the tool has none."""
+    """A registered tool. Its texts are None if they are computed at run time, and empty if unset."""
 
     name: str
     place: Place
     """Where the name is written."""
     call: Place
-    """The `registerTool` that it reaches."""
+    """The `registerTool` call that registers it."""
     snippet: str | None = None
     guidelines: tuple[str, ...] | None = None
     description: str | None = None
@@ -37,7 +37,7 @@ class Unresolved(NamedTuple):
     package: str | None = None
     """The third-party package that is wrapped here."""
     outdated: str | None = None
-    """Why the record of that package does not hold, as a clause."""
+    """Why the record of that package is out of date, as a clause for a message."""
 
 
 class Extension(NamedTuple):
@@ -49,7 +49,7 @@ class Extension(NamedTuple):
     is_read: bool = True
     """False for third-party code, and for an entry that is out of reach or unreadable."""
     is_observed: bool = False
-    """Whether a live run, or the record of one, stands in for reading it."""
+    """Whether its tools come from a live run, or from the record of one."""
 
     @property
     def is_resolved(self) -> bool:

@@ -1,4 +1,4 @@
-"""Source files, what they export, and the graph of their relative imports."""
+"""Source files, their exports and relative imports, and which of their code an extension uses."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,16 @@ from tree_sitter import Node
 from agents_lsp.pi_tools.source.model import Place
 from agents_lsp.pi_tools.source.scopes import Scopes, declared_by
 from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import Script, field, key_name, literal_text, parts, text_of
+from agents_lsp.syntax.typescript import (
+    Script,
+    ancestors,
+    field,
+    function_around,
+    key_name,
+    literal_text,
+    parts,
+    text_of,
+)
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
@@ -17,7 +26,9 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 # TypeScript imports a file by the name that it will have once compiled.
 _SOURCE_SUFFIXES = {".js": (".ts", ".tsx"), ".mjs": (".mts",), ".cjs": (".cts",), ".jsx": (".tsx",)}
+NON_USES = ("import_specifier", "import_clause", "export_specifier", "export_statement", "type_query")
 _LARGE_BYTES = 1_000_000
+_MAX_MENTIONS = 300
 
 
 class Export(NamedTuple):
@@ -104,7 +115,7 @@ def imported_by(snap: Snapshot, importer: Module, specifier: str) -> Module | No
 
 
 def load(snap: Snapshot, path: str) -> Module | None:
-    """The legible script that a path stands for, with or without its suffix or `index`."""
+    """Resolve an import path, with or without its suffix or `index`, to a parsed module."""
     stem, suffix = os.path.splitext(path)
     candidates = (
         *([path] if suffix in SCRIPT_SUFFIXES else []),
@@ -127,8 +138,70 @@ def reachable(snap: Snapshot, entry: Module) -> list[Module]:
 
 
 def is_large(modules: Iterable[Module]) -> bool:
-    """So much code is a whole program, and following all its calls takes seconds."""
+    """Whether there is so much code that following all its calls would take seconds."""
     return sum(module.script.root.end_byte for module in modules) > _LARGE_BYTES
+
+
+def is_used(snap: Snapshot, modules: list[Module], module: Module, node: Node) -> bool:
+    """Whether the entry, `modules[0]`, may use this node. It may import the module for something else."""
+    pending, seen = [(module, node)], set()
+    for module, node in pending:
+        if module is modules[0] or len(pending) > _MAX_MENTIONS or function_around(node) is None:
+            return True
+        statement = [node, *ancestors(node)][-2]
+        if statement in seen:
+            continue
+        seen.add(statement)
+        names = {name for name, _ in declared_by(statement)}
+        exported = {
+            key
+            for key, export in module.exports.items()
+            if export.source is None and (export.name in names or export.node.parent == statement)
+        }
+        if not names and not exported:
+            return True
+        pending += _mentions(module, names)
+        for importer in modules if exported else ():
+            pending += _uses(snap, importer, module, exported, is_entry=importer is modules[0])
+    return False
+
+
+def _uses(
+    snap: Snapshot, importer: Module, module: Module, exported: set[str], *, is_entry: bool
+) -> Iterator[tuple[Module, Node]]:
+    if importer is module:
+        return
+    # A named export may be re-exported on the way, but `default` must come from this module.
+    names = exported - {"default"}
+    for alias, binding in importer.scopes.declared_in(importer.script.root).items():
+        key = binding.steps[-1].key if binding.steps else "default"
+        source = literal_text(field(binding.source, "source"))
+        if source and key in exported and (key != "default" or imported_by(snap, importer, source) is module):
+            names.add(alias)
+    yield from _mentions(importer, names)
+    if (
+        is_entry
+        and (factory := importer.exports.get("default"))
+        and (factory.name or text_of(factory.node)) in names
+    ):
+        yield importer, factory.node
+    for key, export in importer.exports.items():
+        is_renamed = export.name in exported and (is_entry or key != export.name or key == "default")
+        if is_renamed and export.source and imported_by(snap, importer, export.source) is module:
+            yield importer, export.node
+    for specifier, source_node in importer.imports.items():
+        is_dynamic = source_node.parent and source_node.parent.type == "arguments"
+        if is_dynamic and "default" in exported and imported_by(snap, importer, specifier) is module:
+            yield importer, source_node
+
+
+def _mentions(module: Module, names: set[str]) -> Iterator[tuple[Module, Node]]:
+    for name in sorted(names):
+        for token in module.script.mentions(name):
+            holder = token.parent
+            is_use = holder and holder.type not in NON_USES and field(holder, "name") != token
+            if is_use and token.type.endswith(("identifier", "identifier_pattern")):
+                yield module, token
 
 
 def _is_type_only(keyword: Node) -> bool:

@@ -1,21 +1,14 @@
-"""When code runs: the calls that lead to it from the extension's start, and whether they surely happen."""
+"""Find when code runs: the call chain from the extension's start, and whether it always happens."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from agents_lsp.pi_tools.source import classes, conditions, uses
-from agents_lsp.pi_tools.source.contexts import Choice, Contexts
+from agents_lsp.pi_tools.source import conditions
+from agents_lsp.pi_tools.source.contexts import Choice, Contexts, call_taking, iterated_by
 from agents_lsp.pi_tools.source.evaluator import Evaluator
 from agents_lsp.pi_tools.source.modules import Module, is_large
-from agents_lsp.pi_tools.source.values import (
-    Binder,
-    Class,
-    Either,
-    Expression,
-    Function,
-    Value,
-    is_opaque,
-)
+from agents_lsp.pi_tools.source.scopes import binder_node
+from agents_lsp.pi_tools.source.values import Binder, Class, Either, Expression, Function, Value, is_opaque
 from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import (
     CLASSES,
@@ -29,16 +22,16 @@ from agents_lsp.syntax.typescript import (
 from agents_lsp.workspace.snapshot import Snapshot
 
 _IMPORTED, _FACTORY, _SESSION_START, _LATER = range(4)
-_LONGEST_ROUTE = 24
-_MOST_FUNCTIONS = 300
-_MOST_FUNCTIONS_IF_LARGE = 30
-_MOST_CALLERS = 12
+_MAX_ROUTE_LENGTH = 24
+_MAX_FUNCTIONS = 300
+_MAX_FUNCTIONS_IF_LARGE = 30
+_MAX_CALLERS = 12
 
 
 class Route(NamedTuple):
     phase: int = _LATER
     positions: tuple[int, ...] = ()
-    """Of each call and turn on the way."""
+    """The source offset of each call and the index of each loop iteration on the way, for sorting."""
     is_certain: bool = False
 
     @property
@@ -53,11 +46,11 @@ class Routes:
         self._factory = factory.code[:2] if isinstance(factory, Function) else None
         # Imports run before the entry does.
         self._ranks = {module: rank for rank, module in enumerate([*modules[1:], entry])}
-        self._usual: dict[Binder, Route] = {}
-        self._most_functions = _MOST_FUNCTIONS_IF_LARGE if is_large(modules) else _MOST_FUNCTIONS
+        self._default_routes: dict[Binder, Route] = {}
+        self._most_functions = _MAX_FUNCTIONS_IF_LARGE if is_large(modules) else _MAX_FUNCTIONS
 
     def to(self, code: Expression, choices: Mapping[Binder, Choice], depth: int = 0) -> Route | None:
-        """None if the code is never reached this way."""
+        """The route to the code in this call context, or None if it is unreachable there."""
         reached = conditions.is_reached(self._contexts.evaluator(choices, is_lenient=True), code)
         if reached is False:
             return None
@@ -66,10 +59,10 @@ class Routes:
         for outer in ancestors(code.node):
             if outer.type == "for_in_statement" or typescript.counted_list(outer):
                 choice = choices.get((code.module, outer))
-                positions[:0] = outer.start_byte, choice.turn if choice else 0
+                positions[:0] = outer.start_byte, choice.iteration if choice else 0
                 reached = reached and choice is not None and _is_sure(choice.value)
             elif outer.type in typescript.FUNCTIONS or outer.type in CLASSES:
-                start = self._into((code.module, classes.binder_node(outer)), choices, depth + 1)
+                start = self._into((code.module, binder_node(outer)), choices, depth + 1)
                 break
         return start and Route(
             start.phase, (*start.positions, *positions), start.is_certain and bool(reached)
@@ -78,25 +71,25 @@ class Routes:
     def _into(self, binder: Binder, choices: Mapping[Binder, Choice], depth: int) -> Route | None:
         if binder == self._factory:
             return Route(_FACTORY, (), True)
-        if depth > _LONGEST_ROUTE:
+        if depth > _MAX_ROUTE_LENGTH:
             return Route()
         if (choice := choices.get(binder)) and choice.use:
             others = {each: value for each, value in choices.items() if each != binder}
             route = self._through(choice.use, others, depth, choice)
-            return route and route._replace(positions=(*route.positions, choice.turn))
-        if binder not in self._usual and len(self._usual) > self._most_functions:
+            return route and route._replace(positions=(*route.positions, choice.iteration))
+        if binder not in self._default_routes and len(self._default_routes) > self._most_functions:
             return Route()
-        found = (self._contexts.uses(binder) or [])[:_MOST_CALLERS]
+        found = (self._contexts.uses(binder) or [])[:_MAX_CALLERS]
         if len(found) == 1 and choices:
             return self._through(found[0], choices, depth)
-        if binder not in self._usual:
-            # Recursion meets this while the answer is being worked out.
-            self._usual[binder] = Route()
+        if binder not in self._default_routes:
+            # A placeholder, so that recursive calls end.
+            self._default_routes[binder] = Route()
             routes = filter(None, (self._through(use, {}, depth) for use in found))
-            self._usual[binder] = min(
+            self._default_routes[binder] = min(
                 routes, key=lambda each: (not each.is_certain, each.order), default=Route()
             )
-        return self._usual[binder]
+        return self._default_routes[binder]
 
     def _through(
         self, use: Expression, choices: Mapping[Binder, Choice], depth: int, choice: Choice | None = None
@@ -109,10 +102,10 @@ class Routes:
             return route._replace(
                 is_certain=route.is_certain and isinstance(evaluator.value(use), Function | Class)
             )
-        if uses.iterated_by(use.node):
+        if iterated_by(use.node):
             is_sure = choice is not None and _is_sure(evaluator.member(choice.value, "0"))
             return route._replace(is_certain=route.is_certain and is_sure)
-        call = uses.call_taking(use.node)
+        call = call_taking(use.node)
         if call and text_of(field(field(call, "function"), "property")) == "on":
             is_start = literal_text(arguments_of(call)[0]) == "session_start"
             return Route(

@@ -1,4 +1,4 @@
-"""Which declaration a name refers to."""
+"""Name resolution: the declaration that a name refers to, and the code that writes to it."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -6,21 +6,62 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from agents_lsp.pi_tools.source.writes import Write, write_at
 from agents_lsp.syntax.typescript import (
     CLASSES,
     FUNCTIONS,
     Script,
     ancestors,
+    arguments_of,
+    call_of,
     field,
     key_name,
     parts,
     text_of,
+    wrapped,
 )
 
+_MUTATORS = ("push", "unshift", "splice", "pop", "shift", "sort", "reverse")
+_PATTERNS = ("array_pattern", "object_pattern", "pair_pattern", "rest_pattern")
 _BLOCKS = ("program", "statement_block", "switch_case", "switch_default", "for_statement", "ERROR")
 _NAMED = ("function_declaration", "generator_function_declaration", "enum_declaration", *CLASSES)
-_DEEPEST_PATTERN = 32
+_MAX_PATTERN_DEPTH = 32
+
+
+class Write(NamedTuple):
+    node: Node
+    """The assignment or the call."""
+    operation: str
+    """An operator, a list's method, `assign` for `Object.assign`, or `argument` for any other call."""
+    path: tuple[Node, ...] = ()
+    """The accesses that lead from the variable to what is altered."""
+    operand: Node | None = None
+    """The assigned value, or the argument that is passed."""
+    is_sure: bool = False
+    """Whether it has always happened by the time that the variable is read."""
+
+
+def write_at(reference: Node) -> Write | None:
+    target, path = wrapped(reference), list[Node]()
+    while (parent := target.parent) and field(parent, "object") == target:
+        method = text_of(field(parent, "property"))
+        if method in _MUTATORS and (call := call_of(parent)):
+            return Write(call, method, tuple(path))
+        path.append(parent)
+        target = wrapped(parent)
+    if parent is None:
+        return None
+    if parent.type.endswith("assignment_expression") and field(parent, "left") == target:
+        return Write(parent, text_of(field(parent, "operator")) or "=", tuple(path), field(parent, "right"))
+    if parent.type == "update_expression" or text_of(field(parent, "operator")) == "delete":
+        return Write(parent, text_of(field(parent, "operator")), tuple(path))
+    if parent.type == "arguments" and (call := parent.parent):
+        if text_of(field(call, "function")) == "Object.assign" and arguments_of(call)[0] == target:
+            return Write(call, "assign", tuple(path))
+        return None if path else Write(call, "argument", operand=target)
+    while parent.type in _PATTERNS and parent.parent:
+        target, parent = parent, parent.parent
+    is_unpacked = parent.type == "assignment_expression" and field(parent, "left") == target
+    return Write(parent, "=", tuple(path)) if is_unpacked else None
 
 
 class Step(NamedTuple):
@@ -37,7 +78,7 @@ class Binding(NamedTuple):
     source: Node
     """A declarator, a declaration, an import statement, a loop, or the function whose parameter it is."""
     steps: tuple[Step, ...] = ()
-    """The way from the source's value to the name's. For a parameter it starts at the list of arguments."""
+    """The destructuring path from the source to the name. A parameter's starts at the argument list."""
     is_parameter: bool = False
 
 
@@ -49,7 +90,7 @@ class Scopes:
         self._writes: dict[tuple[int, str], list[Write]] = {}
 
     def find(self, name: str, at: Node) -> tuple[Node, Binding] | None:
-        """The nearest scope that declares the name, and how."""
+        """The nearest scope that declares the name, and the binding there."""
         if (at.id, name) not in self._found:
             scopes = chain([at], ancestors(at))
             found = ((scope, binding) for scope in scopes if (binding := self.declared_in(scope).get(name)))
@@ -83,6 +124,16 @@ def parameters_of(function: Node) -> list[Node]:
     single = field(function, "parameter")
     declared = [single] if single else parts(field(function, "parameters"))
     return [each for each in declared if text_of(field(each, "pattern")) != "this"]
+
+
+def binder_node(function: Node) -> Node:
+    """The node that binds a function's arguments: for a constructor its class, as fields share them."""
+    body = function.parent if is_constructor(function) else None
+    return body.parent if body and body.parent and body.type == "class_body" else function
+
+
+def is_constructor(node: Node) -> bool:
+    return node.type == "method_definition" and text_of(field(node, "name")) == "constructor"
 
 
 def declared_by(statement: Node) -> Iterator[tuple[str, Binding]]:
@@ -128,7 +179,7 @@ def _imported(statement: Node) -> Iterator[tuple[str, Binding]]:
 
 
 def _bound(pattern: Node | None, binding: Binding) -> Iterator[tuple[str, Binding]]:
-    if pattern is None or len(binding.steps) > _DEEPEST_PATTERN:
+    if pattern is None or len(binding.steps) > _MAX_PATTERN_DEPTH:
         return
     if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
         yield text_of(pattern), binding

@@ -1,25 +1,24 @@
-"""What an extension does to Pi's start, beyond its tools and its prompt hooks."""
+"""Find how an extension affects Pi's start-up, apart from its tools and prompt hooks."""
 
 import os
 import re
 from collections.abc import Iterator
 
 from agents_lsp.pi_tools.source.model import Place
-from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own, module_at
-from agents_lsp.pi_tools.source.usage import is_used
+from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own, is_used, module_at
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.typescript import ancestors, call_of, field, reference_at, text_of
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-_MEANS = (
+_OTHER_APIS = (
     *("setModel", "registerMcpServer", "registerPendingNamespace"),
     *("registerVirtualModel", "prepareLoadout", "project_trust"),
 )
 _ON_DEMAND = ("registerCommand", "registerShortcut")
 _PACKAGE = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*(?=/|\Z)")
-_PROVIDED = re.compile(
+_PROVIDED_PACKAGES = re.compile(
     r"typebox|@sinclair/typebox|assert|async_hooks|buffer|child_process|cluster|console|constants|crypto"
     r"|dgram|diagnostics_channel|dns|domain|events|fs|http[2s]?|inspector|module|net|os|path|perf_hooks"
     r"|process|punycode|querystring|readline|repl|stream|string_decoder|timers|tls|tty|url|util|v8|vm"
@@ -28,7 +27,7 @@ _PROVIDED = re.compile(
 
 
 def load_failures(snap: Snapshot, files: tuple[str, ...]) -> Iterator[str]:
-    """Clauses on why Pi cannot load the extension whose entry is the first of `files`."""
+    """Why Pi cannot load the extension whose entry is `files[0]`, as clauses for a message."""
     modules = [module_at(snap, path) for path in files]
     entry = modules[0]
     if broken := [module for module in modules if module.script.root.has_error]:
@@ -44,16 +43,16 @@ def load_failures(snap: Snapshot, files: tuple[str, ...]) -> Iterator[str]:
                 yield f"imports {code(specifier)}, which was not found"
 
 
-def other_means(snap: Snapshot, files: tuple[str, ...]) -> Iterator[str]:
-    """The parts of Pi's interface in use that can change the model, the tools or what is trusted."""
+def other_apis_used(snap: Snapshot, files: tuple[str, ...]) -> Iterator[str]:
+    """The Pi APIs that the extension uses and that can change the model, the tools or project trust."""
     modules = [module_at(snap, path) for path in files]
-    for means in _MEANS:
+    for api in _OTHER_APIS:
         if any(
             is_used(snap, modules, module, token) and not is_on_demand(snap, module.place(token))
             for module in modules
-            for token in module.script.mentions(means)
+            for token in module.script.mentions(api)
         ):
-            yield means
+            yield api
 
 
 def registers_providers(snap: Snapshot, files: tuple[str, ...]) -> bool:
@@ -64,7 +63,7 @@ def registers_providers(snap: Snapshot, files: tuple[str, ...]) -> bool:
 
 
 def is_on_demand(snap: Snapshot, place: Place) -> bool:
-    """Whether the code stands in a command or a shortcut, and so cannot run before the first request."""
+    """Whether the code is in a command or a shortcut, and so cannot run before the first request."""
     module = module_at(snap, place.path)
     offset = len(snap.read(place.path).text[: place.span.start].encode(errors="replace"))
     node = module.script.root.descendant_for_byte_range(offset, offset)
@@ -80,7 +79,7 @@ def _is_missing(snap: Snapshot, module: Module, specifier: str) -> bool:
         is_absent = snap.entry(paths.resolve(folder, specifier)).kind is Kind.MISSING
         return is_absent and not imported_by(snap, module, specifier)
     package = _PACKAGE.match(specifier)
-    if package is None or _PROVIDED.fullmatch(package[0]):
+    if package is None or _PROVIDED_PACKAGES.fullmatch(package[0]):
         return False
     return all(
         snap.entry(paths.resolve(each, f"node_modules/{package[0]}")).kind is Kind.MISSING

@@ -1,16 +1,16 @@
-"""What an expression can be known to be. Objects and arguments are evaluated only when asked for."""
+"""The evaluator's abstract values. Members and arguments are evaluated lazily."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 from tree_sitter import Node
 
 from agents_lsp.pi_tools.source.modules import Module
-from agents_lsp.pi_tools.source.writes import Write
+from agents_lsp.pi_tools.source.scopes import Write
 
-_MOST_OPTIONS = 64
+_MAX_OPTIONS = 64
 
 Binder: TypeAlias = tuple[Module, Node]
 """A function, a class or a loop: something that gives its variables a new value each time it runs."""
@@ -76,7 +76,7 @@ class Instance:
 
 @dataclass(frozen=True)
 class Collection:
-    """A `Map` or a `Set`, known by the `new` that makes it."""
+    """A `Map` or a `Set`, identified by its `new` expression."""
 
     code: Expression
 
@@ -106,7 +106,7 @@ class Either:
 
 
 @dataclass(frozen=True)
-class Foreign:
+class External:
     """A package, or something that it exports."""
 
     package: str
@@ -129,7 +129,7 @@ Value: TypeAlias = (
     | Function
     | Items
     | Either
-    | Foreign
+    | External
     | BuiltinTool
     | Module
     | Class
@@ -142,8 +142,33 @@ Value: TypeAlias = (
 UNKNOWN, ABSENT, REGISTER = Special.UNKNOWN, Special.ABSENT, Special.REGISTER
 
 
+_Result = TypeVar("_Result")
+
+
+class SupportsEval(Protocol):
+    """`Evaluator` as its helper modules see it. They call back into it, but cannot import it."""
+
+    in_condition: bool
+    open_writes: set[Node]
+
+    def value(self, code: Value | Expression) -> Value: ...
+    def member(self, owner: Value, key: str) -> Value: ...
+    def deeper(self, work: Callable[..., Value], *arguments: object) -> Value: ...
+    def leniently(self, work: Callable[[], _Result]) -> _Result: ...
+    def as_condition(self, work: Callable[[], Value]) -> Value: ...
+    def bound(self, code: Expression) -> Value: ...
+    def field(self, code: Expression, name: str) -> Value: ...
+    def operand(self, code: Expression) -> Value: ...
+    def arguments(self, call: Expression) -> Items: ...
+    def key(self, access: Expression) -> str | None: ...
+    def apply(self, code: Expression, callee: Value, arguments: Value) -> Value: ...
+    def imported(self, importer: Module, specifier: str | None) -> Value: ...
+    def required(self, importer: Module, specifier: str | None) -> Value: ...
+    def export(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> Value: ...
+
+
 class UnboundError(Exception):
-    """The value depends on which call, or which turn of a loop, is meant."""
+    """Raised when a value depends on which call or loop iteration is meant."""
 
     def __init__(self, binder: Binder) -> None:
         super().__init__()
@@ -151,10 +176,10 @@ class UnboundError(Exception):
 
 
 def either(options: Iterable[Value]) -> Value:
-    """The one value that all options share, if they do."""
+    """The union of the options: a single value if they all agree, else an `Either`."""
     distinct: list[Value] = []
     for option in (each for value in options for each in options_of(value)):
-        if len(distinct) == _MOST_OPTIONS:
+        if len(distinct) == _MAX_OPTIONS:
             return Either((*distinct, UNKNOWN))
         if not any(_is_same(option, each) for each in distinct):
             distinct.append(option)
@@ -171,10 +196,10 @@ def present(value: Value) -> tuple[Value, ...]:
 
 
 def is_opaque(value: Value) -> bool:
-    """Whether it could be anything, nothing included."""
+    """Whether the value could be anything, including undefined."""
     return (
         value is UNKNOWN
-        or isinstance(value, Foreign)
+        or isinstance(value, External)
         or (isinstance(value, Patched) and is_opaque(value.base))
     )
 

@@ -1,15 +1,12 @@
 """The value of a variable: what its declaration gives it, and what later code does to it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from agents_lsp.pi_tools.source import classes, library
+from agents_lsp.pi_tools.source import library
 from agents_lsp.pi_tools.source.modules import Module
-from agents_lsp.pi_tools.source.scopes import Binding, Step, parameters_of
+from agents_lsp.pi_tools.source.scopes import Binding, Step, Write, binder_node, parameters_of
 from agents_lsp.pi_tools.source.values import (
     ABSENT,
     UNKNOWN,
@@ -20,13 +17,13 @@ from agents_lsp.pi_tools.source.values import (
     Merged,
     Patched,
     Record,
+    SupportsEval,
     Value,
     either,
     is_opaque,
     options_of,
     present,
 )
-from agents_lsp.pi_tools.source.writes import Write
 from agents_lsp.syntax import typescript
 from agents_lsp.syntax.typescript import (
     LOOPS,
@@ -39,13 +36,10 @@ from agents_lsp.syntax.typescript import (
     text_of,
 )
 
-if TYPE_CHECKING:
-    from agents_lsp.pi_tools.source.evaluator import Evaluator
-
-_MOST_WRITES = 200
+_MAX_WRITES = 200
 
 
-def lookup(evaluator: Evaluator, code: Expression, name: str) -> Value:
+def lookup(evaluator: SupportsEval, code: Expression, name: str) -> Value:
     found = code.module.scopes.find(name, code.node)
     if found is None:
         return code.module if name == "exports" else UNKNOWN
@@ -57,9 +51,9 @@ def lookup(evaluator: Evaluator, code: Expression, name: str) -> Value:
     return altered(evaluator, code, value, _before(code.node, scope, writes))
 
 
-def altered(evaluator: Evaluator, context: Expression, value: Value, writes: Iterable[Write]) -> Value:
+def altered(evaluator: SupportsEval, context: Expression, value: Value, writes: Iterable[Write]) -> Value:
     for count, write in enumerate(writes):
-        if count == _MOST_WRITES:
+        if count == _MAX_WRITES:
             return either([value, UNKNOWN])
         if write.path:
             value = either(_patched(each, write, context) for each in options_of(value))
@@ -91,7 +85,7 @@ def _patched(value: Value, write: Write, context: Expression) -> Value:
     )
 
 
-def _written(evaluator: Evaluator, code: Expression, old: Value, write: Write) -> Value:
+def _written(evaluator: SupportsEval, code: Expression, old: Value, write: Write) -> Value:
     operand = evaluator.value(code.at(write.operand)) if write.operand else UNKNOWN
     match write.operation:
         case "=":
@@ -116,7 +110,7 @@ def _written(evaluator: Evaluator, code: Expression, old: Value, write: Write) -
     return new if write.is_sure else either([old, new])
 
 
-def _is_altered_by_callee(evaluator: Evaluator, context: Expression, write: Write) -> bool:
+def _is_altered_by_callee(evaluator: SupportsEval, context: Expression, write: Write) -> bool:
     name = field(write.node, "function")
     if (
         name is None
@@ -151,7 +145,7 @@ def _before(reader: Node, scope: Node, writes: list[Write]) -> list[Write]:
     is_deferred = any(each.type in typescript.FUNCTIONS and each != scope for each in around)
     loops = [each for each in around if each.type in LOOPS and each != scope]
     in_order, others = [], []
-    for write in writes[: _MOST_WRITES + 1]:
+    for write in writes[: _MAX_WRITES + 1]:
         statement = write.node.parent
         if write.operation == "argument" and contains(write.node, reader):
             continue
@@ -170,9 +164,9 @@ def _before(reader: Node, scope: Node, writes: list[Write]) -> list[Write]:
     return in_order + others
 
 
-def _declared(evaluator: Evaluator, code: Expression, binding: Binding) -> Value:
+def _declared(evaluator: SupportsEval, code: Expression, binding: Binding) -> Value:
     if binding.is_parameter or code.node.type == "for_in_statement":
-        return evaluator.bound(code.at(classes.binder_node(code.node)))
+        return evaluator.bound(code.at(binder_node(code.node)))
     match code.node.type:
         case "import_statement":
             return evaluator.imported(code.module, literal_text(field(code.node, "source")))
@@ -183,7 +177,7 @@ def _declared(evaluator: Evaluator, code: Expression, binding: Binding) -> Value
     return evaluator.value(code)
 
 
-def _unpacked(evaluator: Evaluator, code: Expression, whole: Value, step: Step) -> Value:
+def _unpacked(evaluator: SupportsEval, code: Expression, whole: Value, step: Step) -> Value:
     if step.key is None:
         return UNKNOWN
     if step.rest_after is not None:

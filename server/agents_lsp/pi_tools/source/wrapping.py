@@ -1,4 +1,4 @@
-"""Code that an extension runs and that we do not read."""
+"""Find code that an extension runs but that is not analysed, such as the packages that it wraps."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from agents_lsp.pi_tools.source.library import PI_PACKAGE
 from agents_lsp.pi_tools.source.model import Place, Unresolved
 from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own
 from agents_lsp.pi_tools.source.scopes import parameters_of
-from agents_lsp.pi_tools.source.values import UNKNOWN, Expression, Foreign, Function, Value, present
+from agents_lsp.pi_tools.source.values import UNKNOWN, Expression, External, Function, Value, present
 from agents_lsp.syntax.typescript import arguments_of, field, parts, text_of, unwrapped, wrapped
 from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
 from agents_lsp.workspace.snapshot import Snapshot
@@ -27,21 +27,21 @@ def unread_code(snap: Snapshot, entry: Module, modules: list[Module]) -> list[Un
     found = []
     factory = Evaluator(snap, {}, is_lenient=True).member(entry, "default")
     exported = export.node if (export := entry.exports.get("default")) else entry.assigned
-    if isinstance(factory, Foreign) and exported:
+    if isinstance(factory, External) and exported:
         found.append(Unresolved(entry.place(exported), factory.package or None))
     for module in modules:
         for specifier, node in module.imports.items():
             is_script = os.path.splitext(specifier)[1] in ("", *SCRIPT_SUFFIXES)
             if is_own(specifier) and is_script and not imported_by(snap, module, specifier):
                 found.append(Unresolved(module.place(node)))
-    trail = _Trail(snap, modules)
+    tracker = _ApiTracker(snap, modules)
     if isinstance(factory, Function):
-        trail.enter(factory, 0)
-    return found + list(trail.handovers())
+        tracker.enter(factory, 0)
+    return found + list(tracker.handovers())
 
 
-class _Trail:
-    """Follows Pi's interface, and the guards built around it, to the packages that get it."""
+class _ApiTracker:
+    """Follows Pi's API object, and the proxies built around it, to the packages that receive it."""
 
     def __init__(self, snap: Snapshot, modules: list[Module]) -> None:
         self._snap = snap
@@ -85,18 +85,18 @@ class _Trail:
                 if text_of(callee) not in _COPIERS:
                     callees = self._callees(Expression(module, callee, {}))
                     for value in callees:
-                        if isinstance(value, Foreign) and _may_be_extension(value.package):
+                        if isinstance(value, External) and _may_be_extension(value.package):
                             yield Unresolved(self._place(module, call, value.package), value.package or None)
                         elif isinstance(value, Function) and node.type not in _HOLDERS:
                             self.enter(value, _position(call, node))
-                    if not any(map(_may_guard, callees)):
+                    if not any(map(_may_proxy, callees)):
                         return
                 node = call
             else:
                 return
 
     def _place(self, module: Module, call: Node, package: str) -> Place:
-        """A helper that runs any package is no place for a finding about one."""
+        """Where to report a package: its import if another module has that, else the call."""
         importer = next((each for each in (module, *self._modules) if package in each.imports), module)
         return module.place(call) if importer is module else importer.place(importer.imports[package])
 
@@ -104,8 +104,8 @@ class _Trail:
         if text_of(field(callee.node, "property")) in ("call", "apply"):
             callee = callee.at(field(callee.node, "object") or callee.node)
         value = Evaluator(self._snap, {}, is_lenient=True).value(callee)
-        # A parameter or a loop variable holds another package for each caller or turn.
-        is_open = value == Foreign("", "default") or (value is UNKNOWN and callee.node.type == "identifier")
+        # A parameter or a loop variable may hold a different package for each caller or iteration.
+        is_open = value == External("", "default") or (value is UNKNOWN and callee.node.type == "identifier")
         values = self._contexts.answers(lambda evaluator: evaluator.value(callee)) if is_open else [value]
         return [option for each in values for option in present(each)]
 
@@ -116,10 +116,10 @@ def _position(call: Node, argument: Node) -> int:
     return given.index(argument) - is_call_method if argument in given else len(given)
 
 
-def _may_guard(value: Value) -> bool:
-    """Whether a function's result may stand for the interface that it was given."""
+def _may_proxy(value: Value) -> bool:
+    """Whether a function may return a proxy of the API object that it was given."""
     if not isinstance(value, Function):
-        return value is UNKNOWN or isinstance(value, Foreign)
+        return value is UNKNOWN or isinstance(value, External)
     script, function = value.code.module.script, value.code.node
     results = [each for keyword in script.exits("return", function) for each in parts(keyword.parent)]
     return any(

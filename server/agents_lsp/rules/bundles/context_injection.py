@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from agents_lsp.pi_tools.bundle.model import Bundle, owner_of
 from agents_lsp.pi_tools.source.effects import Kind
-from agents_lsp.rules.bundles.ownership import name_of, own_effects
+from agents_lsp.rules.bundles.helpers import name_of, own_effects
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.workspace.snapshot import Snapshot
 

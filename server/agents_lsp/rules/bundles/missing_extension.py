@@ -33,14 +33,14 @@ def missing_extension(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
         if entry.presence is Presence.MISSING and entry.listing and not entry.is_third_party:
             listing, span = entry.listing, entry.listing.span(snap)
             remedy, fixes = "Correct the path, or remove it.", list[Fix]()
-            if meant := _meant(snap, listing):
+            if meant := _suggested_path(snap, listing):
                 remedy = f"Change it to {code(meant)}."
                 fixes = [Fix(f"Change to {meant}", (Edit(listing.file, span, string_literal(meant)),))]
             problem = f"{code(listing.text)} does not exist, so Pi loads nothing for it."
             yield Finding(listing.file, span, problem, remedy, ("pi",), tuple(fixes))
 
 
-def _meant(snap: Snapshot, listing: Listing) -> str | None:
+def _suggested_path(snap: Snapshot, listing: Listing) -> str | None:
     base, stem = os.path.dirname(listing.file), os.path.splitext(listing.text)[0]
     for name in (stem + suffix for suffix in SCRIPT_SUFFIXES):
         if snap.is_file(paths.resolve(base, name)):

@@ -5,7 +5,7 @@ from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource
 from agents_lsp.hosts.pi.resources.scan import manifest_entries
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.pi_tools.bundle.model import Bundle, owner_of
-from agents_lsp.rules.bundles.ownership import name_of
+from agents_lsp.rules.bundles.helpers import name_of
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.snapshot import Snapshot
@@ -61,7 +61,7 @@ def _is_in_manifest(entry: Resource) -> bool:
 
 
 def _move_to_end(snap: Snapshot, owner: Listing, later: list[Resource]) -> tuple[Fix, ...]:
-    """Not safe: it changes the order of all the owner's handlers. The strings swap, so the layout stays."""
+    """The fix that lists the owner last, keeping the layout. Unsafe, as it reorders the owner's handlers."""
     if any(each.listing and each.listing.file != owner.file for each in later):
         return ()
     listings = manifest_entries(snap, os.path.dirname(owner.file), "extensions") or []

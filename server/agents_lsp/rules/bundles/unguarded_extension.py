@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from agents_lsp.pi_tools.bundle.model import Bundle, owner_of
-from agents_lsp.rules.bundles.ownership import name_of
+from agents_lsp.rules.bundles.helpers import name_of
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot

@@ -47,17 +47,17 @@ def unknown_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
         *package.TOOLS,
         *(tool.name for extension in extensions for tool in extension.tools),
     }
-    for key in _settled(snap, catalog.file.path, keys):
+    for key in _checkable(snap, catalog.file.path, keys):
         if not any(matches_name(key.value, name) for name in known):
             effect = "this entry applies to nothing"
             yield _finding(catalog.file.path, key, effect, "entry", known - catalog.entries.keys())
-    for name in _settled(snap, routing.file.path, conditions):
+    for name in _checkable(snap, routing.file.path, conditions):
         if name.value not in known:
             yield _finding(routing.file.path, name, "this rule is never sent", "rule", known)
 
 
-def _settled(snap: Snapshot, path: str, names: list[Text]) -> list[Text]:
-    """Past a syntax error a key may not be a tool's name at all."""
+def _checkable(snap: Snapshot, path: str, names: list[Text]) -> list[Text]:
+    """The names to check: not MCP tools, nor text after a syntax error, which may not be a tool's name."""
     error = jsonc_of(snap, path).error
     return [
         name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from agents_lsp.pi_tools.bundle.model import Bundle, owner_of
 from agents_lsp.pi_tools.bundle.reader import jsonc_of
 from agents_lsp.pi_tools.source.effects import Kind
-from agents_lsp.rules.bundles.ownership import own_effects
+from agents_lsp.rules.bundles.helpers import own_effects
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import closest, code
 from agents_lsp.workspace.snapshot import Snapshot
@@ -33,7 +33,7 @@ def unlisted_section(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
         return
     names = {each.value for each in bundle.sections.order}
     if document.error:
-        # Any word in the file may be in the list once it is mended.
+        # Any word in the file may be in the list once the syntax error is fixed.
         names.update(re.findall(r"[\w-]+", snap.read(path).text))
     # Pi ignores an empty section.
     written = [each for _, each in own_effects(snap, bundle, Kind.WRITES_SECTION) if each.text != ""]

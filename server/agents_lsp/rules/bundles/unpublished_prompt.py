@@ -55,7 +55,7 @@ def unpublished_prompt(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
 
 
 def _is_packed(name: str, patterns: Sequence[str]) -> bool:
-    """As npm decides: patterns start at the package, a folder stands for its files, and the last one wins."""
+    """Whether npm packs a file: patterns start at the package, folders include files, the last match wins."""
     segments, is_packed = name.split("/"), False
     for pattern in patterns:
         is_negated = pattern.startswith("!")

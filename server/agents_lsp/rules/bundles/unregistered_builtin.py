@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agents_lsp.hosts.pi.builtins import active_builtins
 from agents_lsp.hosts.pi.settings import project_settings
 from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
-from agents_lsp.rules.bundles.registration import registration_fixes
+from agents_lsp.rules.bundles.helpers import registration_fixes
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.snapshot import Snapshot
@@ -28,7 +28,7 @@ def unregistered_builtin(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     catalog = bundle.catalog
     if not catalog.file.exists:
         return
-    # A built-in tool that an extension replaces is the business of `unregistered-tool`.
+    # `unregistered-tool` reports a built-in tool that an extension replaces.
     replaced = {tool.name for extension in extensions_of(snap, bundle) for tool in extension.tools}
     active = active_builtins(project_settings(snap, bundle.root))
     if names := [name for name in active if name not in replaced and catalog.lacks(name)]:

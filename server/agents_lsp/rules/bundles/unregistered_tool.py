@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
 from agents_lsp.pi_tools.source.model import Place
-from agents_lsp.rules.bundles.registration import new_entry, registration_fixes
+from agents_lsp.rules.bundles.helpers import new_entry, registration_fixes
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.rules.suppression import suppressors
 from agents_lsp.syntax.display import code

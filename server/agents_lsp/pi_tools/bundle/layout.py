@@ -1,5 +1,6 @@
-"""`routing.jsonc`: the lines of `<tool_routing>`, and who gets each."""
+"""Parse `routing.jsonc` (the lines of `<tool_routing>`) and `sections.jsonc` (the order of sections)."""
 
+import re
 from typing import NamedTuple
 
 from agents_lsp.pi_tools.bundle.reader import ConfigFile, Reader, Text, choices
@@ -9,12 +10,13 @@ from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
 AUDIENCES = ("main", "subagent")
+_SECTION_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 
 class RoutingRule(NamedTuple):
     text: Text
     scope: Text | None = None
-    """None for both audiences."""
+    """`main` or `subagent`. None if the rule is for both."""
     tools: tuple[Text, ...] = ()
     """The rule applies only if all of these are active."""
 
@@ -50,3 +52,31 @@ def _rule(reader: Reader, node: Node) -> RoutingRule | None:
         reader.reject(scope_node, f"{code(scope.value)} is no scope", remedy)
     tools = reader.texts(node.get("tools"), "`tools`")
     return RoutingRule(text, scope, tools or ()) if text else None
+
+
+class Sections(NamedTuple):
+    file: ConfigFile
+    order: tuple[Text, ...] = ()
+    subagent_exclude: tuple[Text, ...] = ()
+
+
+@query
+def read_sections(snap: Snapshot, path: str) -> Sections:
+    reader = Reader(snap, path)
+    root = reader.document.root
+    if root is None or not reader.expect(root, "object", "The file", '{ "order": ["tools", "rules"] }'):
+        return Sections(reader.finish())
+    reader.allow_only(root, "order", "subagentExclude")
+    order, excluded = _names(reader, root, "order"), _names(reader, root, "subagentExclude")
+    return Sections(reader.finish(), order, excluded)
+
+
+def _names(reader: Reader, root: Node, key: str) -> tuple[Text, ...]:
+    node = root.get(key)
+    for item in node.items if node else ():
+        if item.value == "preamble":
+            reader.reject(item, "`preamble` is no section, as it always comes first", "Remove it")
+        elif isinstance(item.value, str) and not _SECTION_NAME.fullmatch(item.value):
+            remedy = "Start with a lower-case letter, and go on with those, digits, `_` or `-`"
+            reader.reject(item, f"Pi allows no section named {code(item.value)}", remedy)
+    return reader.texts(node, code(key)) or ()

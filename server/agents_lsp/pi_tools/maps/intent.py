@@ -1,4 +1,4 @@
-"""What a user or a model means, as far as the project map cares. The word lists are English."""
+"""Classify prompts and replies for the project map, by English keywords."""
 
 import re
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ _CHANGE = re.compile(
     re.I,
 )
 _JUSTIFICATION = re.compile(r"^[ \t>*_`#-]*map bypass[*_`]*[:\uff1a][*_`\s]*(.+)", re.I | re.M)
-_FEWEST_LETTERS = 4
+_MIN_LETTERS = 4
 
 
 def asks_about_architecture(request: str) -> bool:
@@ -46,9 +46,9 @@ def claims_architecture(reply: str) -> bool:
 
 
 def justification_in(replies: Iterable[str]) -> str | None:
-    """The last one given. The placeholder from our own demand is none."""
+    """The last bypass reason in the replies. The `<your reason>` placeholder does not count."""
     reasons: list[str] = [each for reply in replies for each in _JUSTIFICATION.findall(reply)]
     for reason in reversed(reasons):
-        if sum(map(str.isalpha, re.sub(r"<[^<>]*>", "", reason))) >= _FEWEST_LETTERS:
+        if sum(map(str.isalpha, re.sub(r"<[^<>]*>", "", reason))) >= _MIN_LETTERS:
             return reason.strip(" \t\r*_")
     return None
