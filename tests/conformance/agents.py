@@ -15,6 +15,7 @@ from typing import NamedTuple
 from e2e.loopback import event_stream, mock_model
 
 TIMEOUT_SECONDS = 180
+PROMPT = "ping"
 # The keys of a request under which prompt text lies, in the order in which a model reads them.
 TEXT_KEYS = (
     *("system", "systemInstruction", "instructions"),
@@ -22,33 +23,61 @@ TEXT_KEYS = (
 )
 
 
+class Call(NamedTuple):
+    tool: str
+    arguments: dict
+
+
 class Agent(NamedTuple):
     package: str
     program: str
     """A glob below node_modules."""
     endpoint: str
-    reply: str
-    """The shortest stream that ends the turn."""
+    reply: Callable
+    """From a call to the events of a stream that makes it. From None, to those that end the turn."""
     launch: Callable
-    """From the mock's URL and the home to the arguments and variables."""
+    """From the mock's URL and the home to the arguments before the prompt, and the variables."""
 
     def version(self, modules):
         return json.loads(Path(modules, self.package, "package.json").read_bytes())["version"]
 
     def sent_text(self, modules, start, home):
+        return "\n".join(texts(self.requests(modules, start, home)[0]))
+
+    def requests(self, modules, start, home, prompt=PROMPT, calls=(), flags=()):
+        """The body of each request, when the user types `prompt` and the model makes `calls` one by one."""
         program = next(Path(modules).absolute().glob(self.program))
-        with mock_model(self.endpoint, self.reply) as (url, bodies), tempfile.TemporaryDirectory() as scratch:
+        pending = list(calls)
+
+        def answer(request):
+            # A subagent is not shown the prompt, and just ends its turn.
+            call = pending.pop(0) if pending and prompt in texts(request) else None
+            return event_stream(*self.reply(call))
+
+        with mock_model(self.endpoint, answer) as (url, bodies), tempfile.TemporaryDirectory() as scratch:
             arguments, variables = self.launch(url, home)
             environ = {**variables, "PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": scratch}
-            said = _run([program, *arguments], start, environ)
+            said = _run([program, *arguments, prompt, *flags], start, environ)
         if not bodies:
             raise RuntimeError(f"{self.package} sent no request. It said: {said}")
-        return "\n".join(_texts(bodies[0]))
+        return bodies
+
+
+def texts(node):
+    """The prompt text of a request, piece by piece."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, list):
+        for item in node:
+            yield from texts(item)
+    elif isinstance(node, dict):
+        for key in TEXT_KEYS:
+            yield from texts(node.get(key))
 
 
 def _claude(url, home):
     switches = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
-    return ["-p", "ping"], {
+    return ["-p"], {
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": "dummy",
         **dict.fromkeys(switches, "1"),
@@ -66,7 +95,7 @@ def _gemini(url, home):
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     }
     settings.write_text(json.dumps(own | ours))
-    return ["-m", "gemini-2.5-flash", "-p", "ping"], {
+    return ["-m", "gemini-2.5-flash", "-p"], {
         "GOOGLE_GEMINI_BASE_URL": url,
         "GEMINI_API_KEY": "dummy",
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -88,44 +117,75 @@ def _codex(url, home):
         "features.apps=false",
     ]
     flags = [word for item in config for word in ("-c", item)]
-    return ["exec", "--skip-git-repo-check", *flags, "ping"], {"MOCK_KEY": "dummy"}
+    return ["exec", "--skip-git-repo-check", *flags], {"MOCK_KEY": "dummy"}
 
 
-_MESSAGE = {"id": "m", "type": "message", "role": "assistant", "model": "mock", "content": []}
-_CANDIDATE = {"content": {"role": "model", "parts": [{"text": "ok"}]}, "finishReason": "STOP"}
+def _pi(url, home):
+    provider = {"baseUrl": f"{url}/v1", "apiKey": "dummy", "api": "openai-completions"}
+    models = Path(home, ".pi", "agent", "models.json")
+    models.parent.mkdir(parents=True, exist_ok=True)
+    models.write_text(json.dumps({"providers": {"mock": provider | {"models": [{"id": "m"}]}}}))
+    return ["--no-session", "--model", "mock/m", "-p"], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+
+def _claude_reply(call):
+    if call:
+        block = {"type": "tool_use", "id": "toolu_1", "name": call.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "ok"}
+    stop = "tool_use" if call else "end_turn"
+    message = {"id": stop, "type": "message", "role": "assistant", "model": "mock", "content": []}
+    return [
+        {"type": "message_start", "message": message | {"usage": {"input_tokens": 1, "output_tokens": 1}}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 1}},
+        {"type": "message_stop"},
+    ]
+
+
+def _gemini_reply(call):
+    part = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": "ok"}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+def _codex_reply(call):
+    completed = {"type": "response.completed", "response": {"id": "r"}}
+    if not call:
+        return [completed]
+    namespace, _, name = call.tool.rpartition(".")
+    item = {
+        "type": "function_call",
+        "call_id": name,
+        "namespace": namespace or None,
+        "name": name,
+        "arguments": json.dumps(call.arguments),
+    }
+    return [{"type": "response.output_item.done", "item": item}, completed]
+
+
+def _pi_reply(call):
+    if not call:
+        return [{"choices": [{"index": 0, "delta": {"content": "ok"}, "finish_reason": "stop"}]}]
+    function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+    delta = {"tool_calls": [{"index": 0, "id": "c", "type": "function", "function": function}]}
+    return [{"choices": [{"index": 0, "delta": delta, "finish_reason": "tool_calls"}]}]
+
+
 AGENTS = {
     "claude": Agent(
         "@anthropic-ai/claude-code",
         # Without install scripts, the program in .bin is only a stub.
         "@anthropic-ai/claude-code-linux-*/claude",
         "/messages",
-        event_stream(
-            {
-                "type": "message_start",
-                "message": {**_MESSAGE, "usage": {"input_tokens": 1, "output_tokens": 1}},
-            },
-            {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-            {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "ok"}},
-            {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}},
-            {"type": "message_stop"},
-        ),
+        _claude_reply,
         _claude,
     ),
-    "gemini": Agent(
-        "@google/gemini-cli",
-        ".bin/gemini",
-        ":streamGenerateContent",
-        event_stream({"candidates": [_CANDIDATE]}),
-        _gemini,
-    ),
-    "codex": Agent(
-        "@openai/codex",
-        ".bin/codex",
-        "/responses",
-        event_stream({"type": "response.completed", "response": {"id": "r"}}),
-        _codex,
-    ),
+    "gemini": Agent("@google/gemini-cli", ".bin/gemini", ":streamGenerateContent", _gemini_reply, _gemini),
+    "codex": Agent("@openai/codex", ".bin/codex", "/responses", _codex_reply, _codex),
+    "pi": Agent("@earendil-works/pi-coding-agent", ".bin/pi", "/chat/completions", _pi_reply, _pi),
 }
 
 
@@ -147,14 +207,3 @@ def _run(command, cwd, environ):
         finally:
             if child.returncode is None:
                 os.killpg(child.pid, signal.SIGKILL)
-
-
-def _texts(node):
-    if isinstance(node, str):
-        yield node
-    elif isinstance(node, list):
-        for item in node:
-            yield from _texts(item)
-    elif isinstance(node, dict):
-        for key in TEXT_KEYS:
-            yield from _texts(node.get(key))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from conformance.agents import AGENTS
 from conformance.cases import Layout
+from conformance.events import observed
 
 LAYOUT_KEYS = ("files", "markers", "symlinks", "encodings", "git", "cwd")
 
@@ -17,8 +18,8 @@ class Answers:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def file(self, case, host):
-        layout = json.dumps([case.get(key) for key in LAYOUT_KEYS])
+    def file(self, case, host, keys=LAYOUT_KEYS):
+        layout = json.dumps([case.get(key) for key in keys])
         digest = hashlib.sha256(layout.encode()).hexdigest()[:16]
         return self.folder / f"{host}-{AGENTS[host].version(self.modules)}-{digest}.json"
 
@@ -30,4 +31,11 @@ class Answers:
                 layout = Layout(case, base)
                 text = AGENTS[host].sent_text(self.modules, layout.start, layout.home)
             file.write_text(json.dumps(layout.files_in(text)))
+        return json.loads(file.read_bytes())
+
+    def observed(self, case, host):
+        """The markers at the start, and those that the case's event adds."""
+        file = self.file(case, host, (*LAYOUT_KEYS, "event"))
+        if not file.exists():
+            file.write_text(json.dumps(observed(case, host, self.modules)))
         return json.loads(file.read_bytes())

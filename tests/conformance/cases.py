@@ -1,6 +1,7 @@
 """Recorded layouts: how to put one on disk, and which of its files a prompt holds.
 
-The format is described under "conventions" in hosts.json.
+The format is described under "conventions" in hosts.json, and in sources.json for cases that can have an
+event.
 """
 
 import json
@@ -17,14 +18,21 @@ from agents_lsp.workspace.snapshot import Inputs, Reach
 
 CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]
 PADDING_LINE = "x" * 63 + "\n"
+SOURCE_FILES = [Path(__file__).with_name(name) for name in ("sources.json", "found_sources.json")]
+MARKER = re.compile(r"MK\d+Z")
 
 
 def recorded_cases():
     return [case for file in CASE_FILES for case in json.loads(file.read_bytes())["cases"]]
 
 
+def recorded_source_cases():
+    return [case for file in SOURCE_FILES for case in json.loads(file.read_bytes())["cases"]]
+
+
 def recorded_versions():
-    return json.loads(CASE_FILES[0].read_bytes())["versions"]
+    sources, hosts = (json.loads(file.read_bytes())["versions"] for file in (SOURCE_FILES[0], CASE_FILES[0]))
+    return sources | hosts
 
 
 def expected_render(case, host, sent):
@@ -34,7 +42,8 @@ def expected_render(case, host, sent):
 
 def in_order(case, host, names):
     """`names` in a form that can be compared, even where the disk decides the order."""
-    return sorted(names) if host in case.get("unordered", ()) else list(names)
+    is_unordered = host in case.get("unordered", ()) or case.get("hosts", {}).get(host, {}).get("unordered")
+    return sorted(names) if is_unordered else list(names)
 
 
 def rendered_files(case, host):
@@ -55,7 +64,7 @@ class Layout:
         for name, text in case["files"].items():
             encoding = case.get("encodings", {}).get(name, "utf-8")
             self._new(name).write_bytes(self._filled(text).encode(encoding))
-        for name, target in case["symlinks"].items():
+        for name, target in case.get("symlinks", {}).items():
             self._new(name).symlink_to(target)
         for name in case["git"]:
             subprocess.run(["git", "init", "--quiet", "--template=", self.path(name)], check=True)
@@ -66,20 +75,23 @@ class Layout:
     def files_in(self, text):
         """One name for each marker in `text`, in order."""
         names = {marker: name for name, marker in self.case["markers"].items()}
-        return [names[marker] for marker in re.findall(r"MK\d+Z", text) if marker in names]
+        return [names[marker] for marker in MARKER.findall(text) if marker in names]
 
     def rendered(self, host):
-        """The files in our prompt. One that holds credentials counts by its place, and must not show."""
+        return self.files_in(self.rendered_text(host))
+
+    def rendered_text(self, host, **options):
+        """Our prompt. A file that holds credentials must not show, and has its marker put in its place."""
         snap = open_snapshot(str(self.start), Inputs({}, str(self.home)), reach=Reach.MACHINE)
-        prompt = render_prompt(snap, str(self.start), host, RenderOptions()).to_json()
+        prompt = render_prompt(snap, str(self.start), host, RenderOptions(**options)).to_json()
         text = prompt["text"]
-        markers = {str(self.path(name)): marker for name, marker in self.case["markers"].items()}
+        markers = {str(self.path(name)): marker for name, marker in self.case.get("markers", {}).items()}
         for segment in reversed(prompt["segments"]):
             if segment["path"] and snap.is_secret(segment["path"]):
                 marker = markers[os.path.realpath(segment["path"])]
                 assert marker not in prompt["text"], f"{segment['path']} is not withheld"
                 text = text[: segment["start"]] + marker + text[segment["end"] :]
-        return self.files_in(text)
+        return text
 
     def _new(self, name):
         path = self.path(name)

@@ -1,0 +1,99 @@
+"""Make a real agent read a file, invoke a skill or command, or start a subagent, and see what that adds."""
+
+import shlex
+import tempfile
+from collections import Counter
+
+from conformance.agents import AGENTS, PROMPT, Call, texts
+from conformance.cases import MARKER, Layout
+
+TASK = "subagent-task"
+SYSTEM_KEYS = ("system", "systemInstruction", "instructions")
+
+
+def observed(case, host, modules):
+    """The markers of a case's "start" and of its "event", as sources.json describes them."""
+
+    def run(script):
+        """Each run gets a fresh copy, since agents write to their home."""
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as base:
+            layout = Layout(case, base)
+            return AGENTS[host].requests(modules, layout.start, layout.home, **script(layout))
+
+    match case.get("event"):
+        case {"read": name}:
+            requests = run(lambda layout: {"calls": [_read_call(host, layout.path(name))]})
+            start, added = requests[0], _markers(requests[-1], requests[0])
+        case {"subagent": name}:
+            requests = run(lambda _: {"calls": _subagent_calls(host, name)})
+            own = next((request for request in requests if PROMPT not in texts(request)), None)
+            start, added = requests[0], _markers(own)
+        case {"invoke": name, **rest}:
+            start = run(lambda _: {})[0]
+            added = _invoked(run, host, name, rest.get("args", ""), start)
+        case _:
+            return {"start": _markers(run(lambda _: {})[0])}
+    return {"start": _markers(start), "event": added}
+
+
+def _read_call(host, path):
+    if not path.is_file():
+        raise RuntimeError("the file to read is missing")
+    return {
+        "claude": Call("Read", {"file_path": str(path)}),
+        "gemini": Call("read_file", {"file_path": str(path)}),
+        "codex": Call("exec_command", {"cmd": shlex.join(["cat", str(path)])}),
+        "pi": Call("read", {"path": str(path)}),
+    }[host]
+
+
+def _subagent_calls(host, name):
+    claude = {"subagent_type": name, "description": "d", "prompt": TASK, "run_in_background": False}
+    codex = {"agent_type": name, "message": TASK, "task_name": "t", "fork_turns": "none"}
+    return {
+        "claude": [Call("Agent", claude)],
+        "gemini": [Call("invoke_agent", {"agent_name": name, "prompt": TASK})],
+        "codex": [
+            Call("collaboration.spawn_agent", codex),
+            Call("collaboration.wait_agent", {"timeout_ms": 10000}),
+        ],
+        "pi": [],
+    }[host]
+
+
+def _invoked(run, host, name, arguments, start):
+    words = f"{name} {arguments}".strip()
+    typed = f"${words}" if host == "codex" else f"/{words}"
+    request = run(lambda _: {"prompt": typed})[0]
+    is_command = typed not in texts(request)
+    if host == "pi" and not is_command:
+        request = run(lambda _: {"prompt": f"/skill:{words}"})[0]
+    elif host == "gemini" and not is_command:
+        call = Call("activate_skill", {"name": name})
+        requests = run(lambda _: {"calls": [call], "flags": ["--allowed-tools", call.tool]})
+        return _markers(requests[-1], requests[0])
+    return _markers(request, start)
+
+
+def _markers(request, earlier=None):
+    """The markers of a request, less those in strings that an earlier one had too."""
+    known = Counter(tuple(MARKER.findall(text)) for text in _strings(earlier))
+    added = []
+    for text in _strings(request):
+        found = tuple(MARKER.findall(text))
+        known[found] -= 1
+        if known[found] < 0:
+            added += found
+    return added
+
+
+def _strings(node):
+    """Every string of a request, tool results and definitions too: system text first, tools last."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, list):
+        for item in node:
+            yield from _strings(item)
+    elif isinstance(node, dict):
+        for key in sorted(node, key=lambda key: (key not in SYSTEM_KEYS, key == "tools")):
+            yield from _strings(node[key])
