@@ -104,6 +104,24 @@ FRONTMATTER = (
     *("paths:\n  - src/**", 'paths: "**"', "paths: []", 'paths: ["**/*.ts"]', "paths: src/**, **", "paths:"),
     *("globs: src/**", "title: a", "paths: **/*.ts", ": ["),
 )
+NESTED_NAMES = {
+    "CLAUDE.md": 0.45,
+    ".claude/CLAUDE.md": 0.12,
+    "CLAUDE.local.md": 0.12,
+    "AGENTS.md": 0.5,
+    ".claude/AGENTS.md": 0.12,
+    ".claude/rules/r.md": 0.55,
+    ".claude/rules/deep/s.md": 0.04,
+    "GEMINI.md": 0.65,
+    "TEAM.md": 0.25,
+}
+READ_FOLDERS = (".", "src", "src", "src/api", "src/api", "src/api", "Lib/api", "Lib/api/v1")
+# Likely and unlikely to match a file in one of those.
+GLOBS = (
+    *("*.ts", "**/*.ts", "**/*", "f.*", "*.{md,ts}", "*.TS", "api", "api/", "api/**", "**/api/**", "src/**"),
+    *("src/*", "/src/**/*.ts", "src/*.ts", "api/*.ts", "sub/**", "sub/src/*", "lib/**/", "[e-g].t?", "/f.ts"),
+    *("*.py", "./src/**", "[!a].ts", "!f.ts", "!api", "docs/**", "**"),
+)
 
 
 def generated_case(seed):
@@ -115,7 +133,14 @@ def generated_text_case(seed):
     return _Builder(seed).text_case()
 
 
+def generated_read_case(seed):
+    """A layout in which Claude Code or Gemini CLI reads a file, in the format of sources.json."""
+    return _ReadBuilder(seed).case()
+
+
 class _Builder:
+    odd_name_share = 0.25
+
     def __init__(self, seed):
         self.seed = seed
         self.random = random.Random(seed)
@@ -242,7 +267,7 @@ class _Builder:
 
     def fresh_name(self, holder, is_plain=False):
         self.count += 1
-        name = self.pick(ODD_NAMES) if not is_plain and self.chance(0.25) else "t%.md"
+        name = self.pick(ODD_NAMES) if not is_plain and self.chance(self.odd_name_share) else "t%.md"
         own = posixpath.dirname(holder).partition(".claude/rules")[0] or "."
         others = ["~/notes"] if _in_home(holder) else [".", "docs", "../out", self.start, self.start]
         folder = self.pick(
@@ -309,6 +334,74 @@ class _Builder:
             self.files[_join(self.pick(["..", *levels]), ".top")] = ""
         if self.chance(0.1):
             self.files[".gitignore"] = self.pick(["docs/\n", "*.md\n"])
+
+
+class _ReadBuilder(_Builder):
+    """Its Markdown is plain: what varies is where files lie, their scopes, and who imports or links whom."""
+
+    odd_name_share = 0
+
+    def case(self):
+        self.start = self.pick([".", ".", "sub"])
+        self.folder = _join(self.start, self.pick(READ_FOLDERS))
+        parts = self.folder.split("/")
+        levels = list(dict.fromkeys([".", *("/".join(parts[: end + 1]) for end in range(len(parts)))]))
+        # Otherwise AGENTS.md, which stands in only where there is no CLAUDE.md at the start, is rarely sent.
+        bare = ("..", ".", self.start) if self.chance(0.5) else ()
+        beside = ("..", f"{self.folder}/below", _join(self.start, "other"))
+        for folder in [*levels, *(each for each in beside if self.chance(0.2))]:
+            for name, share in NESTED_NAMES.items():
+                if self.chance(share) and not (folder in bare and "CLAUDE" in name):
+                    self.entry(_join(folder, name))
+        for name in ("~/.claude/CLAUDE.md", "~/.claude/rules/h.md", "~/.gemini/GEMINI.md"):
+            if self.chance(0.25):
+                self.entry(name)
+        read = self.file_to_read()
+        self.settings(levels)
+        git = self.pick([["."]] * 5 + [[], [".."], [".", self.pick(levels)]])
+        has_sibling_rules = any(name.endswith("deep/s.md") for name in [*self.files, *self.symlinks])
+        return {
+            "id": f"read-{self.seed}",
+            "files": self.files,
+            "symlinks": self.symlinks,
+            "git": git,
+            "cwd": self.start,
+            "event": {"read": read},
+            "unordered": ["claude"] if has_sibling_rules else [],
+        }
+
+    def file_to_read(self):
+        documents = [name for name in self.targets if name.startswith(f"{self.folder}/")]
+        if documents and self.chance(0.12):
+            return self.pick(documents)
+        name = _join(self.folder, "f.ts")
+        self.files[name] = "x\n"
+        if self.chance(0.85):
+            return name
+        link = _join(self.start, "other/link")
+        is_folder = self.chance(0.5)
+        self.link(link, self.folder if is_folder else name)
+        return f"{link}/f.ts" if is_folder else link
+
+    def document(self, name, refs, depth):
+        marker = self.markers[name] = f"MK{len(self.markers) + 1:02}Z"
+        self.targets.append(name)
+        blocks = [marker, *(self.ref(name, depth) for _ in range(min(refs, 2)))]
+        text = "\n\n".join(blocks) + "\n"
+        if self.chance(0.7 if "rules/" in name else 0.15):
+            globs = self.random.sample(GLOBS, self.pick([1, 2, 3]))
+            text = f"---\npaths: {json.dumps(globs)}\n---\n{text}"
+        self.files[name] = text
+
+    def ref(self, holder, depth):
+        if self.chance(0.3):
+            target = self.known(holder)
+        elif self.chance(0.1):
+            target = self.fresh_name(holder)
+            self.link(target, self.known(holder))
+        else:
+            target = self.target(holder, depth + 1)
+        return "@./" + _relative(target, holder)
 
 
 def _nested(text, first, others):

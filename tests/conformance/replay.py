@@ -11,12 +11,24 @@ import with_tools
 
 from conformance.agents import AGENTS
 from conformance.answers import Answers
-from conformance.cases import expected_render, in_order, recorded_cases, recorded_versions, rendered_files
-from conformance.generator import generated_case, generated_text_case
+from conformance.cases import (
+    expected_render,
+    in_order,
+    recorded_cases,
+    recorded_source_cases,
+    recorded_versions,
+    rendered_files,
+)
+from conformance.generator import generated_case, generated_read_case, generated_text_case
+from conformance.reads import expected_read, rendered_read
 from conformance.shrink import shrunk
 from e2e.loopback import isolate
 
 FOLDER = with_tools.TOOLS / "conformance"
+# Pi's start has end-to-end tests of its own.
+START_HOSTS = ("claude", "gemini", "codex")
+# The others add nothing to a file that they read.
+READ_HOSTS = ("claude", "gemini")
 
 
 def main():
@@ -28,13 +40,27 @@ def main():
     isolate()
     if options.fresh:
         shutil.rmtree(FOLDER / "answers", ignore_errors=True)
-    cases = [
+    results = []
+    for host in hosts:
+        if host in START_HOSTS and not options.event:
+            results.append(replay(start_cases(options), host, options.shrink))
+        results.append(replay_sources(source_cases(options, host), host, options.shrink))
+    return 0 if all(results) else 1
+
+
+def start_cases(options):
+    return [
         *recorded_cases(),
         *map(generated_case, range(options.seed, options.seed + options.layouts)),
         *map(generated_text_case, range(options.seed, options.seed + options.texts)),
     ]
-    results = [replay(cases, host, options.shrink) for host in hosts]
-    return 0 if all(results) else 1
+
+
+def source_cases(options, host):
+    cases = [case for case in recorded_source_cases() if host in case["hosts"]]
+    if host in READ_HOSTS:
+        cases += map(generated_read_case, range(options.seed, options.seed + options.reads))
+    return [case for case in cases if not options.event or options.event in case.get("event", ())]
 
 
 def parse_options():
@@ -44,6 +70,8 @@ def parse_options():
     parser.add_argument("--host", action="append", choices=AGENTS, help="run only this agent")
     parser.add_argument("--layouts", type=int, default=100, help="how many layouts to generate")
     parser.add_argument("--texts", type=int, default=5, help="how many files crowded with refs to add")
+    parser.add_argument("--reads", type=int, default=60, help="how many layouts with a read to generate")
+    parser.add_argument("--event", choices=("read", "invoke", "subagent"), help="run only cases that have it")
     parser.add_argument("--seed", type=int, default=0, help="of the first generated layout")
     parser.add_argument("--shrink", action="store_true", help="print each difference as a small new case")
     parser.add_argument("--fresh", action="store_true", help="forget the agents' earlier answers")
@@ -90,10 +118,45 @@ def replay(cases, host, shrink):
                 print(f"{host} {case['id']}\n  agent:  {sent}\n  {name}: {files}", flush=True)
                 if shrink and name == "render":
                     print(json.dumps(new_case(case, host, answers), indent=1), flush=True)
+    return summary(host, modules, "layouts", counts)
+
+
+def replay_sources(cases, host, shrink):
+    """The same for cases in the format of sources.json. Only those with a read are rendered."""
+    modules = FOLDER / host / "node_modules"
+    answers = Answers(modules, FOLDER / "answers")
+    counts = Counter()
+    for case in cases:
+        recorded = case.get("hosts", {}).get(host)
+        counts["generated" if recorded is None else "recorded"] += 1
+        try:
+            seen = answers.observed(case, host)
+        except RuntimeError as error:
+            counts["failed"] += 1
+            print(f"{host} {case['id']}: {error}", flush=True)
+            continue
+        if recorded and any(
+            in_order(case, host, seen[key]) != in_order(case, host, recorded[key]) for key in seen
+        ):
+            counts["record"] += 1
+            print(f"{host} {case['id']}\n  agent:  {seen}\n  record: {recorded}", flush=True)
+        if "read" not in case.get("event", ()):
+            continue
+        expected, rendered = expected_read(case, host, seen), rendered_read(case, host)
+        if rendered != expected:
+            counts["render"] += 1
+            print(f"{host} {case['id']}\n  agent:  {expected}\n  render: {rendered}", flush=True)
+            if shrink:
+                print(json.dumps(new_read_case(case, host, answers)), flush=True)
+    return summary(host, modules, "layouts with later sources", counts)
+
+
+def summary(host, modules, subject, counts):
     print(
         f"{host} {AGENTS[host].version(modules)}: {counts['recorded']} recorded and {counts['generated']} "
-        f"generated layouts; {counts['record']} differ from the record, {counts['render']} from our render, "
-        f"{counts['gaps']} are known gaps, {counts['failed']} did not run",
+        f"generated {subject}; {counts['record']} differ from the record, "
+        f"{counts['render']} from our render, {counts['gaps']} are known gaps, "
+        f"{counts['failed']} did not run",
         flush=True,
     )
     return not (counts["record"] or counts["render"] or counts["failed"])
@@ -109,6 +172,18 @@ def new_case(case, host, answers):
 
     small = shrunk(case, differs)
     return small | {"loaded": {host: answers.sent(small, host)}}
+
+
+def new_read_case(case, host, answers):
+    def differs(smaller):
+        try:
+            seen = answers.observed(smaller, host)
+        except RuntimeError:
+            return False
+        return expected_read(smaller, host, seen) != rendered_read(smaller, host)
+
+    small = shrunk(case, differs)
+    return small | {"hosts": {host: answers.observed(small, host)}}
 
 
 if __name__ == "__main__":
