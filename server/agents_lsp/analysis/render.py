@@ -6,7 +6,7 @@ from agents_lsp.analysis.cost import budget_for
 from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
 from agents_lsp.hosts.base import Added, Host, Load, deferral
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.model.prompt import Prompt, RenderOptions, refuse_if_too_large
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
 from agents_lsp.model.sources import InOtherStart, OnRead, Skip, Source, Why
 from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.workspace import paths
@@ -71,24 +71,35 @@ def refuse_bad_config(snap: Snapshot, start: str) -> None:
 def _with_read(load: Load, prompt: Prompt, path: str, added: Added) -> Prompt:
     snap, host = load.snap, load.host
     refuse_if_too_large(source.content.size for source in added.sources if source.content.was_read)
-    parts = host.append(load, prompt.parts, added.sources)
-    files = {part.path for part in parts[len(prompt.parts) :] if part.path}
-    tokens = plural(sum(source.tokens for source in added.sources), "token")
+    whole = host.append(load, prompt.parts, added.sources)[len(prompt.parts) :]
+    parts = whole if added.room is None else tuple(_first_bytes(whole, added.room))
+    cut = f"{host.title} cuts off what it adds for {snap.label(path)}, at about the place shown."
+    files = {part.path for part in parts if part.path}
+    tokens = plural(sum(part.tokens for part in parts if part.path), "token")
     amount = f"{plural(len(files), 'file')} of about {tokens}" if files else "nothing"
     where = "" if paths.is_within(path, load.start) else ", which lies outside the start folder"
     # What the start has sent can be an import's target, so these are judged along with it.
     passed_over = [skip for folder in load.folders_to(path) for skip in load.in_subfolder(folder).skipped]
     lost = _lost_refs(load._replace(sources=(*load.sources, *added.sources)), added.sources)
     return prompt._replace(
-        parts=parts,
+        parts=(*prompt.parts, *parts),
         skipped=(*prompt.skipped, *passed_over, *lost),
-        inexact_reasons=(*prompt.inexact_reasons, *added.inexact_reasons),
+        inexact_reasons=(*prompt.inexact_reasons, *added.inexact_reasons, *[cut] * (parts != whole)),
         notes=(
             *prompt.notes,
             *added.notes,
             f"{host.title} adds {amount} once it reads {snap.label(path)}{where}.",
         ),
     )
+
+
+def _first_bytes(parts: Iterable[Part], room: int) -> Iterator[Part]:
+    for part in parts:
+        if room <= 0:
+            return
+        data = part.text.encode(errors="replace")
+        yield part if len(data) <= room else part._replace(text=data[:room].decode(errors="ignore"))
+        room -= len(data)
 
 
 def _later(load: Load, sent: set[str]) -> Iterator[Skip]:

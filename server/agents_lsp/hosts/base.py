@@ -70,6 +70,8 @@ class Added(NamedTuple):
     sources: list[Source]
     inexact_reasons: Sequence[str] = ()
     notes: Sequence[str] = ()
+    room: int | None = None
+    """About how many bytes of it reach the model, if the host has a limit on them all."""
 
 
 class Host:

@@ -14,6 +14,7 @@ body_start = _DIALECT.body_start
 _PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(?![\"'])(.*)", re.M)
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _NEGATED_CLASS = re.compile(r"\[([!^])([^\[\]]*+)\]")
+_CLASS_ESCAPES = {r"\d": "[0-9]", r"\s": "[ \t]", r"\w": "[a-z0-9_]"}
 _LEADING_TABS = re.compile(r"^\t+", re.M)
 
 
@@ -30,10 +31,14 @@ def path_patterns(text: str) -> list[str]:
 
 def in_scope(patterns: Iterable[str], path: list[str]) -> bool:
     """The patterns work like the lines of a `.gitignore`, but with braces and without regard to case."""
-    # No class is negated, and `x/**/` takes the files directly in `x` too.
-    stems = (_NEGATED_CLASS.sub(r"[\2\1]", stem.lower()) for stem in _stems(patterns))
-    lines = PatternList(stem[:-1] if stem.endswith("/**/") else stem for stem in stems)
-    return lines.covers([name.lower() for name in path])
+    return PatternList(map(_as_ignore_line, _stems(patterns))).covers([name.lower() for name in path])
+
+
+def _as_ignore_line(stem: str) -> str:
+    """Unlike in git, no class is negated, `\\d` and the like are classes, and `x/**/` takes all below `x`."""
+    line = _NEGATED_CLASS.sub(r"[\2\1]", stem.lower()).replace("[/]", "/")
+    line = re.sub(r"\\.", lambda escape: _CLASS_ESCAPES.get(escape[0], escape[0]), line)
+    return line[:-1] if line.endswith("/**/") else line
 
 
 def _split_at_commas(text: str) -> Iterator[str]:

@@ -105,8 +105,7 @@ class Loading:
         self._honours_approval = False
         self._load_own(entries._replace(rules=()), folder)
         self._load_own(Entries(rules=entries.rules), folder)
-        self._sources.sort(key=lambda source: source.trigger != self._trigger)
-        self._honours_approval, own = True, len(self._sources)
+        self._honours_approval, self._met, own = True, {}, len(self._sources)
         self._load_fallbacks(entries, list(self._levels().values()))
         self._sources[own:] = [each._replace(prepare=fallback_text) for each in self._sources[own:]]
         return self._found()
@@ -188,12 +187,18 @@ class Loading:
         self._sources = [each for each in self._sources if self._met.setdefault(each.real, each) is each]
 
     def _before_deeper_rules(self, own: list[Source], ends: list[int]) -> list[int]:
-        """A linked rule counts as a file of its target's folder, so an `AGENTS.md` above that goes first."""
+        """A linked rule counts as a file of its target's folder, so an `AGENTS.md` above that goes first.
+
+        Likewise the import of a scoped file counts as a file of that one's folder.
+        """
         inner = os.sep + settings.PROJECT_FOLDER + os.sep
         ends = list(ends)
+        scoped = {source.path: source.base for source in own if not source.is_at_start}
         for at, source in enumerate(own[ends[0] :], ends[0]):
-            if source.real != source.path and source.kind is SourceKind.RULE:
-                owner = (source.base + os.sep).partition(inner)[0].rstrip(os.sep)
+            is_linked_rule = source.kind is SourceKind.RULE and source.real != source.path
+            base = scoped.get(source.via.holder) if source.via else source.base if is_linked_rule else None
+            if base and (source.is_at_start or not source.via):
+                owner = (base + os.sep).partition(inner)[0].rstrip(os.sep)
                 for level, folder in zip(
                     range(len(ends) - 1, 0, -1), paths.ancestors(self._start), strict=False
                 ):

@@ -34,9 +34,9 @@ _KEYS = {
     "memoryBoundaryMarkers": ((list,), "a list of strings"),
     "importFormat": ((str,), "a string"),
 }
+# What it adds is part of the tool's output, and comes after the text of the file.
 _TOOL_OUTPUT_BYTES = 65_536
 _TOOL_NOTICE_BYTES = 500
-_CUT = "Gemini CLI cuts {} and the files that it brings in at 64 KiB in all, so the end of this may be lost."
 _FROM_THE_ROOT = InOtherStart(
     "only a start in the repository's root reads its name in `.gemini/settings.json`, and loads it on demand"
 )
@@ -100,9 +100,7 @@ class Gemini(Host):
             first = {each.real: each for each in reversed(found) if not each.via and each.real not in known}
             added += [source for entry, source in with_entries(found) if first.get(entry.real) is entry]
             known |= first.keys()
-        size = sum(len(part.text.encode(errors="replace")) for part in self.append(load, (), added))
-        is_cut = added and size + snap.read(path).size > _TOOL_OUTPUT_BYTES - _TOOL_NOTICE_BYTES
-        return Added(added, [_CUT.format(snap.label(path))] if is_cut else [])
+        return Added(added, room=_TOOL_OUTPUT_BYTES - _TOOL_NOTICE_BYTES - snap.read(path).size)
 
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         return super().render(load, options)._replace(inexact_reasons=_settings(load.snap, load.start).errors)
