@@ -1,4 +1,4 @@
-/** Refs and the prompt folder. cli/pi_prompt.py decides; this hands it what Pi built. */
+/** Refs and the prompt folder. cli/pi_runtime.py decides; this hands it what Pi built. */
 
 import type {
   BuildSystemPromptOptions,
