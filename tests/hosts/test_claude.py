@@ -217,6 +217,6 @@ def test_render_lists_what_loads_on_demand(repo):
 
 def test_a_line_is_tried_from_the_start_folder(repo):
     loaded = load(repo, {"sub/CLAUDE.md": "c", "sub/a b.md": "a", "up.md": "u"}, "sub", Reach.SHARED)
-    inside, outside = CLAUDE.try_line(repo.snapshot(), loaded, loaded.sources[0], "    - @a\\ b.md @../up.md")
+    inside, outside = CLAUDE.try_line(loaded, loaded.sources[0], "    - @a\\ b.md @../up.md")
     assert (inside.span, inside.files) == (Span(6, 14), (str(repo.path("sub/a b.md")),))
     assert outside.skip.why is Why.APPROVAL

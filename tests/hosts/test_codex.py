@@ -160,4 +160,4 @@ def test_the_home_file_checked_alone_is_not_cut(repo):
 
 def test_files_below_the_start_are_listed(repo):
     below = repo.write("a/AGENTS.md", "text")
-    assert [(skip.path, skip.why) for skip in render(repo).skipped] == [(str(below), Why.DEFERRED)]
+    assert [(skip.path, skip.why) for skip in render(repo).skipped] == [(str(below), Why.OTHER_START)]

@@ -200,5 +200,5 @@ def test_why_a_ref_is_not_taken(text, reason):
 def test_a_line_is_tried_from_the_folder_of_its_file(repo):
     repo.lay_out("--- GEMINI.md\n@d/a.md\n--- d/a.md\n--- d/b.md\n")
     found = load(repo)
-    tried = GEMINI.try_line(repo.snapshot(), found, found.sources[1], "@b.md @b.md. (@b.md)")
+    tried = GEMINI.try_line(found, found.sources[1], "@b.md @b.md. (@b.md)")
     assert [each.files for each in tried] == [(str(repo.path("d/b.md")),), ()]

@@ -43,7 +43,7 @@ def test_pis_other_spellings(repo, spelled):
 )
 def test_a_choice_that_pi_may_make_otherwise_is_doubted(repo, settings, spelled):
     repo.write(f"{AGENT}/settings.json", json.dumps(DEFAULT | settings))
-    assert "Pi may" in model(repo, spelled).doubt
+    assert "Pi may" in model(repo, spelled).caveat
 
 
 def test_models_json_defines_and_overrides_and_its_key_stays_there(repo):

@@ -103,9 +103,14 @@ def _first_bytes(parts: Iterable[Part], room: int) -> Iterator[Part]:
 
 
 def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
-    """The files that wait for a read or for another start. Imports are left to the file that has them."""
-    below = [load.in_subfolder(folder) for folder in load.subfolders()]
-    entries = (source for found in below for source in found.sources if not source.via)
+    """The files that wait for a read or for another start. Of those below it, only entry files."""
+    below = {folder: load.in_subfolder(folder) for folder in load.subfolders()}
+    entries = (
+        source
+        for folder, found in below.items()
+        for source in found.sources
+        if not source.via or source.path in load.host.entry_files(load.snap, folder)
+    )
     told = set(sent)
     for source in (*load.sources, *entries):
         if source.real not in told:
@@ -114,7 +119,7 @@ def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
                 yield deferral(source, load.host.describe(load.snap, source.trigger))
             elif isinstance(source.trigger, InOtherStart):
                 yield Skip(source.path, Why.OTHER_START, source.trigger.reason)
-    yield from (skip for found in below for skip in found.skipped if skip.why is Why.OTHER_START)
+    yield from (skip for found in below.values() for skip in found.skipped if skip.why is Why.OTHER_START)
 
 
 def _inexact_reasons(load: Load, sent: list[Source]) -> list[str]:

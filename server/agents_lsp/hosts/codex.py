@@ -6,7 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from agents_lsp.hosts.base import NO_EXPANSION, Host, Load
-from agents_lsp.hosts.search import GIT_MARKERS, main_checkout, project_top, searched_folders, sources_in
+from agents_lsp.hosts.search import (
+    GIT_MARKERS,
+    project_top,
+    searched_folders,
+    shared_git_folder,
+    sources_in,
+)
 from agents_lsp.hosts.settings import SettingsFile, Syntax, is_string_list, read_settings
 from agents_lsp.model.prompt import Prompt, RenderOptions
 from agents_lsp.model.sources import Cut, Found, Location, Search, Skip, Source, SourceKind, Why
@@ -149,7 +155,8 @@ def _trust(snap: Snapshot, *folders: str) -> object:
     }
     checkout = project_top(snap, folders[0], GIT_MARKERS)
     # A worktree shares the trust of the checkout that it was made from.
-    candidates = (*folders, main_checkout(snap, checkout) or checkout)
+    shared = shared_git_folder(snap, checkout)
+    candidates = (*folders, paths.parent(shared) if shared else checkout)
     return next(filter(None, (levels.get(os.path.normcase(folder)) for folder in candidates)), None)
 
 

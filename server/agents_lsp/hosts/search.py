@@ -86,12 +86,17 @@ def project_top(snap: Snapshot, folder: str, markers: tuple[str, ...]) -> str:
     return next((each for each in above if _is_marked(snap, each, markers)), folder)
 
 
+def shared_git_folder(snap: Snapshot, checkout: str) -> str | None:
+    """The repository that `checkout` belongs to, if it is a linked worktree."""
+    own = paths.named_git_folder(checkout, snap.read(paths.child(checkout, ".git")).text)
+    is_worktree = own and os.path.basename(paths.parent(own)) == "worktrees"
+    return snap.entry(paths.parent(paths.parent(own))).real if own and is_worktree else None
+
+
 def main_checkout(snap: Snapshot, checkout: str) -> str | None:
-    """The folder that holds the shared git data, if `checkout` is a linked worktree."""
-    git_folder = paths.named_git_folder(checkout, snap.read(paths.child(checkout, ".git")).text)
-    worktrees = paths.parent(git_folder or checkout)
-    is_worktree = git_folder and os.path.basename(worktrees) == "worktrees"
-    return snap.entry(paths.parent(paths.parent(worktrees))).real if is_worktree else None
+    """The checkout that a worktree was made from. A bare repository has none."""
+    shared = shared_git_folder(snap, checkout)
+    return paths.parent(shared) if shared and os.path.basename(shared) == ".git" else None
 
 
 def _exists(snap: Snapshot, path: str) -> bool:

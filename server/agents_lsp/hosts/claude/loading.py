@@ -146,7 +146,7 @@ class Loading:
         main = snap.reach is Reach.MACHINE and main_checkout(
             snap, project_top(snap, self._start, GIT_MARKERS)
         )
-        if main and main in levels and snap.is_folder(paths.child(main, ".git")):
+        if main and main in levels:
             # A worktree inside its main checkout has its own copy of what is checked in.
             levels[main] = Entries(local=levels[main].local)
         return levels
