@@ -13,7 +13,7 @@ NPM := $(PYTHON) scripts/with_tools.py --node npm
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance fuzz bench-linearity bench bench-pi bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-pi bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -62,6 +62,10 @@ guards: $(ENVIRONMENT)
 conformance: $(ENVIRONMENT)
 	PYTHONPATH=tests:scripts $(BIN)/python -m conformance.replay \
 		--claude '$(CLAUDE_VERSION)' --gemini '$(GEMINI_VERSION)' --codex '$(CODEX_VERSION)' $(OPTIONS)
+
+# OLD is the `agents-lsp` of an earlier release. OPTIONS may name more folders to compare on.
+compare-release: $(ENVIRONMENT)
+	$(BIN)/python scripts/compare_release.py '$(OLD)' $(BIN)/agents-lsp $(OPTIONS)
 
 # A missed goal fails the target, but only after everything has been measured.
 bench: $(ENVIRONMENT) $(AGNIX)
