@@ -42,7 +42,7 @@ async def test_a_first_impression_is_put_right(repo, start):
 
 
 def test_changes_are_seen_through_answers_that_were_freed(repo, monkeypatch):
-    monkeypatch.setattr("agents_lsp.lsp.repository._MOST_SUBJECTS_KEPT_WHOLE", 0)
+    monkeypatch.setattr("agents_lsp.lsp.repository._MAX_SUBJECTS_FULLY_CACHED", 0)
     path = lay_out(repo, 0)
     repository = Repository(repo.snapshot(tracked=True))
     changes = [

@@ -13,7 +13,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.writing import write_atomically
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_QUOTED = {'"': '\\"', "\\": "\\\\"}
+_ESCAPES = {'"': '\\"', "\\": "\\\\"}
 
 
 def changes_for(targets: list[Target]) -> list[Change]:
@@ -27,7 +27,7 @@ def changes_for(targets: list[Target]) -> list[Change]:
 
 
 def write_changes(changes: list[Change]) -> bool:
-    """False if a file had to be left as it was."""
+    """Write the fixed files. False if one could not be written."""
     written = []
     for change in changes:
         try:
@@ -36,19 +36,19 @@ def write_changes(changes: list[Change]) -> bool:
         except RefusalError as refusal:
             complain(str(refusal))
     if written:
-        note(f"Fixed {_amount(written)}.")
+        note(f"Fixed {_summary(written)}.")
     return len(written) == len(changes)
 
 
 def preview(changes: list[Change]) -> None:
-    """A pipe gets a patch that `git apply` takes."""
+    """Print the fixes as a patch. When piped, it is one that `git apply` accepts."""
     for change in changes:
         old_name, new_name = (_quoted(f"{side}/{shown(change.path)}") for side in "ab")
         patch = _patch(
             old_name, new_name, change.before.verbatim, "\ufeff" * change.before.bom + change.after
         )
         sys.stdout.write(printable_lines(patch) if sys.stdout.isatty() else patch)
-    note(f"Would fix {_amount(changes)}." if changes else "There is no safe fix to make.")
+    note(f"Would fix {_summary(changes)}." if changes else "There is no safe fix to make.")
 
 
 def _patch(old_name: str, new_name: str, old: str, new: str) -> str:
@@ -59,12 +59,12 @@ def _patch(old_name: str, new_name: str, old: str, new: str) -> str:
 
 
 def _quoted(name: str) -> str:
-    """As git spells a name that holds more than plain text."""
-    if name.isprintable() and _QUOTED.keys().isdisjoint(name):
+    """Quote a file name as git does in a patch."""
+    if name.isprintable() and _ESCAPES.keys().isdisjoint(name):
         return name + "\t" * (" " in name)
     data = name.encode(errors="surrogateescape")
-    return '"' + "".join(_QUOTED.get(chr(b), chr(b)) if 32 <= b < 127 else f"\\{b:03o}" for b in data) + '"'
+    return '"' + "".join(_ESCAPES.get(chr(b), chr(b)) if 32 <= b < 127 else f"\\{b:03o}" for b in data) + '"'
 
 
-def _amount(changes: list[Change]) -> str:
+def _summary(changes: list[Change]) -> str:
     return f"{plural(sum(change.fixed for change in changes), 'finding')} in {plural(len(changes), 'file')}"

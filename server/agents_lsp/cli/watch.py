@@ -19,7 +19,7 @@ _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
 
 class _Held(io.StringIO):
-    """Output that is kept back, in the colours of the stream that it is for."""
+    """Captures a stream's output, and passes on `isatty` so that colours stay."""
 
     def __init__(self, stream: TextIO) -> None:
         super().__init__(newline="")
@@ -57,7 +57,7 @@ def _show(output: str, errors: str) -> None:
 
 
 def _wait(events: queue.SimpleQueue[object]) -> None:
-    """Until something has changed and a burst of changes has passed."""
+    """Block until something changes, and then until the burst of changes has passed."""
     received: list[object] = []
     while not received:
         with suppress(queue.Empty):

@@ -1,4 +1,4 @@
-"""Shares the subjects of a large repository among forked copies of this process."""
+"""Checks a large repository in parallel, in forked worker processes."""
 
 import os
 import sys
@@ -9,15 +9,15 @@ from typing import BinaryIO, NoReturn
 from agents_lsp.rules.engine import Examination, Subject, examine
 from agents_lsp.workspace.snapshot import Snapshot
 
-_LEAST_SHARE = 128
-"""Fewer subjects are examined in about the time that a copy costs."""
-_MOST_PROCESSES = 4
+_MIN_SUBJECTS_PER_PROCESS = 128
+"""Examining fewer subjects takes about as long as starting a worker."""
+_MAX_PROCESSES = 4
 _BATCH = 64
-"""What was learned for this many subjects is dropped before the next, so memory stays flat."""
+"""The cache is trimmed after this many subjects, so memory stays flat."""
 
 
 def examine_all(snap: Snapshot, subjects: Sequence[Subject]) -> list[Examination]:
-    """In the order of `subjects`. The share of a copy that cannot start, or that dies, is examined here."""
+    """Examine the subjects, keeping their order. This process takes over from a worker that fails."""
     count = _process_count(snap, len(subjects))
     # Neighbours tend to cost the same, so dealing them out in turn evens the load.
     shares = [subjects[first::count] for first in range(count)]
@@ -38,12 +38,12 @@ def _process_count(snap: Snapshot, subjects: int) -> int:
     threading = sys.modules.get("threading")
     if sys.platform != "linux" or snap.tracked or (threading and threading.active_count() > 1):
         return 1
-    return max(1, min(subjects // _LEAST_SHARE, len(os.sched_getaffinity(0)), _MOST_PROCESSES))
+    return max(1, min(subjects // _MIN_SUBJECTS_PER_PROCESS, len(os.sched_getaffinity(0)), _MAX_PROCESSES))
 
 
 def _examine(snap: Snapshot, share: Sequence[Subject]) -> dict[Subject, Examination]:
     done = {subject: examine(snap, subject) for subject in share[:_BATCH]}
-    # The first batch has asked for all that the subjects have in common.
+    # The first batch has cached all that the subjects have in common.
     common = snap.remembered
     for first in range(_BATCH, len(share), _BATCH):
         if not snap.tracked:
@@ -59,19 +59,19 @@ def _fork(snap: Snapshot, share: Sequence[Subject], cleanup: ExitStack) -> Binar
         process = os.fork()
         if process == 0:
             pipe.close()
-            _answer(snap, share, answer)
-    cleanup.callback(_end, process)
+            _run_worker(snap, share, answer)
+    cleanup.callback(_stop_worker, process)
     return pipe
 
 
-def _answer(snap: Snapshot, share: Sequence[Subject], answer: BinaryIO) -> NoReturn:
+def _run_worker(snap: Snapshot, share: Sequence[Subject], answer: BinaryIO) -> NoReturn:
     try:
         import pickle
 
         pickle.dump(_examine(snap, share), answer)
         answer.close()
     finally:
-        # Whatever happened, a copy must not return to the caller or flush the output that it inherited.
+        # Whatever happened, a worker must not return to the caller or flush the output that it inherited.
         os._exit(0)
 
 
@@ -85,10 +85,10 @@ def _receive(pipe: BinaryIO) -> dict[Subject, Examination]:
     return examined
 
 
-def _end(process: int) -> None:
+def _stop_worker(process: int) -> None:
     from signal import SIGKILL
 
-    # Where the caller has us ignore SIGCHLD, a copy that has ended is gone already.
+    # If SIGCHLD is ignored, a worker that has ended is gone already.
     with suppress(ChildProcessError, ProcessLookupError):
         if os.waitpid(process, os.WNOHANG)[0] == 0:
             os.kill(process, SIGKILL)

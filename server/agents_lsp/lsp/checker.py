@@ -1,4 +1,4 @@
-"""The checking that no keystroke waits for: all other files, in slices, and again when the disk changes."""
+"""Background checking of the whole workspace, in short time slices, after each edit or change on disk."""
 
 import asyncio
 import time
@@ -14,10 +14,10 @@ from agents_lsp.workspace.watcher import Watcher, folders_to_watch
 
 _SLICE_SECONDS = 0.002
 # Messages come in bursts, such as `initialized` and then `didOpen`. They go first.
-_REST_SECONDS = 0.02
-# The next letter would undo the work.
+_DELAY_SECONDS = 0.02
+# Wait for a pause in typing, since the next keystroke would invalidate the work.
 TYPING_REST_SECONDS = 0.2
-_TOKEN = f"{NAME}/first-scan"
+_PROGRESS_TOKEN = f"{NAME}/first-scan"
 _STEP_PERCENT = 10
 
 
@@ -30,8 +30,8 @@ class Checker:
         self._watcher = Watcher(self._on_change_in_thread, self._on_notice_in_thread)
         server.on_exit.append(self._watcher.close)
 
-    def restart(self, rest: float = _REST_SECONDS) -> None:
-        """Call this after each change to the session."""
+    def restart(self, rest: float = _DELAY_SECONDS) -> None:
+        """Start checking again after `rest` seconds. Call this after each change to the session."""
         if self._next_slice:
             self._next_slice.cancel()
         self._next_slice = self._loop.call_later(rest, self._run_slice, self._steps())
@@ -94,18 +94,18 @@ class Checker:
 
 
 class FirstScan:
-    """The scan does not wait for the client's consent, so it may be over before it is shown."""
+    """Reports the first scan's progress. The scan may end before the client agrees to show it."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._is_asked = self._is_shown = self._is_over = False
+        self._is_requested = self._is_shown = self._is_over = False
         self._percent = 0
 
     def begin(self) -> None:
-        if not self._is_asked and capability(self._server, "window.work_done_progress"):
-            self._is_asked = True
+        if not self._is_requested and capability(self._server, "window.work_done_progress"):
+            self._is_requested = True
             self._server.window_work_done_progress_create(
-                types.WorkDoneProgressCreateParams(_TOKEN), self._show
+                types.WorkDoneProgressCreateParams(_PROGRESS_TOKEN), self._show
             )
 
     def advance(self, share: float) -> None:
@@ -125,4 +125,4 @@ class FirstScan:
             self.end()
 
     def _send(self, value: Any) -> None:
-        self._server.progress(types.ProgressParams(_TOKEN, value))
+        self._server.progress(types.ProgressParams(_PROGRESS_TOKEN, value))

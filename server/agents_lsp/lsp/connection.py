@@ -1,7 +1,7 @@
-"""Messages over standard input and output, and the end of a session.
+"""The JSON-RPC transport over standard input and output, from `initialize` to `exit`.
 
 pygls's own loop leaves a request with invalid params unanswered, jams on a header in lower case,
-and cannot be left while it waits for input.
+and cannot be stopped while it waits for input.
 """
 
 import asyncio
@@ -56,7 +56,7 @@ class Connection:
         with suppress(RuntimeError):
             try:
                 with suppress(OSError, MemoryError, OverflowError):
-                    for body in _bodies(self._source):
+                    for body in _message_bodies(self._source):
                         self._loop.call_soon_threadsafe(self._receive, body)
             finally:
                 self._loop.call_soon_threadsafe(self.close)
@@ -65,17 +65,17 @@ class Connection:
         try:
             data = json.loads(body.decode(errors="replace"))
         except (ValueError, RecursionError):
-            self._refuse({"id": None}, ErrorCodes.ParseError, "The message is not valid JSON.")
+            self._reply_with_error({"id": None}, ErrorCodes.ParseError, "The message is not valid JSON.")
             return
         if not _is_json_rpc(data):
             about = data if isinstance(data, dict) else {"id": None}
-            self._refuse(about, ErrorCodes.InvalidRequest, "The message is not JSON-RPC 2.0.")
+            self._reply_with_error(about, ErrorCodes.InvalidRequest, "The message is not JSON-RPC 2.0.")
         elif data.get("method") == types.EXIT:
             self.close()
         elif self._is_shut_down and "method" in data:
-            self._refuse(data, ErrorCodes.InvalidRequest, "The server has been shut down.")
+            self._reply_with_error(data, ErrorCodes.InvalidRequest, "The server has been shut down.")
         elif not self._is_initialized and data.get("method") != types.INITIALIZE:
-            self._refuse(data, ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
+            self._reply_with_error(data, ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
         else:
             self._dispatch(data)
 
@@ -84,7 +84,7 @@ class Connection:
         try:
             message = protocol.structure_message({"params": None, **data} if method else data)
         except JsonRpcException:
-            self._refuse(data, ErrorCodes.InvalidParams, f"The params of {method} are not valid.")
+            self._reply_with_error(data, ErrorCodes.InvalidParams, f"The params of {method} are not valid.")
             return
         with self._server.contained(str(method)):
             protocol.handle_message(message)
@@ -98,9 +98,9 @@ class Connection:
             self._is_initialized = True
             # A client in another container names a process that we cannot see.
             if (client := self._server.process_id) and client > 0 and _is_running(client):
-                self._follow(client)
+                self._exit_with_client(client)
 
-    def _refuse(self, data: dict[str, Any], code: ErrorCodes, message: str) -> None:
+    def _reply_with_error(self, data: dict[str, Any], code: ErrorCodes, message: str) -> None:
         if "id" in data:
             reply = {"jsonrpc": "2.0", "id": data["id"], "error": {"code": code.value, "message": message}}
             body = json.dumps(reply).encode()
@@ -108,9 +108,9 @@ class Connection:
         elif self._is_initialized and not self._is_shut_down:
             self._server.log(message)
 
-    def _follow(self, client: int) -> None:
+    def _exit_with_client(self, client: int) -> None:
         if _is_running(client):
-            self._loop.call_later(_CLIENT_CHECK_SECONDS, self._follow, client)
+            self._loop.call_later(_CLIENT_CHECK_SECONDS, self._exit_with_client, client)
         else:
             self.close()
 
@@ -124,7 +124,7 @@ def _is_json_rpc(data: Any) -> bool:
     )
 
 
-def _bodies(source: BinaryIO) -> Iterator[bytes]:
+def _message_bodies(source: BinaryIO) -> Iterator[bytes]:
     length = None
     while line := source.readline():
         name, _, value = line.partition(b":")

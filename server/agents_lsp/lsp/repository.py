@@ -1,4 +1,4 @@
-"""One repository's findings, kept up to date a little at a time."""
+"""One repository's findings, updated incrementally."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -14,12 +14,12 @@ from agents_lsp.workspace.memo import key_of, query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import tree, walk
 
-# A document that thousands of starts import cannot wait for them all on each keystroke.
-_MOST_SUBJECTS_IN_A_HURRY = 8
+# A file may be imported from thousands of start folders. A keystroke rechecks only this many.
+_MAX_SUBJECTS_PER_KEYSTROKE = 8
 # Up to this size the tree is walked first, so that even the first answer is exact.
-_MOST_FOLDERS_IN_A_HURRY = 1000
+_MAX_FOLDERS_WALKED_FIRST = 1000
 # Past this, parsed files are not kept: that takes a third of the memory, and saves only background time.
-_MOST_SUBJECTS_KEPT_WHOLE = 1000
+_MAX_SUBJECTS_FULLY_CACHED = 1000
 
 
 class Repository:
@@ -52,33 +52,33 @@ class Repository:
         return None if involved is None else _report(self.snap, path, involved).findings
 
     def first_findings(self, path: str, opened_as: str) -> list[Finding] | None:
-        """The same without waiting for a sweep, which adds what only other folders have to say."""
+        """A file's findings right now. The next sweep adds those that only other start folders produce."""
         self._reports.pop(path, None)
         folder = project_folder(os.path.dirname(opened_as))
         own = [Subject(Scope.START, folder)] if opened_as in own_files(self.snap, folder) else []
         if own and not self._can_wait_for_tree():
-            return _first_impression(self.snap, path, own[0])
-        known = self._subjects_by_path.get(path, ())[:_MOST_SUBJECTS_IN_A_HURRY]
+            return _provisional_findings(self.snap, path, own[0])
+        known = self._subjects_by_path.get(path, ())[:_MAX_SUBJECTS_PER_KEYSTROKE]
         report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
         return report.findings if report.files or report.findings or path in self._subjects_by_path else None
 
     def sweep(self, on_progress: Callable[[float], None] = lambda share: None) -> Iterator[str | None]:
-        """Check everything, yielding after each small step, with a path if its findings may have changed.
+        """Check everything in small steps. Each step yields None, or a path whose findings may have changed.
 
-        If the snapshot changes, start a new sweep. It passes quickly over what is done.
+        If the snapshot changes, start a new sweep. Finished work is cached, so little is lost.
         """
         snap = self.snap
         if not self._is_walked:
             yield from (None for _ in walk(snap))
             self._is_walked = True
-        self._leave_ignored_folders()
+        self._forget_ignored_folders()
         involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
         failures = list(unsearched_folders(snap))
         pending = subjects(snap)
         for done, subject in enumerate(pending):
             on_progress(done / len(pending))
             examination = examine(snap, subject)
-            if len(pending) > _MOST_SUBJECTS_KEPT_WHOLE:
+            if len(pending) > _MAX_SUBJECTS_FULLY_CACHED:
                 snap.release_below(key_of(examine, subject))
             failures += examination.failures
             for path in {*examination.files, *(finding.path for finding in examination.findings)}:
@@ -110,17 +110,17 @@ class Repository:
         snap.drop_unasked()
 
     def mark_swept(self) -> None:
-        """After a sweep that failed too: until something changes, another would fail the same way."""
+        """Record that a sweep has ended. Call it after a failure too, as a retry would fail the same way."""
         self._swept_revision = self.snap.revision
 
     def _can_wait_for_tree(self) -> bool:
         if not (self._is_walked or self._is_large):
-            self._is_large = any(islice(walk(self.snap), _MOST_FOLDERS_IN_A_HURRY, None))
+            self._is_large = any(islice(walk(self.snap), _MAX_FOLDERS_WALKED_FIRST, None))
             self._is_walked = not self._is_large
         return self._is_walked
 
-    def _leave_ignored_folders(self) -> None:
-        """A newly ignored folder would stay watched."""
+    def _forget_ignored_folders(self) -> None:
+        """Clear the cache when a folder becomes git-ignored, or it would stay watched."""
         snap = self.snap
         before, self._folders = self._folders, tree(snap).folders
         left = set(before).difference(self._folders) if before is not self._folders else ()
@@ -128,8 +128,8 @@ class Repository:
             snap.forget_all()
 
 
-def _first_impression(snap: Snapshot, path: str, subject: Subject) -> list[Finding]:
-    """Blind to hosts and packages that only other folders show. The sweep publishes what differs."""
+def _provisional_findings(snap: Snapshot, path: str, subject: Subject) -> list[Finding]:
+    """Check without walking the tree. Hosts and packages found elsewhere are missed until the sweep."""
     near = Snapshot(snap.root, snap.inputs._replace(near=subject.folder), buffers=snap.buffers)
     # A suppression may be meant for a host that is not known yet.
     return [each for each in _report(near, path, (subject,)).findings if each.rule != "unused-ignore"]

@@ -1,4 +1,4 @@
-"""What the client has open, and the repositories that this brings into view. Nothing here speaks LSP."""
+"""The client's open folders and documents, and the repositories that they belong to. No LSP types here."""
 
 import os
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ class Document:
     text: str
     version: int
     named: str = ""
-    """The path in its real folder. It may still be a symbolic link."""
+    """The path with its folder's symlinks resolved. The file itself may still be a symlink."""
     real: str = ""
 
 
@@ -31,15 +31,15 @@ class Session:
         self.folders: dict[str, str] = {}
         """The real path of each workspace folder, by the client's spelling."""
         self.documents: dict[str, Document] = {}
-        """By the client's spelling."""
+        """The open documents, by their path as the client spells it."""
         self.buffers: dict[str, str] = {}
-        """By real path."""
+        """The text of each open document, by its real path."""
         self._repositories: dict[tuple[str, str | None], Repository] = {}
-        self._homes: dict[str, Repository] = {}
+        self._by_document: dict[str, Repository] = {}
 
     @property
     def repositories(self) -> list[Repository]:
-        """A file that several of them reach belongs to the first: the narrowest."""
+        """All repositories, innermost first. A file that several contain belongs to the first."""
         return list(self._repositories.values())
 
     def document(self, uri: str) -> Document | None:
@@ -49,9 +49,9 @@ class Session:
         return [each for each in self.documents.values() if path in (each.real, each.named)]
 
     def repository_of(self, spelled: str) -> Repository:
-        """For a file that is neither open nor in view, one that is good for a single request."""
-        if home := self._homes.get(spelled):
-            return home
+        """A file's repository. If the session has none for it, a temporary one for a single request."""
+        if known := self._by_document.get(spelled):
+            return known
         snap = self._snapshot_for(spelled)
         return self._repositories.get((snap.root, snap.inputs.only)) or self._with_buffers(snap)
 
@@ -79,9 +79,9 @@ class Session:
             repository.snap.refresh(changed)
 
     def arrange(self) -> set[str]:
-        """Catch up with `folders`, `documents` and the disk. Returns the files of repositories now gone."""
+        """Update the repositories from `folders`, `documents` and the disk. Returns dropped ones' files."""
         self.folders = {spelled: os.path.realpath(spelled) for spelled in self.folders}
-        self._place_buffers()
+        self._sync_buffers()
         kept: dict[tuple[str, str | None], Repository] = {}
 
         def keep(snap: Snapshot) -> Repository:
@@ -94,13 +94,13 @@ class Session:
             outer = keep(Snapshot(git_root(folder) or folder, self.inputs, tracked=True))
             for root in inner_repositories(outer.snap):
                 keep(Snapshot(root, self.inputs, tracked=True))
-        self._homes = {spelled: keep(self._snapshot_for(spelled)) for spelled in self.documents}
+        self._by_document = {spelled: keep(self._snapshot_for(spelled)) for spelled in self.documents}
         gone = {path for key, each in self._repositories.items() if key not in kept for path in each.paths}
-        narrowest_first = sorted(kept, key=lambda key: (key[1] is None, -len(key[0])))
-        self._repositories = {key: kept[key] for key in narrowest_first}
+        innermost_first = sorted(kept, key=lambda key: (key[1] is None, -len(key[0])))
+        self._repositories = {key: kept[key] for key in innermost_first}
         return gone
 
-    def _place_buffers(self) -> None:
+    def _sync_buffers(self) -> None:
         texts: dict[str, list[str]] = {}
         for document in self.documents.values():
             document.named, document.real = (

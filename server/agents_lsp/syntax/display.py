@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LONGEST_QUOTE = 120
+_MAX_QUOTE_LENGTH = 120
 
 
 def printable(text: str) -> str:
-    """One line that no terminal acts on: control characters and undecodable bytes become escapes."""
+    """Escape control characters and undecodable bytes, giving one line that is safe for a terminal."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -17,7 +17,7 @@ def printable_lines(text: str) -> str:
 
 
 def terminal_width(text: str) -> int:
-    """In terminal cells."""
+    """The width of a text in terminal cells."""
     if text.isascii():
         return len(text)
     import unicodedata
@@ -27,13 +27,13 @@ def terminal_width(text: str) -> int:
 
 
 def code(text: str) -> str:
-    if len(text) > _LONGEST_QUOTE:
-        text = f"{text[: _LONGEST_QUOTE // 2]}…{text[-_LONGEST_QUOTE // 2 :]}"
+    if len(text) > _MAX_QUOTE_LENGTH:
+        text = f"{text[: _MAX_QUOTE_LENGTH // 2]}…{text[-_MAX_QUOTE_LENGTH // 2 :]}"
     return f"`{printable(text)}`"
 
 
 def backticks_around(text: str, shortest: int) -> str:
-    """A run that nothing in `text` can close."""
+    """A Markdown code delimiter that is longer than any run of backticks in `text`."""
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
@@ -54,14 +54,14 @@ def size_of(byte_count: int) -> str:
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is a likely slip for: one edit away, or two in a longer word."""
-    most_edits, letters = 1 if len(word) < 6 else 2, set(word.lower())
+    """The choice that `word` is a likely typo of: one edit away, or two in a longer word."""
+    max_edits, letters = 1 if len(word) < 6 else 2, set(word.lower())
     # An edit changes the length by one at most, and the set of letters by two. Most words have no
-    # choice that near, and are spared the import.
+    # choice that close, which saves importing rapidfuzz.
     choices = [
         each
         for each in choices
-        if abs(len(each) - len(word)) <= most_edits and len(letters ^ set(each.lower())) <= 2 * most_edits
+        if abs(len(each) - len(word)) <= max_edits and len(letters ^ set(each.lower())) <= 2 * max_edits
     ]
     if not choices:
         return None
@@ -69,6 +69,6 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     from rapidfuzz.distance import OSA
 
     best = process.extractOne(
-        word, sorted(choices), scorer=OSA.distance, processor=str.lower, score_cutoff=most_edits
+        word, sorted(choices), scorer=OSA.distance, processor=str.lower, score_cutoff=max_edits
     )
     return best[0] if best else None

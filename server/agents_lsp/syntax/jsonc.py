@@ -1,4 +1,4 @@
-"""JSON with comments and trailing commas. Every key and value has a span, and a mistake costs little."""
+"""A parser for JSON with comments and trailing commas. It keeps spans and recovers from errors."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
 _ENDS = frozenset({"}", "]", "end"})
 _NO_VALUES = _ENDS | {",", ":"}
-_BETWEEN_TOKENS = frozenset({"space", "comment", "open_comment"})
+_TRIVIA = frozenset({"space", "comment", "open_comment"})
 _INDENTED_LINE = re.compile(r"[\r\n][ \t]")
 
 NodeKind = Literal["object", "list", "string", "number", "boolean", "null", "broken"]
@@ -38,7 +38,7 @@ class Node(NamedTuple):
     members: tuple["Member", ...] = ()
     items: tuple["Node", ...] = ()
     is_intact: bool = True
-    """False from the first syntax error on, where the structure is only our best reading."""
+    """False from the first syntax error on, where the structure is only a best guess."""
 
     def get(self, key: str) -> "Node | None":
         return next((member.value for member in reversed(self.members) if member.key == key), None)
@@ -54,7 +54,7 @@ class Node(NamedTuple):
 class Member(NamedTuple):
     key: str
     span: Span
-    """Of the key, with its quotes."""
+    """The span of the key, with its quotes."""
     value: Node
 
 
@@ -69,7 +69,7 @@ class Document(NamedTuple):
     """None if the text is empty or holds only comments."""
     comments: tuple[Span, ...] = ()
     error: Mistake | None = None
-    """The first one only: those after it are mostly its echoes."""
+    """The first syntax error. Later ones mostly follow from it."""
     duplicates: tuple[tuple[Member, Member], ...] = ()
     """A key's first use, and a later one in the same object."""
 
@@ -77,7 +77,7 @@ class Document(NamedTuple):
 def parse(text: str) -> Document:
     parser = _Parser(text, trust_indents=False)
     document = parser.document()
-    if parser.left_open and _INDENTED_LINE.search(text):
+    if parser.has_unclosed_bracket and _INDENTED_LINE.search(text):
         # A bracket is missing, and only the layout can tell where.
         return _Parser(text, trust_indents=True).document()
     return document
@@ -96,10 +96,10 @@ def has_trailing_comma(text: str) -> bool:
 
 
 class _Parser:
-    """The next token lies in fields, as making an object for each would double the time."""
+    """Recursive descent. The next token is kept in fields, as an object for each would double the time."""
 
     def __init__(self, text: str, *, trust_indents: bool) -> None:
-        self.left_open = False
+        self.has_unclosed_bracket = False
         self._text = text
         self._trust_indents = trust_indents
         self._comments: list[Span] = []
@@ -109,7 +109,7 @@ class _Parser:
         self._kind = ""
         self._next = self._last = (0, 0)
         self._indent = 0
-        """Of the line that the next token is on; 0 unless indents are trusted."""
+        """The indent of the next token's line; 0 unless indents are trusted."""
         self._starts_line = False
         self._advance()
         self._last = self._next
@@ -126,7 +126,7 @@ class _Parser:
         self._last, self._starts_line = self._next, False
         for match in self._matches:
             kind = match.lastgroup or ""
-            if kind not in _BETWEEN_TOKENS:
+            if kind not in _TRIVIA:
                 self._kind, self._next = match[0] if kind == "mark" else kind, match.span()
                 return
             if kind == "comment":
@@ -143,7 +143,7 @@ class _Parser:
         self._error = self._error or Mistake(Span(*span), cause, remedy)
 
     def _quoted(self, span: tuple[int, int]) -> str:
-        """For a mistake's cause, which matters only for the first."""
+        """The text of a span for an error message. Empty after the first error, as only that is kept."""
         return "" if self._error else code(self._text[span[0] : span[1]])
 
     def _value(self, depth: int) -> Node:
@@ -204,7 +204,7 @@ class _Parser:
         if self._kind == _CLOSERS[opener] and not self._is_outdented(indent):
             self._advance()
         else:
-            self.left_open = True
+            self.has_unclosed_bracket = True
             self._fail(opening, f"this `{opener}` is never closed", f"Add its `{_CLOSERS[opener]}`")
         kind: NodeKind = "list" if opener == "[" else "object"
         span = Span(opening[0], self._last[1])
@@ -217,7 +217,7 @@ class _Parser:
         return self._starts_line and indent > 0 and self._indent < indent + (self._kind not in _ENDS)
 
     def _key(self, depth: int) -> Node | None:
-        """Takes the colon too. None if there is no colon."""
+        """Parse a key and its colon. None if there is no colon."""
         if self._kind not in ("string", "open_string"):
             cause = f"{self._quoted(self._next)} stands where a key belongs"
             self._fail(self._next, cause, "Write the key in straight double quotes")

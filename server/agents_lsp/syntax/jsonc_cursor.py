@@ -9,9 +9,9 @@ from agents_lsp.syntax.lines import Span
 
 _REST_OF_STRING = re.compile(r'[^\s"{}\[\],]*"|[^\s"{}\[\],:]*')
 _REST_OF_WORD = re.compile(r'[^\s"{}\[\],:/]*')
-# With this in its place, the draft parses as a key where one belongs and as a value elsewhere.
-_STAND_IN = '"?"'
-_ITS_VALUE = ":null"
+# These replace the half-typed text, so that it parses as a key where one belongs and as a value elsewhere.
+_DUMMY = '"?"'
+_DUMMY_VALUE = ":null"
 
 
 class Slot(NamedTuple):
@@ -26,12 +26,12 @@ class Slot(NamedTuple):
     """The other keys of the object, or the other strings of the list."""
     has_colon: bool
     missing_comma: int | None
-    """Where one belongs before the slot."""
+    """The offset at which a comma is missing before the slot."""
     needs_comma_after: bool
 
 
 def slot_at(text: str, cursor: int) -> Slot | None:
-    """None in a comment, right after a finished string, and outside all brackets."""
+    """The key or value at the cursor. None in a comment, right after a string, and outside all brackets."""
     before = deque[re.Match[str]](maxlen=2)
     for token in TOKEN.finditer(text, 0, cursor):
         if token.lastgroup == "open_comment" or (token[0].startswith("//") and token.end() == cursor):
@@ -48,7 +48,7 @@ def slot_at(text: str, cursor: int) -> Slot | None:
     following = next(
         (each[0] for each in TOKEN.finditer(text, end) if each.lastgroup not in ("space", "comment")), "}"
     )
-    root = parse(text[:start] + _STAND_IN + ("" if following == ":" else _ITS_VALUE) + text[end:]).root
+    root = parse(text[:start] + _DUMMY + ("" if following == ":" else _DUMMY_VALUE) + text[end:]).root
     found = _find(root, start, ()) if root else None
     if root is None or found is None:
         return None

@@ -58,7 +58,7 @@ def _matches(old: list[int], new: list[int]) -> Iterator[tuple[int, int, int]]:
 
 
 def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
-    """The longest chain of lines that each side has once, in the same order."""
+    """Patience diff's anchors: the longest chain of lines that each side has once, in the same order."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: b for b, line in enumerate(new) if in_old[line] == in_new[line] == 1}
     ends: list[int] = []
@@ -76,7 +76,7 @@ def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
 
 
 def _common_runs(old: list[int], new: list[int]) -> Iterator[tuple[int, int, int]]:
-    """Exact within one window. Longer texts keep the first half of each window's answer."""
+    """Runs of equal lines. Exact within one window; longer texts keep the first half of each window's."""
     a = b = 0
     while a < len(old) and b < len(new):
         is_last = max(len(old) - a, len(new) - b) <= _WINDOW_LINES
@@ -89,6 +89,6 @@ def _common_runs(old: list[int], new: list[int]) -> Iterator[tuple[int, int, int
         if is_last:
             return
         if max(x, y) < kept // 2:
-            # Few matches must not mean little progress.
+            # Advance by half a step at least, or texts with few matches would take quadratic time.
             x, y = x + kept // 2, y + kept // 2
         a, b = a + x, b + y

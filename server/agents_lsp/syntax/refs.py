@@ -12,14 +12,14 @@ LONGEST_NAME = 1024
 _OPENERS = frozenset("([{<>|*“‘«（「『【《〈［")
 _OPENERS_AT_WORD_START = "\"'_~"
 _TRAILING = ".,:;!?)]}>\"'*_~|\\…”’»"
-_MOST_TRAILING = 12
+_MAX_TRAILING = 12
 _PLAIN = re.compile(rf"[A-Za-z0-9./_-]{{1,{LONGEST_NAME}}}+(?<=[A-Za-z0-9/])(?!\S)")
-"""The usual token, which has one reading."""
+"""The usual token, which can stand for only one name."""
 _WORD = re.compile(rf"(?:\\ (?=\S)|\S){{1,{LONGEST_NAME}}}")
 _QUOTED = re.compile(rf"""(["'])(?=\S)([^\r\n]{{1,{LONGEST_NAME}}}?)(?:(\1)|(?=[\r\n])|\Z)""")
 _NAME_END = re.compile(
     r"\][(\[]|[。，、；：！？）」』】》〉］（—–|]|<(?:!--|/|br\b)"
-    # Whatever is glued to an extension: markup, a line number, a possessive, unspaced prose.
+    # Text that directly follows an extension: markup, a line number, a possessive, unspaced prose.
     r"|(?<=[A-Za-z0-9])(?:[`*]|['’]s\b|:L?\d|[,;]@)"
     r"|(?:(?<=\.md)|(?<=\.md[xc])|(?<=\.txt))[^\x00-\x20A-Za-z0-9./_\\-]"
 )
@@ -27,20 +27,20 @@ _ESCAPE = re.compile(r"\\([ _*\[\]()#])")
 _PLACEHOLDER = re.compile(r"[<>{}\[\]*$…]|\.\.\.|%\w+%|YYYY|\bpath/to/")
 _EXTENSION = re.compile(r"[^/]\.([A-Za-z][A-Za-z0-9]{0,9})\Z")
 _NEXT_WORD = re.compile(r" [^\s@]{1,255}")
-_MOST_SPACES = 8
+_MAX_SPACES = 8
 
 
 class Name(NamedTuple):
     text: str
     end: int
-    """Where this reading ends in the source, after any closing quote."""
+    """Where this name ends in the source, after any closing quote."""
 
 
 class Token(NamedTuple):
     start: int
     """The offset of the `@`."""
     names: tuple[Name, ...]
-    """The literal reading first, the most trimmed one last."""
+    """The file names that it could mean: the literal one first, the most trimmed one last."""
     quoted: bool = False
 
 
@@ -50,9 +50,9 @@ def find_tokens(text: str, markdown: Markdown) -> Iterator[Token]:
         following = at + 1
         if opens_ref(text, at) and not markdown.inert_at(at) and (token := _token(text, at)):
             yield token
-            # Starting over inside an endless word would read it again for each `@` in it.
-            is_endless = token.names[0].end - at > LONGEST_NAME
-            following = token.names[0 if is_endless else -1].end
+            # Starting over inside an overlong word would read it again for each `@` in it.
+            is_overlong = token.names[0].end - at > LONGEST_NAME
+            following = token.names[0 if is_overlong else -1].end
         at = text.find("@", following)
 
 
@@ -66,15 +66,15 @@ def opens_ref(text: str, at: int) -> bool:
 
 
 def names_with_spaces(text: str, token: Token) -> Iterator[Name]:
-    """Readings that run on over the next words and end in a file extension."""
+    """Candidate names that include the following words and end in a file extension."""
     start, end = token.start + 1, token.names[0].end
-    for _ in range(_MOST_SPACES):
+    for _ in range(_MAX_SPACES):
         word = _NEXT_WORD.match(text, end)
         if not word:
             return
         end = word.end()
         if "." in word[0]:
-            yield from (name for name in _readings(text, start, end) if extension_of(name.text))
+            yield from (name for name in _candidate_names(text, start, end) if extension_of(name.text))
 
 
 def is_placeholder(name: str) -> bool:
@@ -82,7 +82,7 @@ def is_placeholder(name: str) -> bool:
 
 
 def extension_of(name: str) -> str:
-    """In lower case and without the dot. A version number is none, nor is a dot file's name."""
+    """A name's extension, in lower case and without the dot. Empty for a version number or a dot file."""
     match = _EXTENSION.search(name, max(0, len(name) - 12))
     return match[1].lower() if match else ""
 
@@ -94,16 +94,16 @@ def _token(text: str, at: int) -> Token | None:
     if quoted and text[at - 1 : at] != quoted[1]:
         return Token(at, (Name(quoted[2], quoted.end()),), quoted=quoted[3] == '"')
     word = _WORD.match(text, at + 1)
-    return Token(at, _readings(text, at + 1, word.end())) if word else None
+    return Token(at, _candidate_names(text, at + 1, word.end())) if word else None
 
 
-def _readings(text: str, start: int, end: int) -> tuple[Name, ...]:
+def _candidate_names(text: str, start: int, end: int) -> tuple[Name, ...]:
     ends = [end, *_trimmed_ends(text, start, end)]
     word = text[start : ends[-1]]
     # A `#` before the last slash belongs to a folder's name.
     fragment = word.find("#", word.rfind("/") + 1)
-    glued = _NAME_END.search(word)
-    for cut in sorted({fragment, glued.start() if glued else -1}, reverse=True):
+    suffix = _NAME_END.search(word)
+    for cut in sorted({fragment, suffix.start() if suffix else -1}, reverse=True):
         if cut > 0 and start + cut < ends[-1]:
             ends += [start + cut, *_trimmed_ends(text, start, start + cut)]
     if "\\" not in word:
@@ -113,7 +113,7 @@ def _readings(text: str, start: int, end: int) -> tuple[Name, ...]:
 
 def _trimmed_ends(text: str, start: int, end: int) -> list[int]:
     ends: list[int] = []
-    while end - 1 > start and text[end - 1] in _TRAILING and len(ends) < _MOST_TRAILING:
+    while end - 1 > start and text[end - 1] in _TRAILING and len(ends) < _MAX_TRAILING:
         if text[end - 1] in ".*>]}" and _ends_in_path_syntax(text, start, end):
             break
         end -= 1

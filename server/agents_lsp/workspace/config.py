@@ -39,10 +39,10 @@ class ConfigProblem(NamedTuple):
 
 
 class Config(NamedTuple):
-    """A file with `problems` leaves every setting at its default."""
+    """The settings of one config file. If it has `problems`, every setting is at its default."""
 
     folder: str
-    """Globs and paths in the file start here."""
+    """The file's folder, to which its globs and paths are relative."""
     problems: tuple[ConfigProblem, ...] = ()
     hosts: tuple[str, ...] | None = None
     include: PatternList | None = None
@@ -54,17 +54,17 @@ class Config(NamedTuple):
     map: MapConfig = MapConfig()
 
     def includes(self, path: str) -> bool:
-        return self._covers(self.include, path)
+        return self._matches(self.include, path)
 
     def excludes(self, path: str, *, is_folder: bool = False) -> bool:
-        return self._covers(self.exclude, path, is_folder)
+        return self._matches(self.exclude, path, is_folder)
 
     def turns_off(self, rule: str, path: str) -> bool:
         return self.rules.get(rule) == "off" or any(
-            rule in rules and self._covers(patterns, path) for patterns, rules in self.ignore
+            rule in rules and self._matches(patterns, path) for patterns, rules in self.ignore
         )
 
-    def _covers(self, patterns: PatternList | None, path: str, is_folder: bool = False) -> bool:
+    def _matches(self, patterns: PatternList | None, path: str, is_folder: bool = False) -> bool:
         if patterns is None or not paths.is_within(path, self.folder):
             return False
         return patterns.covers(paths.segments(path, self.folder), is_folder=is_folder)
@@ -122,6 +122,6 @@ def _build(folder: str, data: dict[str, Any]) -> Config:
 
 
 def _globs(globs: Iterable[str]) -> PatternList:
-    """People write `./docs` and, on Windows, `docs\\notes`; neither is `.gitignore` syntax."""
-    spelled = (each.replace("\\", "/") for glob in globs for each in expand_braces(glob))
-    return PatternList(glob[1:] if glob.startswith("./") else glob for glob in spelled)
+    """Compile `.gitignore` patterns, also accepting braces, `./docs` and Windows's `docs\\notes`."""
+    expanded = (each.replace("\\", "/") for glob in globs for each in expand_braces(glob))
+    return PatternList(glob[1:] if glob.startswith("./") else glob for glob in expanded)

@@ -1,7 +1,7 @@
 """The shape of `.agents-lsp.toml`, as a JSON Schema, and the check of a parsed file against it.
 
 The check covers only the keywords used here. A general validator would cost more start-up time
-than the rest of `check`, and its messages would not name a likely slip.
+than the rest of `check`, and its messages would not suggest a fix for a typo.
 """
 
 from collections.abc import Iterator
@@ -86,13 +86,13 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 def violations(
     value: Any, schema: Schema = SCHEMA, keys: tuple[str, ...] = ()
 ) -> Iterator[tuple[list[str], str]]:
-    """Each wrong key or value: the words that lead to it in the file, and a sentence about it."""
+    """Each wrong key or value: the keys that lead to it in the file, and an error message."""
     name = code(".".join(keys))
     if "enum" in schema:
         if value not in schema["enum"]:
             yield (
                 [*keys, str(value)],
-                f"{name} cannot be {code(str(value))}; {_advice(str(value), schema['enum'])}",
+                f"{name} cannot be {code(str(value))}; {_suggestion(str(value), schema['enum'])}",
             )
         return
     types, expected = _TYPES[schema["type"]]
@@ -106,7 +106,7 @@ def violations(
             else:
                 yield (
                     [*keys, key],
-                    f"{code('.'.join((*keys, key)))} is not a known key; {_advice(key, list(known))}",
+                    f"{code('.'.join((*keys, key)))} is not a known key; {_suggestion(key, list(known))}",
                 )
     elif isinstance(value, list):
         for item in value:
@@ -120,7 +120,7 @@ def violations(
         yield [*keys], f"{name} must be at least {schema['minimum']}{upper}, not {value}."
 
 
-def _advice(word: str, choices: list[str]) -> str:
+def _suggestion(word: str, choices: list[str]) -> str:
     if near := closest(word, choices):
         return f"did you mean {code(near)}?"
     if choices == list(RULE_IDS):

@@ -9,13 +9,13 @@ from agents_lsp.workspace.limits import FILE_BYTES, MIB
 
 class Fault(NamedTuple):
     cause: str
-    """Completes "The file is ..."."""
+    """What is wrong with the file, worded to follow "The file is"."""
     remedy: str
 
 
 class Content(NamedTuple):
     text: str = ""
-    """Without a BOM. Bad bytes are U+FFFD, as the hosts read them."""
+    """The decoded text, without a BOM. Bad bytes are U+FFFD, as the hosts read them."""
     size: int = 0
     bom: bool = False
     fault: Fault | None = None
@@ -30,14 +30,14 @@ class Content(NamedTuple):
     @property
     def is_legible(self) -> bool:
         """Whether looking for refs or syntax in the text makes sense."""
-        return self.was_read and self.fault not in _GARBLED
+        return self.was_read and self.fault not in _NOT_TEXT
 
 
 _SAVE_AS_UTF8 = "Save it as UTF-8"
 _UTF16 = Fault("UTF-16", _SAVE_AS_UTF8)
 _UTF32 = Fault("UTF-32", _SAVE_AS_UTF8)
 _BINARY = Fault("binary (it holds NUL bytes)", "Use a text file instead")
-_GARBLED = (_UTF16, _UTF32, _BINARY)
+_NOT_TEXT = (_UTF16, _UTF32, _BINARY)
 
 SECRET = Content(
     fault=Fault("a credentials file", "Use a file without secrets"), was_read=False, is_secret=True
@@ -48,11 +48,11 @@ def decode(data: bytes) -> Content:
     bom = data.startswith(codecs.BOM_UTF8)
     body = data[3:] if bom else data
     try:
-        return Content(body.decode(), len(data), bom, _wide_or_binary(data) if b"\0" in data else None)
+        return Content(body.decode(), len(data), bom, _encoding_fault(data) if b"\0" in data else None)
     except UnicodeDecodeError as error:
         line = body.count(b"\n", 0, error.start) + 1
-        stray = Fault(f"not UTF-8 (byte 0x{body[error.start]:02X} on line {line})", _SAVE_AS_UTF8)
-        return Content(body.decode(errors="replace"), len(data), bom, _wide_or_binary(data) or stray)
+        invalid = Fault(f"not UTF-8 (byte 0x{body[error.start]:02X} on line {line})", _SAVE_AS_UTF8)
+        return Content(body.decode(errors="replace"), len(data), bom, _encoding_fault(data) or invalid)
 
 
 def unread(cause: str, remedy: str = "Replace it with a regular file", size: int = 0) -> Content:
@@ -65,7 +65,7 @@ def too_large(size: int) -> Content:
     )
 
 
-def _wide_or_binary(data: bytes) -> Fault | None:
+def _encoding_fault(data: bytes) -> Fault | None:
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return _UTF32
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

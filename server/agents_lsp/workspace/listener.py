@@ -16,10 +16,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 STEP_MS = 40
-_LONGEST_BATCH_MS = 400
+_MAX_BATCH_MS = 400
 
 Wait = Callable[[int], set[str] | None]
-"""Takes a timeout in milliseconds, or 0 for none. Gives the changed paths, or None when the watch is over."""
+"""Waits for changed paths, with a timeout in milliseconds or 0 for none. Returns None when the watch ends."""
 
 
 if sys.platform == "linux":
@@ -48,7 +48,7 @@ if sys.platform == "linux":
 
     @contextmanager
     def listening(folders: Iterable[str], interruption: Interruption) -> Iterator[Wait]:
-        """Raises `OSError`; `FileNotFoundError` if a folder is gone."""
+        """Watch the folders. Raises `OSError`; `FileNotFoundError` if a folder is gone."""
         import ctypes
 
         def checked(result: int) -> int:
@@ -85,7 +85,7 @@ if sys.platform == "linux":
                 break
             if ready:
                 changed.update(_paths_in(os.read(descriptor, 65_536), watched))
-                deadline = deadline or time.monotonic() + _LONGEST_BATCH_MS / 1000
+                deadline = deadline or time.monotonic() + _MAX_BATCH_MS / 1000
             if not (ready and deadline and time.monotonic() < deadline):
                 return changed
         return changed or None
@@ -106,13 +106,13 @@ else:
 
     @contextmanager
     def listening(folders: Iterable[str], interruption: Interruption) -> Iterator[Wait]:
-        """Raises `OSError` or `RuntimeError`; `FileNotFoundError` if a folder is gone."""
+        """Watch the folders. Raises `OSError` or `RuntimeError`; `FileNotFoundError` if a folder is gone."""
         # Unlike `watchfiles.watch`, this class lets us know when the watches are in place.
         from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
 
         def wait(timeout_ms: int) -> set[str] | None:
             try:
-                events = notify.watch(_LONGEST_BATCH_MS, STEP_MS, timeout_ms, interruption)
+                events = notify.watch(_MAX_BATCH_MS, STEP_MS, timeout_ms, interruption)
             except WatchfilesRustInternalError:
                 return None  # A name that is not UTF-8 ends the watch.
             if isinstance(events, set):

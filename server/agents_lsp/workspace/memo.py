@@ -1,7 +1,7 @@
-"""Remembered answers, and which of them a change makes stale.
+"""The query cache: memoized results, and the dependencies by which a change invalidates them.
 
 A query is a pure function of a snapshot and hashable arguments. While it runs, each query that
-it calls is noted, so that forgetting one answer forgets all that were built on it.
+it calls is recorded, so that invalidating one result invalidates all that depend on it.
 """
 
 from collections import OrderedDict
@@ -17,13 +17,13 @@ _Owner = TypeVar("_Owner", bound="Memo")
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
 _ABSENT: Any = object()
-_compared: set[Callable[..., Any]] = set()
-# Most answers have a reader or two, and the smallest set is four times the size of such a tuple.
-_FEW_READERS = 12
+_compared_queries: set[Callable[..., Any]] = set()
+# Up to this many readers are kept in a tuple. Most have one or two, and a set is four times the size.
+_TUPLE_LIMIT = 12
 
 
 class _Node:
-    """One answer of a tracked memo, linked to what it read and to what has read it."""
+    """One cached result, linked to the queries that it called (`reads`) and that called it (`readers`)."""
 
     __slots__ = ("answer", "is_current", "key", "readers", "reads")
 
@@ -31,14 +31,14 @@ class _Node:
         self.key = key
         self.answer: Any = _ABSENT
         self.is_current = False
-        """A run that raised is current too, since whoever caught the error depends on what it read."""
+        """Whether it is up to date. Also true after an exception, which a reader may have caught."""
         self.reads: Sequence[_Node] = ()
         self.readers: tuple[_Node, ...] | set[_Node] = ()
 
 
 class Memo:
     def __init__(self, *, tracked: bool) -> None:
-        """A one-shot run leaves `tracked` off and does not pay for the bookkeeping."""
+        """`tracked` records dependencies. A single run leaves it off, and saves the bookkeeping."""
         self.tracked = tracked
         self.revision = 0
         """Grows whenever an answer given so far may have changed."""
@@ -47,7 +47,7 @@ class Memo:
         self._running: _Node | None = None
         self._reads: list[_Node] = []
         self._asked: set[_Node] = set()
-        """From outside any query, since the last `drop_unasked`."""
+        """The queries called from outside any query since the last `drop_unasked`."""
         self._asked_before: set[_Node] = set()
         self._maybe_unread: set[_Node] = set()
         if not tracked:
@@ -58,19 +58,19 @@ class Memo:
         return len(self._answers)
 
     def drop_unasked(self) -> None:
-        """Keep just what was asked for since the last call, and what that is built on."""
+        """Evict all but the results requested since the last call, and their dependencies."""
         self._maybe_unread |= self._asked_before - self._asked
         self._asked_before, self._asked = self._asked, set()
         self._drop_unread()
 
     def release_below(self, key: Key) -> None:
-        """Free the answers that led to this one and few others. A change still reaches it through them."""
+        """Free the little-shared results that this one depends on. Their links stay, for invalidation."""
         pending = [*self._answers[key].reads]
         while pending:
             node = pending.pop()
-            # One that reads no other reads storage, and might not give the same answer again.
-            is_cheap = node.reads and node.key[1:] and isinstance(node.readers, tuple)
-            if is_cheap and node.answer is not _ABSENT and node.key[0] not in _compared:
+            # A query that calls no other reads storage, so running it again might give another result.
+            can_free = node.reads and node.key[1:] and isinstance(node.readers, tuple)
+            if can_free and node.answer is not _ABSENT and node.key[0] not in _compared_queries:
                 node.answer = _ABSENT
                 pending += node.reads
 
@@ -82,7 +82,7 @@ class Memo:
             self._cache_methods()
 
     def _cache_methods(self) -> None:
-        """Methods are the hottest queries, and with nothing to note the standard cache is faster."""
+        """Wrap the query methods in `functools.cache`, which is faster when nothing is tracked."""
         for name, method in vars(type(self)).items():
             if hasattr(method, "__wrapped__"):
                 setattr(self, name, cache(MethodType(method.__wrapped__, self)))
@@ -94,27 +94,27 @@ class Memo:
         self._drop_unread()
         stale: list[_Node] = [node for key in keys if (node := self._answers.get(key))]
         # Oldest first, so that an answer built on many changed ones runs once, after them all.
-        doubted: OrderedDict[_Node, Any] = OrderedDict()
-        while stale or doubted:
+        to_recheck: OrderedDict[_Node, Any] = OrderedDict()
+        while stale or to_recheck:
             if stale:
                 node = stale.pop()
                 if not node.is_current:
                     continue
                 before, node.answer, node.is_current = node.answer, _ABSENT, False
-                if node.key[0] in _compared and (before is not _ABSENT or node in doubted):
+                if node.key[0] in _compared_queries and (before is not _ABSENT or node in to_recheck):
                     # If it ran again in the meantime, some have read one answer and some the other.
-                    if doubted.setdefault(node, before) is not before and before is not _ABSENT:
-                        doubted[node] = before if doubted[node] == before else _ABSENT
+                    if to_recheck.setdefault(node, before) is not before and before is not _ABSENT:
+                        to_recheck[node] = before if to_recheck[node] == before else _ABSENT
                     continue
                 self.revision += 1
             else:
-                node, before = doubted.popitem(last=False)
-                if self._still_answers(node, before):
+                node, before = to_recheck.popitem(last=False)
+                if self._is_unchanged(node, before):
                     continue
                 self.revision += 1
             stale += node.readers
 
-    def _still_answers(self, node: _Node, before: Any) -> bool:
+    def _is_unchanged(self, node: _Node, before: Any) -> bool:
         if node.answer is _ABSENT:
             try:
                 self._run(node)
@@ -135,7 +135,7 @@ class Memo:
             if isinstance(readers, set):
                 readers.add(reader)
             else:
-                node.readers = (*readers, reader) if len(readers) < _FEW_READERS else {*readers, reader}
+                node.readers = (*readers, reader) if len(readers) < _TUPLE_LIMIT else {*readers, reader}
         return node
 
     def _run(self, node: _Node) -> None:
@@ -161,7 +161,7 @@ class Memo:
         node.reads = ()
 
     def _drop_unread(self) -> None:
-        """Each half-typed name leaves answers behind. Those without arguments are few and dear, and stay."""
+        """Evict unused results, as of half-typed names. Queries without arguments are costly, and stay."""
         while self._maybe_unread:
             node = self._maybe_unread.pop()
             if node.key[1:] and not (node.readers or node in self._asked or node in self._asked_before):
@@ -174,7 +174,7 @@ def key_of(decorated: Callable[..., Any], *args: Any) -> Key:
 
 
 def query(function: Callable[[_Owner, *_Args], _Result]) -> Callable[[_Owner, *_Args], _Result]:
-    """Remember the answer until something that it read changes. Callers must not modify it."""
+    """Cache the result until one of its dependencies changes. Callers must not modify it."""
 
     @wraps(function)
     def remembered(memo: _Owner, /, *args: *_Args) -> _Result:
@@ -193,6 +193,6 @@ def query(function: Callable[[_Owner, *_Args], _Result]) -> Callable[[_Owner, *_
 
 
 def compared_query(function: Callable[[_Owner, *_Args], _Result]) -> Callable[[_Owner, *_Args], _Result]:
-    """A query that much depends on: it is run again at once, and an equal answer ends the change there."""
-    _compared.add(function)
+    """A query with early cutoff: a change reruns it at once, and an equal result keeps its readers valid."""
+    _compared_queries.add(function)
     return query(function)

@@ -25,9 +25,9 @@ class Item(NamedTuple):
 
 
 def resolve_revision(root: str, revision: str) -> str:
-    """The id of the commit that the user's words name."""
+    """The id of the commit that a branch, tag or other revision names."""
     is_shallow = run_git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
-    # In two steps, as a suffix would become part of the pattern in `:/words`.
+    # In two steps, as a suffix would become part of the pattern in `:/text`.
     found = "" if revision.startswith(("-", "^")) else _object_id(root, revision)
     if found and (commit := _object_id(root, found + "^{commit}")):
         return commit
@@ -44,8 +44,8 @@ def resolve_revision(root: str, revision: str) -> str:
     raise RefusalError(f"{unknown}: git knows no such commit, branch or tag here. It may need fetching.")
 
 
-def _object_id(root: str, words: str) -> str:
-    return git_answer(root, "rev-parse", "--verify", "--quiet", words)
+def _object_id(root: str, revision: str) -> str:
+    return git_answer(root, "rev-parse", "--verify", "--quiet", revision)
 
 
 class GitFiles:
@@ -58,7 +58,7 @@ class GitFiles:
         self._notes: list[str] = []
         self._submodules: dict[str, GitFiles | None] = {}
         self._replaced: dict[str, bytes] = {}
-        # Hosts find the top by this name. What it holds belongs to no revision.
+        # Hosts find the repository's root by `.git`. Its contents belong to no revision.
         self._folders: dict[str, dict[str, Kind]] = {"": {".git": Kind.FOLDER}}
         for name, item in items.items():
             self._add(name, _KINDS.get(item.mode, Kind.FILE))
@@ -73,13 +73,13 @@ class GitFiles:
 
     def link_text(self, path: str) -> str:
         owner, name = self._locate(path)
-        return owner._target(name)
+        return owner._link_target(name)
 
     def tracked(self, root: str) -> list[str]:
         return sorted(self._items)
 
     def add_folder(self, folder: str) -> None:
-        """Git keeps no empty folder, but an agent can start in one."""
+        """Add a folder that git does not list. Git keeps no empty folder, but an agent can start in one."""
         if folder != self.root:
             self._add(paths.relative(folder, self.root), Kind.FOLDER)
 
@@ -88,7 +88,7 @@ class GitFiles:
         self._add(paths.relative(path, self.root), Kind.FILE)
 
     def notes(self) -> Iterator[str]:
-        """What could not be given as it is, among the files that were asked for."""
+        """Notes for the user on requested files that could not be read faithfully."""
         yield from self._notes
         for submodule in filter(None, self._submodules.values()):
             yield from submodule.notes()
@@ -138,7 +138,7 @@ class GitFiles:
     def _listing(self, name: str) -> dict[str, Kind]:
         return dict(self._folders.get(name, {}))
 
-    def _target(self, name: str) -> str:
+    def _link_target(self, name: str) -> str:
         return os.fsdecode(self._bytes(name))
 
     def _bytes(self, name: str) -> bytes:

@@ -17,8 +17,8 @@ from agents_lsp.workspace.secrets import is_secret
 from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
 
 CONFIG_NAME = ".agents-lsp.toml"
-_MOST_LINK_HOPS = 40
-_DEEPEST_PATH = 128
+_MAX_LINK_HOPS = 40
+_MAX_PATH_DEPTH = 128
 _IgnoreRules = tuple[tuple[str, PatternList], ...]
 
 
@@ -52,7 +52,7 @@ class Inputs(NamedTuple):
 
 
 class Snapshot(Memo):
-    """Each file is read once until `shed`, so none changes under a rule. `root` is a real path."""
+    """A cached view of the files below `root`, a real path. Each is read once until `shed` is called."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Snapshot(Memo):
         """What lies at `path`. Inside the repository letter case counts, whatever the disk thinks."""
         if self.reach is not Reach.MACHINE:
             folder, _, name = path.rpartition(os.sep)
-            plain = self._plain_folder(folder) if path.count(os.sep) <= _DEEPEST_PATH else None
+            plain = self._plain_folder(folder) if path.count(os.sep) <= _MAX_PATH_DEPTH else None
             if plain and name != "node_modules":
                 names, rules = plain
                 for _, patterns in rules:
@@ -131,7 +131,7 @@ class Snapshot(Memo):
 
     @query
     def read(self, path: str) -> Content:
-        """Never opens a secret, nor anything but a regular file."""
+        """A file's content. Never opens a secret, nor anything but a regular file."""
         kind, real = self.entry(path)
         if self.is_secret(path):
             return content.SECRET
@@ -150,7 +150,7 @@ class Snapshot(Memo):
 
     @compared_query
     def is_switched_on(self, path: str, keys: tuple[str, ...]) -> bool:
-        """One flag of a JSON file. It may lie among secrets, so nothing else of the file is given out."""
+        """Whether a flag in a JSON file is true. The file may hold secrets, so nothing else is returned."""
         import json
 
         kind, real = self.entry(path)
@@ -190,8 +190,8 @@ class Snapshot(Memo):
 
     @compared_query
     def listing(self, real_folder: str) -> dict[str, Kind] | None:
-        """None if the folder cannot be read."""
-        self._note_read(real_folder)
+        """The names in a folder, with those of unsaved buffers. None if the folder cannot be read."""
+        self._record_read(real_folder)
         try:
             names = self._storage.names(real_folder)
         except PermissionError:
@@ -204,7 +204,7 @@ class Snapshot(Memo):
         return names
 
     def set_buffer(self, real_path: str, text: str | None) -> None:
-        """Lay an editor's text over a file, or with None take it away."""
+        """Use an editor's text in place of the saved file. None goes back to the saved file."""
         was_open = self._buffers.pop(real_path, None) is not None
         if text is not None:
             self._buffers[real_path] = text
@@ -213,7 +213,7 @@ class Snapshot(Memo):
             self.refresh([real_path])
 
     def refresh(self, changed: Iterable[str]) -> None:
-        """Take note that these paths changed in storage.
+        """Invalidate what was read from these paths, which changed in storage.
 
         A folder stands for all that is below it; with a separator at its end, for its names alone.
         """
@@ -240,7 +240,7 @@ class Snapshot(Memo):
         self._read_at_or_below.clear()
 
     def shed(self, kept: int) -> None:
-        """Free an untracked snapshot of files' texts, and of the answers after the first `kept`.
+        """Free memory in an untracked snapshot: file contents, and cached results after the first `kept`.
 
         Listings stay, as do answers about the whole repository. A file that is needed again is read again.
         """
@@ -249,14 +249,14 @@ class Snapshot(Memo):
         for method in (self.entry, self.read, self.lines, self._saved, self._plain_folder):
             cast(Any, method).cache_clear()
 
-    def _note_read(self, folder: str) -> None:
+    def _record_read(self, folder: str) -> None:
         if self.tracked and folder not in self._folders_read:
             self._folders_read.add(folder)
             self._read_at_or_below.update(paths.ancestors(folder))
 
     @query
     def _plain_folder(self, folder: str) -> tuple[Mapping[str, Kind], _IgnoreRules] | None:
-        """A short cut for `entry`: the names and ignore rules of a folder that is no link and not ignored."""
+        """A fast path for `entry`: the names and ignore rules of a folder that is no link and not ignored."""
         if paths.is_within(folder, self.root) and self.entry(folder) == (Kind.FOLDER, folder):
             is_ignored, rules = self._ignore_rules(folder)
             if not is_ignored and (names := self.listing(folder)) is not None:
@@ -268,7 +268,7 @@ class Snapshot(Memo):
             return Entry(Kind.FOLDER, path)
         if not paths.is_within(path, self.root):
             return Entry(Kind.OUTSIDE, path)
-        if path.count(os.sep) > _DEEPEST_PATH:
+        if path.count(os.sep) > _MAX_PATH_DEPTH:
             return Entry(Kind.MISSING, path)
         folder, _, name = path.rpartition(os.sep)
         folder = folder if len(folder) > len(self.root) else self.root
@@ -286,7 +286,7 @@ class Snapshot(Memo):
         return self._follow(real, hops) if kind is Kind.LINK else Entry(kind, real)
 
     def _follow(self, link: str, hops: int) -> Entry:
-        if hops >= _MOST_LINK_HOPS:
+        if hops >= _MAX_LINK_HOPS:
             return Entry(Kind.LOOP, link)
         target = self._link_text(link)
         return (
@@ -318,7 +318,7 @@ class Snapshot(Memo):
         return False, self._patterns(folder, folder, ".gitignore") + inherited
 
     def _patterns(self, base: str, folder: str, name: str) -> _IgnoreRules:
-        if not self._holds_file(folder, name):
+        if not self._has_file(folder, name):
             return ()
         lines = [
             line for line in self._saved(paths.child(folder, name)).text.split("\n") if line[:1] not in "#"
@@ -326,7 +326,7 @@ class Snapshot(Memo):
         return ((base, PatternList(lines)),) if lines else ()
 
     @compared_query
-    def _holds_file(self, folder: str, name: str) -> bool:
+    def _has_file(self, folder: str, name: str) -> bool:
         return (self.listing(folder) or {}).get(name) is Kind.FILE
 
     @compared_query
@@ -348,7 +348,7 @@ class Snapshot(Memo):
     @query
     def _saved(self, real_path: str) -> Content:
         if self.tracked:
-            self._note_read(paths.parent(real_path))
+            self._record_read(paths.parent(real_path))
         try:
             return content.decode(self._storage.read(real_path))
         except TooLargeError as error:

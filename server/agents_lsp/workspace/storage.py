@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 
 class Storage(Protocol):
-    """`names`, `read` and `link_text` raise `OSError`."""
+    """A source of files: the disk or a git revision. `names`, `read` and `link_text` raise `OSError`."""
 
     def names(self, folder: str) -> dict[str, Kind]: ...
 
@@ -52,11 +52,11 @@ class Storage(Protocol):
 
 class Disk:
     def names(self, folder: str) -> dict[str, Kind]:
-        # The same names come up in folder after folder, and listings are kept.
-        file, other, shared = Kind.FILE, _other_kind, sys.intern
+        # Listings are cached and repeat the same names, so interning them saves memory.
+        file, other, intern = Kind.FILE, _other_kind, sys.intern
         with os.scandir(folder) as entries:
             return {
-                shared(each.name): file if each.is_file(follow_symlinks=False) else other(each)
+                intern(each.name): file if each.is_file(follow_symlinks=False) else other(each)
                 for each in entries
             }
 

@@ -1,4 +1,4 @@
-"""Tells of changes in chosen folders. No watch is recursive, so that ignored trees cost nothing."""
+"""Reports file changes in chosen folders. No watch is recursive, so that ignored trees cost nothing."""
 
 import os
 import threading
@@ -13,19 +13,19 @@ from agents_lsp.workspace.storage import Disk
 
 # watchfiles sets up watches in one call that stops all other threads, and can add none later.
 # So many folders are split into groups, and a new folder restarts only its own.
-_GROUP_FOLDERS = 1500
-_MOST_GROUPS = 8
+_FOLDERS_PER_GROUP = 1500
+_MAX_GROUPS = 8
 _POLL_SECONDS = 1.0
 _TIMESTAMP_SLACK_SECONDS = 2.0
 
 
 def folders_to_watch(snap: Snapshot) -> set[str]:
-    """All that a tracked snapshot has read, git's index, and the folder that would see the root come back."""
+    """The folders that a tracked snapshot has read, git's folder, and the root's parent."""
     return snap.folders_read() | {snap.root, os.path.dirname(snap.root), *_git_folder(snap.root)}
 
 
 class Watcher:
-    """Make it before reading anything. Both callbacks run in other threads.
+    """Watches folders for changes. Create it before reading them. Both callbacks run in other threads.
 
     `on_change` gets paths as `Snapshot.refresh` takes them, some of which may not have changed.
     """
@@ -35,16 +35,16 @@ class Watcher:
         self._on_notice = on_notice
         self._groups: list[_Group] = []
         self._folders: set[str] = set()
-        self._lineage: set[str] = set()
+        self._folders_and_ancestors: set[str] = set()
         self._last_call = time.time()
 
     def watch(self, folders: set[str]) -> None:
-        """Watch just these, which need not exist. What changed in new ones since the last call is told."""
+        """Set the folders, which need not exist. Changes in new ones since the last call are reported."""
         since, self._last_call = self._last_call, time.time()
         if folders == self._folders:
             return
-        self._folders, self._lineage = folders, _with_ancestors(folders)
-        count = max(len(self._groups), min(1 + len(folders) // _GROUP_FOLDERS, _MOST_GROUPS))
+        self._folders, self._folders_and_ancestors = folders, _with_ancestors(folders)
+        count = max(len(self._groups), min(1 + len(folders) // _FOLDERS_PER_GROUP, _MAX_GROUPS))
         self._groups += [
             _Group(self._on_events, self._on_change, self._on_notice)
             for _ in range(count - len(self._groups))
@@ -63,14 +63,14 @@ class Watcher:
 
     def _on_events(self, changed: set[str]) -> None:
         # A watch stays with a folder that is moved, and dies with one that is deleted.
-        if replaced := changed & self._lineage:
+        if replaced := changed & self._folders_and_ancestors:
             for group in self._groups:
                 group.restart_if_below(replaced)
         self._on_change(changed)
 
 
 class _Group(threading.Thread):
-    """Whatever happens while its watches are down is found afterwards, by its timestamp."""
+    """A thread that watches some of the folders. Changes during a restart are found by their timestamps."""
 
     def __init__(
         self,
@@ -83,18 +83,18 @@ class _Group(threading.Thread):
         self._lock = threading.Lock()
         self._interrupted = Interruption()
         self._is_stopping = False
-        self._known_until: dict[str, float] = {}
+        self._checked_until: dict[str, float] = {}
         self._inodes: dict[str, int] = {}
         self.start()
 
     def assign(self, folders: set[str], since: float) -> None:
         with self._lock:
-            if folders != self._known_until.keys():
-                self._known_until = {folder: self._known_until.get(folder, since) for folder in folders}
+            if folders != self._checked_until.keys():
+                self._checked_until = {folder: self._checked_until.get(folder, since) for folder in folders}
                 self._interrupted.set()
 
     def restart_if_below(self, replaced: set[str]) -> None:
-        if not replaced.isdisjoint(_with_ancestors(self._known_until)):
+        if not replaced.isdisjoint(_with_ancestors(self._checked_until)):
             self._interrupted.set()
 
     def stop(self) -> None:
@@ -108,12 +108,12 @@ class _Group(threading.Thread):
                 if self._is_stopping:
                     return
                 self._interrupted.clear()
-                folders = list(self._known_until)
+                folders = list(self._checked_until)
             self._inodes = {folder: self._inodes[folder] for folder in folders if folder in self._inodes}
             try:
                 self._listen(folders)
             except FileNotFoundError:
-                # A folder went between the look at it and the watch on it.
+                # A folder was deleted just before its watch was added.
                 self._interrupted.wait(STEP_MS / 1000)
             except (OSError, RuntimeError) as error:
                 cause = str(error).partition(" about ")[0]
@@ -140,21 +140,21 @@ class _Group(threading.Thread):
                 if changed:
                     self._on_events(changed)
                 self._catch_up(polled)
-            self._mark_known(filter(_is_utf8, folders), time.time())
+            self._mark_checked(filter(_is_utf8, folders), time.time())
 
     def _catch_up(self, folders: list[str]) -> None:
         started, changed = time.time(), set()
         for folder in folders:
             if self._is_stopping:
                 return
-            since = self._known_until.get(folder, started) - _TIMESTAMP_SLACK_SECONDS
+            since = self._checked_until.get(folder, started) - _TIMESTAMP_SLACK_SECONDS
             try:
                 changed.update(self._changes_in(folder, since))
             except OSError:
                 if self._inodes.get(folder) != -1:
                     changed.add(folder)
                 self._inodes[folder] = -1
-        self._mark_known(folders, started)
+        self._mark_checked(folders, started)
         if changed:
             self._on_found(changed)
 
@@ -168,15 +168,15 @@ class _Group(threading.Thread):
         with os.scandir(folder) as entries:
             for entry in entries:
                 with suppress(FileNotFoundError):
-                    # Once a folder's inode is known, its own turn tells whether it was replaced.
+                    # Once a folder's inode is known, its own scan tells whether it was replaced.
                     may_be_new = inode is None or not entry.is_dir(follow_symlinks=False)
                     if may_be_new and _changed_at(entry.stat(follow_symlinks=False)) >= since:
                         changed.append(entry.path)
         return changed
 
-    def _mark_known(self, folders: Iterable[str], until: float) -> None:
+    def _mark_checked(self, folders: Iterable[str], until: float) -> None:
         with self._lock:
-            self._known_until.update({folder: until for folder in folders if folder in self._known_until})
+            self._checked_until.update({folder: until for folder in folders if folder in self._checked_until})
 
 
 def _changed_at(status: os.stat_result) -> float:
@@ -188,7 +188,7 @@ def _nearest_existing(folders: Iterable[str]) -> set[str]:
 
 
 def _without_aliases(folders: Iterable[str]) -> set[str]:
-    """Two names of one folder would share a watch, and its events would come under either."""
+    """Use the real path of a folder with two names, since both would share one watch."""
     by_inode: dict[int, list[str]] = {}
     for folder in folders:
         with suppress(OSError):

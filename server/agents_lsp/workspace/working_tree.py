@@ -44,13 +44,13 @@ class WorkingTree(GitFiles):
                 if child in self._sparse:
                     found[last] = listed
             else:
-                is_plain_link = listed is Kind.LINK and kind is Kind.FILE and not self._has_links
+                is_plain_link = listed is Kind.LINK and kind is Kind.FILE and not self._has_symlinks
                 found[last] = listed if is_plain_link or last == ".git" else kind
         return found
 
-    def _target(self, name: str) -> str:
+    def _link_target(self, name: str) -> str:
         path = self._path(name)
-        return os.readlink(path) if os.path.islink(path) else super()._target(name)
+        return os.readlink(path) if os.path.islink(path) else super()._link_target(name)
 
     def _bytes(self, name: str) -> bytes:
         path, attributes = self._path(name), self._attributes.get(name, {})
@@ -93,8 +93,8 @@ class WorkingTree(GitFiles):
         return self._setting("core.autocrlf") in ("true", "input")
 
     @cached_property
-    def _has_links(self) -> bool:
-        """Without them, git checks a link out as a file that holds its target."""
+    def _has_symlinks(self) -> bool:
+        """Whether git creates symlinks. If not, it checks one out as a file that holds its target."""
         return self._setting("core.symlinks") != "false"
 
     def _setting(self, key: str) -> str:
