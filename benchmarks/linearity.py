@@ -11,13 +11,12 @@ import time
 
 from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.markup import text_as_sent
-from agents_lsp.hosts.gemini import scanner as gemini
+from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.lsp.positions import Positions
 from agents_lsp.syntax import jsonc
 from agents_lsp.syntax.lines import LineIndex, Span
-from agents_lsp.syntax.links import local_path
-from agents_lsp.syntax.markdown import parse_markdown
+from agents_lsp.syntax.markdown import local_path, parse_markdown
 from agents_lsp.syntax.refs import find_tokens, names_with_spaces
 
 GROWTH = 8

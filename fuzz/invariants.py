@@ -8,14 +8,13 @@ from lsprotocol.types import Position
 from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.markup import text_as_sent
-from agents_lsp.hosts.gemini import scanner as gemini
+from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.lsp.positions import BOM, Positions
 from agents_lsp.syntax import jsonc
-from agents_lsp.syntax.jsonc_cursor import slot_at
+from agents_lsp.syntax.jsonc_edits import slot_at
 from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
-from agents_lsp.syntax.links import local_path
-from agents_lsp.syntax.markdown import parse_markdown
+from agents_lsp.syntax.markdown import local_path, parse_markdown
 from agents_lsp.syntax.refs import find_tokens, names_with_spaces
 
 WIDTHS = {

@@ -71,7 +71,7 @@ def test_only_its_seams_import_the_pi_tooling():
     ("imported", "allowed"),
     [
         (("pygls", "lsprotocol"), ("lsp",)),
-        (("agents_lsp.lsp",), ("lsp", "cli.serve")),
+        (("agents_lsp.lsp",), ("lsp",)),
         (("agents_lsp.live",), ("live", "lsp", "cli")),
         (("agents_lsp.syntax.tokens",), ("model", "analysis", "pi_tools.maps", "rules.files.over_budget")),
     ],

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from agents_lsp.hosts.pi.resources.model import Presence, ResourceType
-from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import resources
+from agents_lsp.hosts.pi.resources.scan import package_resources
 from agents_lsp.workspace.snapshot import Reach
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import pytest
 
-from agents_lsp.cli.formats import github, sarif
+from agents_lsp.cli import formats, sarif
 from agents_lsp.cli.results import collect
 from agents_lsp.cli.targets import Target
 from agents_lsp.rules.engine import Failure
@@ -90,7 +90,7 @@ def test_failures_show_in_both_formats(repo):
     (invocation,) = json.loads(stream.getvalue())["runs"][0]["invocations"]
     assert invocation["executionSuccessful"] is False
     assert invocation["toolExecutionNotifications"][0]["message"] == {"text": "Broken."}
-    github.write(results, stream := io.StringIO())
+    formats.write_github(results, stream := io.StringIO())
     assert stream.getvalue() == "::error title=agents-lsp::a b: Broken.\n"
 
 

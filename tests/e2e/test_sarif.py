@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from jsonschema.validators import validator_for
 
-from agents_lsp.cli.formats import sarif
+from agents_lsp.cli import sarif
 from agents_lsp.cli.results import collect
 from agents_lsp.cli.targets import Target
 from agents_lsp.rules.engine import Failure

@@ -3,8 +3,9 @@
 from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS
+from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import RenderOptions
-from agents_lsp.model.sources import Location, Search, SourceKind, Why
+from agents_lsp.model.sources import SourceKind, Why
 from agents_lsp.workspace.snapshot import Reach
 
 

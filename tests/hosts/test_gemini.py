@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.hosts.gemini import host, scanner
+from agents_lsp.hosts.gemini import host, imports
 from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Why
@@ -178,7 +178,7 @@ def test_backticks_pair_as_a_backtracking_search_would():
     for _ in range(2000):
         text = "".join(pick.choices(["`", "``", "`````", " @a ", "\n"], k=pick.randrange(14)))
         bare = re.sub(r"(`+).*?\1", lambda match: "x" * len(match[0]), text, flags=re.S)
-        assert [span.start for span in scanner.scan(text)] == [at for at, c in enumerate(bare) if c == "@"]
+        assert [span.start for span in imports.scan(text)] == [at for at, c in enumerate(bare) if c == "@"]
 
 
 @pytest.mark.parametrize(

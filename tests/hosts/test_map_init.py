@@ -2,7 +2,7 @@ import pytest
 
 from agents_lsp.cli import pi_runtime
 from agents_lsp.pi_tools.maps import init as map_init
-from agents_lsp.pi_tools.maps.summary import summary_of
+from agents_lsp.pi_tools.maps.init import summary_of
 from agents_lsp.workspace.limits import RefusalError
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"

@@ -1,6 +1,6 @@
 import pytest
 
-from agents_lsp.pi_tools.maps import intent, runtime
+from agents_lsp.pi_tools.maps import runtime
 from agents_lsp.pi_tools.maps.message import TRUST_LINE
 
 INDEX, MAP = ".pi-map.index.md", ".pi-map.md"
@@ -62,4 +62,4 @@ def test_only_strict_blocks_and_only_without_the_root_pair_or_the_trust_line(rep
     ],
 )
 def test_what_counts_as_a_justification(reply, reason):
-    assert intent.justification_in([reply]) == reason
+    assert runtime.justification_in([reply]) == reason

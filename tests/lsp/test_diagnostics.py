@@ -126,7 +126,7 @@ async def test_a_failing_rule_is_reported_once_and_the_others_go_on(repo, start)
     script = (
         "import agents_lsp.rules.files.broken_link as module, agents_lsp.lsp.main as main\n"
         "module.broken_link = module.broken_link._replace(check=lambda *_: 1 / 0)\n"
-        "raise SystemExit(main.serve())"
+        "raise SystemExit(main.run(None))"
     )
     repo.lay_out("--- AGENTS.md\n@gone.md\n--- a/AGENTS.md\n@no.md\n")
     editor = await start(command=(sys.executable, "-c", script))

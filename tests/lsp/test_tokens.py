@@ -6,7 +6,7 @@ import re
 import pytest
 from lsprotocol import types
 
-from agents_lsp.analysis.outline import outline
+from agents_lsp.analysis.cost import outline
 from agents_lsp.analysis.render import render_prompt
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.syntax.tokens import estimate_tokens

@@ -105,7 +105,7 @@ async def test_at_the_watch_limit_the_server_says_so_and_polls(repo, start):
         "import agents_lsp.workspace.watcher as watcher, agents_lsp.lsp.main as main\n"
         "def refuse(*_): raise OSError('OS file watch limit reached')\n"
         "watcher.listening = refuse\n"
-        "raise SystemExit(main.serve())"
+        "raise SystemExit(main.run(None))"
     )
     repo.lay_out(LAYOUT)
     editor = await start(command=(sys.executable, "-c", script))

@@ -176,7 +176,7 @@ async def test_the_servers_log_quotes_no_text(repo):
         "import agents_lsp.lsp.main as main, agents_lsp.lsp.markup as markup\n"
         "def fail(*_): raise ValueError('HIDDEN')\n"
         "markup.Markup.content = fail\n"
-        "raise SystemExit(main.serve())"
+        "raise SystemExit(main.run(None))"
     )
     editor = Editor(repo.lay_out("--- AGENTS.md\n@a.md\n--- a.md\n"))
     await editor.start(command=(sys.executable, "-c", script))

@@ -6,8 +6,8 @@ import pytest
 from agents_lsp.cli.rules import reference
 from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.rules import engine
+from agents_lsp.rules.engine import all_rules
 from agents_lsp.rules.model import Rule, Scope, Severity
-from agents_lsp.rules.registry import all_rules
 from agents_lsp.rules.report import check
 from agents_lsp.workspace.names import HOST_IDS, RULE_IDS
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents_lsp.syntax.lines import LineIndex
-from agents_lsp.syntax.links import local_path
+from agents_lsp.syntax.markdown import local_path
 from invariants import PIECES, TARGETS
 
 

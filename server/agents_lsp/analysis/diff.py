@@ -13,10 +13,9 @@ from agents_lsp.syntax.line_diff import hunks
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.revision import MissingObjectError, Revision, resolve_revision
+from agents_lsp.workspace.revision import MissingObjectError, Revision, WorkingTree, resolve_revision
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 from agents_lsp.workspace.tree import git_root
-from agents_lsp.workspace.working_tree import WorkingTree
 
 
 class Row(NamedTuple):

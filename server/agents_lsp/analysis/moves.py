@@ -1,29 +1,60 @@
-"""Moving files: whether a rename can be made, and the edits that keep refs and links working."""
+"""Who refers to a file, whether it can be renamed, and the edits that keep refs and links working."""
 
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from agents_lsp.analysis.discovery import project_folder
-from agents_lsp.analysis.referrers import all_starts
+from agents_lsp.analysis.discovery import own_files, project_folder, start_folders
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in, verdicts
+from agents_lsp.hosts.registry import MARKER_NAMES
 from agents_lsp.model.edits import Edit
 from agents_lsp.model.sources import Import
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.links import local_path
+from agents_lsp.syntax.markdown import local_path
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.moves import MovedSnapshot, Moves
-from agents_lsp.workspace.refs import Ref, target_of
+from agents_lsp.workspace.refs import Ref, markdown_of, target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
+from agents_lsp.workspace.tree import tree
 
 _SPECIAL_IN_LINKS = "%#?<>()"
 _LONGEST_FILE_NAME = 255
+
+
+def all_starts(snap: Snapshot) -> Iterator[Start]:
+    """Parents first. If the snapshot reaches them, git-ignored files such as `CLAUDE.local.md` count."""
+    known = set(start_folders(snap.shared))
+    for folder in tree(snap).folders:
+        if (folder in known or not MARKER_NAMES.isdisjoint(snap.shared.names(folder))) and own_files(
+            snap, folder
+        ):
+            yield start_in(snap, folder)
+
+
+def referrers(snap: Snapshot, real: str) -> set[tuple[str, Span]]:
+    """Each ref to `real` or to the folder that brings it in, and each stray `@` that a host loads it for."""
+    found = set()
+    for start in all_starts(snap):
+        for file in start.files.values():
+            spans = {ref.span.start: ref.span for ref in file.refs if _reaches(snap, file, ref, real)}
+            for reading in file.readings:
+                for at, taken in reading.source.imports.items():
+                    if any(snap.entry(path).real == real for path in taken.files):
+                        spans.setdefault(at, taken.span)
+            found |= {(file.path, span) for span in spans.values()}
+    return found
+
+
+def _reaches(snap: Snapshot, file: InstructionFile, ref: Ref, real: str) -> bool:
+    if ref.entry.kind is not Kind.FOLDER or ref.entry.real != paths.parent(real):
+        return ref.entry.real == real
+    left_out = (skip for each in verdicts(snap, file, ref) if each.found for skip in each.found.left_out)
+    return snap.is_file(real) and all(snap.entry(skip.path).real != real for skip in left_out)
 
 
 class Rewrite(NamedTuple):

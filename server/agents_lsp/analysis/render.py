@@ -7,14 +7,14 @@ from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
 from agents_lsp.hosts.base import Added, Host, Load, deferral
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
-from agents_lsp.model.sources import InOtherStart, OnRead, Skip, Source, Why
+from agents_lsp.model.sources import InOtherStart, OnRead, Skip, Source, Why, not_a_file
 from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.refs import refs_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
-from agents_lsp.workspace.storage import ABSENT, Kind
+from agents_lsp.workspace.storage import ABSENT
 
 _REPOSITORY_ONLY = "Only the repository was read; files in home and parent folders may add to this."
 
@@ -54,7 +54,9 @@ def complete(
     budget = budget_for(load.snap, load.start, asked=options.context_window, of_model=prompt.context_window)
     messages, left_out = load.host.messages(load, budget.context_window)
     too_large = () if budget.fits(prompt.tokens) else (f"The prompt is {budget.excess(prompt.tokens)}.",)
-    skipped = [skip for skip in _skipped(load) if skip.path not in sent_paths]
+    skipped = [
+        skip for skip in (*load.skipped, *_lost_refs(load, load.sources)) if skip.path not in sent_paths
+    ]
     return prompt._replace(
         skipped=tuple(dict.fromkeys([*skipped, *prompt.skipped, *left_out])),
         notes=(*prompt.notes, *too_large),
@@ -138,10 +140,6 @@ def _inexact_reasons(load: Load, sent: list[Source]) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
-def _skipped(load: Load) -> list[Skip]:
-    return [*load.skipped, *_lost_refs(load, load.sources)]
-
-
 def _lost_refs(load: Load, holders: Iterable[Source]) -> Iterator[Skip]:
     """Words like `@types/node`, which name nothing and were never meant to, are not worth a line."""
     snap, wanted = load.snap, {source.real for source in holders}
@@ -153,10 +151,8 @@ def _lost_refs(load: Load, holders: Iterable[Source]) -> Iterator[Skip]:
             judged = verdict(snap, reading, ref)
             if judged.skip or judged.outcome is Outcome.LOADS:
                 yield from [judged.skip] if judged.skip else []
-            elif ref.entry.kind is Kind.MISSING:
-                yield Skip(ref.target, Why.MISSING, "it does not exist")
             elif ref.entry.kind in ABSENT:
-                yield Skip(ref.target, Why.UNSEEN, f"it is {ref.entry.kind.value}")
+                yield not_a_file(ref.target, ref.entry.kind)
             else:
                 why = source.unfollowed.why if source.unfollowed else Why.NOT_RECOGNIZED
                 yield Skip(ref.target, why, judged.reason)

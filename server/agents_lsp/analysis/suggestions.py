@@ -12,9 +12,8 @@ from agents_lsp.analysis.verdicts import InstructionFile
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.refs import LONGEST_NAME, opens_ref
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.memo import query
-from agents_lsp.workspace.refs import target_of
+from agents_lsp.workspace.refs import markdown_of, target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import tree

@@ -5,8 +5,8 @@ import os
 import sys
 from argparse import Namespace
 from functools import partial
-from importlib import import_module
 
+from agents_lsp.cli.formats import write_findings_json, write_github, write_text
 from agents_lsp.cli.results import Results, collect, place_of
 from agents_lsp.cli.targets import Target, open_targets, shown
 from agents_lsp.cli.terminal import ExitCode, complain, note
@@ -14,6 +14,8 @@ from agents_lsp.rules.engine import config_problems
 from agents_lsp.rules.model import Severity
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs
+
+_WRITERS = {"text": write_text, "json": write_findings_json, "github": write_github}
 
 
 def run(arguments: Namespace) -> int:
@@ -53,7 +55,7 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
         from agents_lsp.cli import fix
 
         if arguments.baseline is not None:
-            from agents_lsp.cli.baseline_file import read_baseline
+            from agents_lsp.cli.baseline import read_baseline
 
             # A baseline that cannot be read must stop the run before it writes.
             read_baseline(arguments.baseline)
@@ -69,7 +71,12 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
 
         ask_live(targets, records=arguments.record)
     results = _results(arguments, targets)
-    import_module(f"agents_lsp.cli.formats.{arguments.format}").write(results, sys.stdout)
+    if arguments.format == "sarif":
+        from agents_lsp.cli import sarif
+
+        sarif.write(results, sys.stdout)
+    else:
+        _WRITERS[arguments.format](results, sys.stdout)
     _note_unchecked(arguments.paths, results)
     for failure in results.failures:
         complain(f"{shown(failure.path)}: {failure.message}")

@@ -6,9 +6,9 @@ from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.terminal import note
 from agents_lsp.live.inventory import Inventory, take_inventory
 from agents_lsp.live.run import find_pi
+from agents_lsp.pi_tools.bundle.dependencies import why_outdated
 from agents_lsp.pi_tools.bundle.model import Bundle, LiveTools, bundle_at
 from agents_lsp.pi_tools.bundle.record import RECORD_COMMAND, Record, read_record, record_text
-from agents_lsp.pi_tools.bundle.recorded import why_outdated
 from agents_lsp.pi_tools.source.model import Tool
 from agents_lsp.rules.engine import subjects
 from agents_lsp.rules.model import Scope

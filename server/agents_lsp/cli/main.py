@@ -50,7 +50,7 @@ def _import_command(name: str) -> ModuleType:
     """Only the one that runs, so that `check` starts fast. What it defines is never garbage."""
     gc.disable()
     try:
-        return import_module(f"agents_lsp.cli.{name}")
+        return import_module("agents_lsp.lsp.main" if name == "serve" else f"agents_lsp.cli.{name}")
     finally:
         gc.freeze()
         gc.enable()

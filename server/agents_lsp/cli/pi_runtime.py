@@ -86,8 +86,8 @@ def _prompt(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _outline(params: dict[str, Any]) -> str:
-    from agents_lsp.cli.outline import write_outline
-    from agents_lsp.live.tracing import trace
+    from agents_lsp.cli.render import write_outline
+    from agents_lsp.live.render import trace
 
     snap, start = _session_project(params["cwd"], params.get("trusted"))
     parts = _rewritten(snap, start, params)

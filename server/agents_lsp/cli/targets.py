@@ -5,13 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agents_lsp.analysis.discovery import (
-    inner_repositories,
-    is_project,
-    open_snapshot,
-    project_folder,
-    read_path,
-)
+from agents_lsp.analysis import discovery
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
@@ -41,7 +35,7 @@ def open_targets(arguments: Iterable[str], inputs: Inputs, *, tracked: bool = Fa
         target.named.extend(
             {real, paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path))}
         )
-        pending += [each for each in inner_repositories(target.snap) if paths.is_within(each, real)]
+        pending += [each for each in discovery.inner_repositories(target.snap) if paths.is_within(each, real)]
     return list(targets.values())
 
 
@@ -50,8 +44,10 @@ def snapshot_for(
 ) -> Snapshot:
     """Without git, a working folder that is plainly a project's top counts as the repository."""
     here = os.getcwd()
-    is_workspace = is_project(here) and here != os.path.realpath(inputs.home)
-    return open_snapshot(path, inputs, workspace=here if is_workspace else None, reach=reach, tracked=tracked)
+    is_workspace = discovery.is_project(here) and here != os.path.realpath(inputs.home)
+    return discovery.open_snapshot(
+        path, inputs, workspace=here if is_workspace else None, reach=reach, tracked=tracked
+    )
 
 
 def start_named(argument: str) -> str:
@@ -59,11 +55,11 @@ def start_named(argument: str) -> str:
     path = _existing(argument)
     if os.path.isdir(path):
         return os.path.realpath(path)
-    return project_folder(os.path.realpath(os.path.dirname(path)))
+    return discovery.project_folder(os.path.realpath(os.path.dirname(path)))
 
 
 def render_options(arguments: Namespace, start: str) -> RenderOptions:
-    files = tuple(read_path(start, os.path.abspath(name)) for name in arguments.read_files)
+    files = tuple(discovery.read_path(start, os.path.abspath(name)) for name in arguments.read_files)
     return RenderOptions(arguments.agent, arguments.model, arguments.context_window, files)
 
 

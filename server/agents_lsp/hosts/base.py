@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from agents_lsp.hosts.search import GIT_MARKERS, expand_names, searched_folders, sources_in
+from agents_lsp.hosts.search import expand_names, searched_folders, sources_in
+from agents_lsp.model.locations import Location
 from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, source_part
-from agents_lsp.model.sources import Found, Import, Location, OnRead, Reason, SectionTag, Skip, Source, Why
+from agents_lsp.model.sources import Found, Import, OnRead, Reason, Skip, Source, Why
 from agents_lsp.syntax.display import code, listed, printable
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
@@ -64,6 +65,14 @@ class Load(NamedTuple):
         return next(entry for entry, each in with_entries(self.sources) if each.real == source.real)
 
 
+class SectionTag(NamedTuple):
+    """Text that a host's prompt takes for one of its own boundaries."""
+
+    span: Span
+    effect: str
+    """What goes wrong, worded to follow "This tag"."""
+
+
 class Added(NamedTuple):
     """What one event adds to the conversation."""
 
@@ -105,9 +114,6 @@ class Host:
         """The table, as the settings of this start change it."""
         return self.locations
 
-    def project_markers(self, snap: Snapshot, start: str) -> tuple[str, ...]:
-        return GIT_MARKERS
-
     def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
         """The paths in this project folder that the host could start from, hidden ones included."""
         names = [name for location in self.locations_for(snap, folder) for name in location.names]
@@ -120,7 +126,7 @@ class Host:
 
     def search_project(self, snap: Snapshot, start: str, location: Location) -> Found:
         found = Found()
-        for folder in searched_folders(snap, start, location.search, self.project_markers(snap, start)):
+        for folder in searched_folders(snap, start, location):
             found = found.then(sources_in(snap, location, folder))
         return found
 

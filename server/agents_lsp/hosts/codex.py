@@ -5,17 +5,12 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from agents_lsp.hosts import search
 from agents_lsp.hosts.base import NO_EXPANSION, Host, Load
-from agents_lsp.hosts.search import (
-    GIT_MARKERS,
-    project_top,
-    searched_folders,
-    shared_git_folder,
-    sources_in,
-)
 from agents_lsp.hosts.settings import SettingsFile, Syntax, is_string_list, read_settings
+from agents_lsp.model.locations import GIT_MARKERS, Location, Search
 from agents_lsp.model.prompt import Prompt, RenderOptions
-from agents_lsp.model.sources import Cut, Found, Location, Search, Skip, Source, SourceKind, Why
+from agents_lsp.model.sources import Cut, Found, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
@@ -50,7 +45,7 @@ class Codex(Host):
 
     def find(self, snap: Snapshot, start: str) -> Load:
         settings, project = _settings(snap, start), Found()
-        for folder in searched_folders(snap, start, Search.PROJECT, settings.markers):
+        for folder in search.searched_folders(snap, start, settings.location):
             # The home file, when it is checked alone, is no project's file as well.
             if not snap.inputs.only or folder != snap.entry(self.home_folder(snap)).real:
                 project = project.then(_folder_file(snap, settings.location, folder))
@@ -86,7 +81,6 @@ CODEX = Codex()
 
 class _Settings(NamedTuple):
     location: Location
-    markers: tuple[str, ...]
     max_bytes: int
     is_untrusted: bool
     errors: tuple[str, ...]
@@ -97,9 +91,9 @@ class _Settings(NamedTuple):
 def _settings(snap: Snapshot, start: str) -> _Settings:
     """The user's file, under those of the project from its top down. Only the user's can set the markers."""
     user, home = _user_file(snap), CODEX.home_folder(snap)
-    markers = tuple(user.values.get(_MARKERS, GIT_MARKERS))
+    location = _INSTRUCTIONS._replace(markers=tuple(user.values.get(_MARKERS, GIT_MARKERS)))
     files, notes = [user], []
-    folders = searched_folders(snap, start, Search.PROJECT, markers)
+    folders = search.searched_folders(snap, start, location)
     for folder in folders:
         own = paths.child(folder, CODEX.folder_name)
         if not snap.is_folder(own) or snap.entry(own).real == snap.entry(home).real:
@@ -115,8 +109,7 @@ def _settings(snap: Snapshot, start: str) -> _Settings:
     names = (*_NAMES, *(name for name in fallbacks if name.strip(".") and os.path.basename(name) == name))
     broken = (file for file in files if file.error)
     return _Settings(
-        _INSTRUCTIONS._replace(names=tuple(dict.fromkeys(names))),
-        markers,
+        location._replace(names=tuple(dict.fromkeys(names))),
         values.get(_MAX_BYTES, 32_768),
         _trust(snap, start) == "untrusted",
         tuple(
@@ -153,9 +146,9 @@ def _trust(snap: Snapshot, *folders: str) -> object:
         for folder, table in projects.items()
         if isinstance(table, dict)
     }
-    checkout = project_top(snap, folders[0], GIT_MARKERS)
+    checkout = search.project_top(snap, folders[0], GIT_MARKERS)
     # A worktree shares the trust of the checkout that it was made from.
-    shared = shared_git_folder(snap, checkout)
+    shared = search.shared_git_folder(snap, checkout)
     candidates = (*folders, paths.parent(shared) if shared else checkout)
     return next(filter(None, (levels.get(os.path.normcase(folder)) for folder in candidates)), None)
 
@@ -163,7 +156,7 @@ def _trust(snap: Snapshot, *folders: str) -> object:
 @query
 def _folder_file(snap: Snapshot, location: Location, folder: str) -> Found:
     """The first file among the names hides the others, even if it is empty."""
-    found = sources_in(snap, location, folder)
+    found = search.sources_in(snap, location, folder)
     if not found.sources:
         return found
     (source,) = found.sources

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from agents_lsp.model.sources import Found, Location, Search, Skip, Source, SourceKind, Why
+from agents_lsp.model.locations import Location, Search
+from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
 
-GIT_MARKERS = (".git",)
 _ANY_DEPTH = "/**/*"
 
 
@@ -33,7 +33,7 @@ def choose(snap: Snapshot, location: Location, folder: str) -> tuple[tuple[str, 
     for path in existing(snap, folder, location.names):
         kind = snap.entry(path).kind
         if kind is not Kind.FILE and kind not in UNSEEN:
-            skipped.append(Skip(path, Why.UNREADABLE, f"it is {kind.value}"))
+            skipped.append(not_a_file(path, kind))
         elif not (chosen and location.first_only):
             chosen.append(path)
         elif not _is_found_again(snap, chosen[0], path):
@@ -68,14 +68,12 @@ def expand_names(snap: Snapshot, folder: str, names: Iterable[str], *, unlisted:
     return found
 
 
-def searched_folders(
-    snap: Snapshot, start: str, search: Search, markers: tuple[str, ...] = GIT_MARKERS
-) -> list[str]:
+def searched_folders(snap: Snapshot, start: str, location: Location) -> list[str]:
     """Outermost first, and only those in the snapshot's reach."""
-    if search is Search.ANCESTORS:
+    if location.search is Search.ANCESTORS:
         top = None if snap.reach is Reach.MACHINE else snap.root
     else:
-        top = start if search is Search.START else project_top(snap, start, markers)
+        top = start if location.search is Search.START else project_top(snap, start, location.markers)
     return [*paths.ancestors(start, top)][::-1]
 
 

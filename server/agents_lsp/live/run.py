@@ -7,12 +7,11 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
 from agents_lsp.live import process
-from agents_lsp.live.model import Capture, Registration, Secret
-from agents_lsp.live.secrets import secrets_in_reach, without_keys, without_pieces
+from agents_lsp.live.secrets import Secret, secrets_in_reach, without_keys, without_pieces
 from agents_lsp.live.shadow import build_shadow
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.syntax.display import code
@@ -28,6 +27,29 @@ _GREETING = "hi"
 _MOST_REASONS = 5
 _UNKNOWN_MODEL = re.compile(r"^Error: (?:Unknown provider|Model .* not found|No models available)", re.M)
 _NO_MCP = "--no-mcp"
+
+
+class Registration(NamedTuple):
+    name: str
+    extension: str
+    """The entry file, or `builtin:NAME`."""
+    callers: tuple[str, ...]
+    """The files on the stack when it was registered, innermost first. Empty if Pi hid that."""
+
+
+class Capture(NamedTuple):
+    """The first request of a start, as it would have been sent. It may still hold secrets."""
+
+    text: str
+    messages: tuple[str, ...]
+    sent_tools: tuple[tuple[str, str], ...]
+    """By name and description."""
+    registered: tuple[Registration, ...]
+    model: str | None
+    """As PROVIDER/ID, unless none was named."""
+    context_window: int | None
+    """None if a stand-in took the model's place."""
+    secrets: tuple[Secret, ...]
 
 
 def find_pi(environ: Mapping[str, str]) -> str:

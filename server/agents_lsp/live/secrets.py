@@ -6,9 +6,9 @@ Nothing else opens a credentials file. Here its text serves only to be found and
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.live.model import Secret
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import FOLDER_REF_FILES
 from agents_lsp.workspace.memo import query
@@ -23,6 +23,13 @@ _ASSIGNMENT = re.compile(r"""([\w.-]+)["']?\s*[=:]\s*(?:"([^"\n]*)"|'([^'\n]*)'|
 _LABELLED = re.compile(r'<([\w-]+) [^<>\n]*?\b(?:path|name|file|src)="([^"\n]+)"[^<>\n]*>\n?')
 _SHORTEST = 6
 _SHORTEST_UNNAMED = 16
+
+
+class Secret(NamedTuple):
+    """A credentials file that the run may have quoted."""
+
+    path: str
+    text: str
 
 
 def without_keys(environ: Mapping[str, str]) -> dict[str, str]:

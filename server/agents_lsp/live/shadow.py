@@ -9,8 +9,8 @@ from typing import Any
 
 from agents_lsp.hosts.pi.bundles import is_package
 from agents_lsp.hosts.pi.resources.model import Presence, ResourceType
-from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, package_folders, project_resources
+from agents_lsp.hosts.pi.resources.scan import package_resources
 from agents_lsp.hosts.pi.resources.sources import locate_package
 from agents_lsp.hosts.pi.settings import agent_folder, user_settings
 from agents_lsp.pi_tools.bundle.model import Bundle

@@ -6,13 +6,12 @@ and cannot be stopped while it waits for input.
 
 import asyncio
 import json
-import os
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
+import psutil
 from lsprotocol import types
 from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException
@@ -97,7 +96,7 @@ class Connection:
         elif method == types.INITIALIZE:
             self._is_initialized = True
             # A client in another container names a process that we cannot see.
-            if (client := self._server.process_id) and client > 0 and _is_running(client):
+            if (client := self._server.process_id) and client > 0 and psutil.pid_exists(client):
                 self._exit_with_client(client)
 
     def _reply_with_error(self, data: dict[str, Any], code: ErrorCodes, message: str) -> None:
@@ -109,7 +108,7 @@ class Connection:
             self._server.log(message)
 
     def _exit_with_client(self, client: int) -> None:
-        if _is_running(client):
+        if psutil.pid_exists(client):
             self._loop.call_later(_CLIENT_CHECK_SECONDS, self._exit_with_client, client)
         else:
             self.close()
@@ -133,20 +132,3 @@ def _message_bodies(source: BinaryIO) -> Iterator[bytes]:
         elif length is not None and not line.strip():
             yield source.read(length)
             length = None
-
-
-def _is_running(process_id: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            # There, `os.kill` with any signal acts on the process.
-            import _winapi
-
-            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
-            try:
-                return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
-            finally:
-                _winapi.CloseHandle(handle)
-        os.kill(process_id, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True

@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from argparse import Namespace
 from typing import BinaryIO
 
 from agents_lsp.lsp import sync
@@ -15,27 +16,16 @@ from agents_lsp.lsp.features import (
     completion,
     hover,
     navigation,
-    references,
     rename,
     render_prompt,
 )
 from agents_lsp.lsp.server import Server
 from agents_lsp.workspace.snapshot import Inputs
 
-_FEATURES = (
-    sync,
-    hover,
-    completion,
-    navigation,
-    references,
-    rename,
-    code_actions,
-    annotations,
-    render_prompt,
-)
+_FEATURES = (sync, hover, completion, navigation, rename, code_actions, annotations, render_prompt)
 
 
-def serve() -> int:
+def run(arguments: Namespace) -> int:
     """Speak LSP on standard input and output until the client leaves. Returns the exit code."""
     # A stray `print`, ours or a library's, must not reach the wire.
     source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

@@ -95,13 +95,8 @@ class Repository:
                 report = _report(snap, path, self._subjects_by_path[path])
             except Exception as error:
                 del self._subjects_by_path[path]
-                report = Report(
-                    [],
-                    [],
-                    [Failure(path, f"Internal error ({type(error).__name__}); not checked.")],
-                    set(),
-                    set(),
-                )
+                failure = Failure(path, f"Internal error ({type(error).__name__}); not checked.")
+                report = Report([], [], [failure], set(), set())
             failures += report.failures
             is_new = self._reports.get(path) is not report
             self._reports[path] = report

@@ -1,12 +1,13 @@
 """The files that a host sends: what each is, when it is sent, and why others are left out."""
 
 from collections.abc import Callable, Mapping
-from enum import Enum, StrEnum, auto
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.tokens import estimate_tokens, fewest_tokens
 from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.storage import UNSEEN, Kind
 
 
 class SourceKind(StrEnum):
@@ -106,6 +107,12 @@ class Skip(NamedTuple):
     """For a deferred file, what it will cost."""
 
 
+def not_a_file(path: str, kind: Kind) -> Skip:
+    if kind is Kind.MISSING:
+        return Skip(path, Why.MISSING, "it does not exist")
+    return Skip(path, Why.UNSEEN if kind in UNSEEN else Why.UNREADABLE, f"it is {kind.value}")
+
+
 class Import(NamedTuple):
     """An `@` that a host's own parser took, whether or not the author meant it."""
 
@@ -185,34 +192,3 @@ class Found(NamedTuple):
 
     def then(self, other: "Found") -> "Found":
         return Found(self.sources + other.sources, self.skipped + other.skipped)
-
-
-class Search(Enum):
-    """The folders in which a host looks when it starts."""
-
-    START = "the start folder"
-    PROJECT = "from the nearest folder that holds a marker such as `.git` down to the start folder"
-    ANCESTORS = "from the root of the disk down to the start folder"
-
-
-class Location(NamedTuple):
-    """One row of a host's table: where it looks for one kind of source."""
-
-    kind: SourceKind
-    names: tuple[str, ...]
-    """Paths from a searched folder, in the order of loading. `x/**/*.md` is each such file below `x`."""
-    search: Search
-    home_names: tuple[str, ...] = ()
-    """The same from the host's home folder."""
-    first_only: bool = False
-    """The first name that exists hides the others."""
-    on_read: bool = False
-    """A folder below the start is searched too, once the model reads a file there."""
-
-
-class SectionTag(NamedTuple):
-    """Text that a host's prompt takes for one of its own boundaries."""
-
-    span: Span
-    effect: str
-    """What goes wrong, worded to follow "This tag"."""

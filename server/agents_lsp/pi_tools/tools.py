@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi.builtins import (
-    tool_states,
-)
+from agents_lsp.hosts.pi.builtins import tool_states
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import loaded, resources
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of

@@ -1,6 +1,8 @@
 """Runs the rules, one subject at a time. A failure in one rule or file leaves the others running."""
 
 from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from agents_lsp.analysis.discovery import start_folders
@@ -9,11 +11,11 @@ from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.rules.files.unreadable_file import unreadable_text
-from agents_lsp.rules.model import Finding, Scope
-from agents_lsp.rules.registry import rules_for
-from agents_lsp.syntax.suppressions import MARKER
+from agents_lsp.rules.model import Finding, Rule, Scope
+from agents_lsp.rules.suppression import MARKER
 from agents_lsp.workspace.config import ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
+from agents_lsp.workspace.names import RULES_BY_PACKAGE
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import tree
 
@@ -154,3 +156,20 @@ def _failure(path: str, activity: str, error: Exception) -> Failure:
     return Failure(
         path, f"Internal error in {activity} ({type(error).__name__} in {place}); findings may be missing."
     )
+
+
+def all_rules() -> dict[str, Rule]:
+    """In the order of the reference. The rule `a-b` is `a_b` in the module of that name."""
+    return {rule.id: rule for package in RULES_BY_PACKAGE for rule in _rules_in(package)}
+
+
+@cache
+def rules_for(scope: Scope) -> tuple[Rule, ...]:
+    """The rules for bundles, and the parsers behind them, are imported only where there is one."""
+    package = "bundles" if scope is Scope.BUNDLE else "files"
+    return tuple(rule for rule in _rules_in(package) if rule.scope is scope)
+
+
+def _rules_in(package: str) -> list[Rule]:
+    names = [rule_id.replace("-", "_") for rule_id in RULES_BY_PACKAGE[package]]
+    return [getattr(import_module(f"agents_lsp.rules.{package}.{name}"), name) for name in names]

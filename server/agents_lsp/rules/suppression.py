@@ -1,23 +1,55 @@
-"""Which `agents-lsp: ignore` comments cover a finding, and the edit that adds one."""
+"""`agents-lsp: ignore RULE` comments: which findings they cover, and the edit that adds one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import Finding
 from agents_lsp.syntax.lines import LineIndex, Span
 from agents_lsp.syntax.markdown import Inert, parse_markdown
-from agents_lsp.syntax.suppressions import MARKER, Suppression, find_suppressions, suppression_comment
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import markdown_of
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
+from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
+MARKER = "agents-lsp:"
+_DIRECTIVE = re.compile(r"(?:<!--|//|/\*+)\s*agents-lsp:\s*ignore\b")
+_RULE = re.compile(r"[ \t,]+([A-Za-z][A-Za-z0-9_]*(?:-[A-Za-z0-9_]+)*)")
 _SLASH_COMMENTS = (".jsonc", *SCRIPT_SUFFIXES)
 _NO_COMMENTS = (".json", ".toml")
 _INDENT = re.compile(r"[ \t]*")
 _CONTAINER_MARKS = re.compile(r"[ \t>]*")
+
+
+class Suppression(NamedTuple):
+    rule: str
+    """Empty if the comment names none."""
+    span: Span
+    comment: Span
+
+
+def find_suppressions(text: str, comments: Iterable[Span]) -> list[Suppression]:
+    """Rules are set apart by commas or spaces. A reason may follow them after `--` or `:`."""
+    found = []
+    for comment in comments:
+        directive = _DIRECTIVE.match(text, *comment)
+        if not directive:
+            continue
+        end = directive.end()
+        while rule := _RULE.match(text, end, comment.end):
+            if end > directive.end() and "-" not in rule[1]:
+                break
+            found.append(Suppression(rule[1], Span(*rule.span(1)), comment))
+            end = rule.end()
+        if end == directive.end():
+            found.append(Suppression("", comment, comment))
+    return found
+
+
+def suppression_comment(rule: str, *, markdown: bool) -> str:
+    return f"<!-- {MARKER} ignore {rule} -->" if markdown else f"// {MARKER} ignore {rule}"
 
 
 @query

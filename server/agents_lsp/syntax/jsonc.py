@@ -91,7 +91,7 @@ def plain(node: Node) -> object:
 
 
 def has_trailing_comma(text: str) -> bool:
-    tokens = (token[0] for token in TOKEN.finditer(text) if token.lastgroup not in _BETWEEN_TOKENS)
+    tokens = (token[0] for token in TOKEN.finditer(text) if token.lastgroup not in _TRIVIA)
     return any(first == "," and second in ("}", "]") for first, second in pairwise(tokens))
 
 

@@ -1,4 +1,4 @@
-"""Where a Markdown text holds code, comments, frontmatter and links."""
+"""Where a Markdown text holds code, comments, frontmatter and links, and where a link leads."""
 
 import re
 from bisect import bisect_right
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyromark
 
 from agents_lsp.syntax.frontmatter import COMMON
-from agents_lsp.syntax.lines import Span, code_point_offsets
+from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
 
 _START = attrgetter("span.start")
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
@@ -17,6 +17,14 @@ _LONE_CR = re.compile(r"\r(?!\n)")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _AFTER_FENCE = re.compile(r"(?<=```|~~~)[ \t]++(?![^\r\n])")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_NOT_LOCAL = re.compile(
+    r"[A-Za-z][A-Za-z0-9+.-]*:(?!L?\d)|//|www\.|[~@]|[\w-]+\.(?:com|org|net|io|dev)(?:/|\Z)"
+)
+_FRAGMENT = re.compile(r"[#?]")
+_LINE_NUMBER = re.compile(r":L?\d")
+_LINE_ANCHOR = re.compile(r"L?([0-9]{1,9})(?:-L?[0-9]+)?")
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.+)", re.M)
+_NOT_IN_SLUG = re.compile(r"[^\w -]")
 
 
 class Inert(Enum):
@@ -115,3 +123,22 @@ def _unclosed_fence(text: str, last: Region) -> Span | None:
     indent = text[text.rfind("\n", 0, start) + 1 : start]
     is_indented_code = len(indent.expandtabs(4)) >= 4 and not indent.strip()
     return None if closed or not has_body or is_indented_code else Span(*opening.span())
+
+
+def local_path(destination: str) -> str:
+    """As it is written, without a line number, query or fragment. Empty for a URL or an anchor."""
+    if _NOT_LOCAL.match(destination):
+        return ""
+    path = _FRAGMENT.split(destination, maxsplit=1)[0]
+    number = _LINE_NUMBER.search(path, len(path.rstrip("0123456789:L-")))
+    return path[: number.start()] if number else path
+
+
+def line_of_anchor(lines: LineIndex, anchor: str) -> int:
+    """The first line if it leads nowhere."""
+    if number := _LINE_ANCHOR.fullmatch(anchor):
+        return max(0, min(int(number[1]), len(lines)) - 1)
+    for heading in _HEADING.finditer(lines.text):
+        if _NOT_IN_SLUG.sub("", heading[1]).strip().lower().replace(" ", "-") == anchor.lower():
+            return lines.line_of(heading.start())
+    return 0

@@ -85,8 +85,7 @@ def _nearest(snap: Snapshot, folder: str) -> Config:
 def _read(snap: Snapshot, path: str) -> Config:
     import tomllib
 
-    from agents_lsp.syntax import toml
-    from agents_lsp.workspace.config_schema import violations
+    from agents_lsp.workspace.config_schema import locate, locate_error, violations
 
     folder, content = os.path.dirname(path), snap.read(path)
     if content.fault:
@@ -95,10 +94,10 @@ def _read(snap: Snapshot, path: str) -> Config:
         try:
             data = tomllib.loads(content.text.replace("\r\n", "\n").replace("\r", "\n"))
         except (ValueError, RecursionError) as error:
-            span, cause = toml.locate_error(content.text, str(error))
+            span, cause = locate_error(content.text, str(error))
             problems = [(span, f"This is not valid TOML: {cause}.")]
         else:
-            problems = [(toml.locate(content.text, words), message) for words, message in violations(data)]
+            problems = [(locate(content.text, words), message) for words, message in violations(data)]
             if not problems:
                 return _build(folder, data)
     return Config(folder, tuple(ConfigProblem(path, span, message) for span, message in problems))

@@ -20,8 +20,8 @@ RULES_BY_PACKAGE = {
         "over-budget",
         "prompt-tag",
         "unused-ignore",
+        "map-incomplete",
     ),
-    "maps": ("map-incomplete",),
     "bundles": (
         "unregistered-tool",
         "unregistered-builtin",

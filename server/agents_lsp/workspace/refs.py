@@ -1,20 +1,40 @@
-"""What the author meant: which `@` tokens are refs, and what each names. No host has a say here."""
+"""What the author of a Markdown file meant: which `@` tokens are refs, and what each names."""
 
 import os
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.refs import Name, Token, extension_of, is_placeholder, names_with_spaces
+from agents_lsp.syntax.markdown import Markdown, parse_markdown
+from agents_lsp.syntax.refs import Name, Token, extension_of, find_tokens, is_placeholder, names_with_spaces
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import tokens_of
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Entry, Kind
 from agents_lsp.workspace.tree import json_object, tree
 
+# A text with none of these has no ref, link, fence or suppression, and need not be parsed.
+_MARKUP = ("@", "](", "]:", "```", "~~~", "<!--")
+_PLAIN = Markdown()
 TEXT_EXTENSIONS = ("md", "mdx", "mdc", "txt")
 _SETTINGS_EXTENSIONS = ("json", "jsonc", "yaml", "yml", "toml")
 _DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+
+
+@query
+def markdown_of(snap: Snapshot, path: str) -> Markdown:
+    content = snap.read(path)
+    if content.is_legible:
+        for sign in _MARKUP:
+            if sign in content.text:
+                return parse_markdown(content.text)
+    return _PLAIN
+
+
+def _tokens_of(snap: Snapshot, path: str) -> list[Token]:
+    content = snap.read(path)
+    if "@" not in content.text or not content.is_legible:
+        return []
+    return list(find_tokens(content.text, markdown_of(snap, path)))
 
 
 class Ref(NamedTuple):
@@ -37,7 +57,7 @@ class Ref(NamedTuple):
 def refs_of(snap: Snapshot, path: str, bases: tuple[str, ...]) -> tuple[Ref, ...]:
     """The refs of a file whose names start at one of `bases`: its own folder, or that of a link to it."""
     text = snap.read(path).text
-    return tuple([ref for token in tokens_of(snap, path) if (ref := _ref(snap, text, token, bases))])
+    return tuple([ref for token in _tokens_of(snap, path) if (ref := _ref(snap, text, token, bases))])
 
 
 def target_of(snap: Snapshot, base: str, name: str) -> str:

@@ -5,12 +5,13 @@ import os
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.claude.parser import TRAILING, mentions
-from agents_lsp.model.sources import Import, Skip, Why
+from agents_lsp.model.sources import Import, Skip, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query, query
+from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import UNSEEN, Kind
+from agents_lsp.workspace.storage import Kind
 
 # The extensions of the files that it imports. It goes by the name alone.
 _BY_PURPOSE = (
@@ -42,10 +43,7 @@ def scan(snap: Snapshot, holder: str, text: str) -> tuple[Import, ...]:
     found = []
     for span, name in mentions(text):
         name = name.strip()
-        in_home = name.startswith("~/")
-        target = (
-            paths.resolve(snap.inputs.home, name[2:].lstrip("/")) if in_home else paths.resolve(base, name)
-        )
+        target = target_of(snap, base, name)
         skip = refusal(snap, target)
         if not skip and name.endswith(tuple(TRAILING)):
             skip = Skip(target, Why.NOT_RECOGNIZED, f"it takes no path that ends in {code(name[-1])}")
@@ -57,14 +55,10 @@ def scan(snap: Snapshot, holder: str, text: str) -> tuple[Import, ...]:
 def refusal(snap: Snapshot, path: str) -> Skip | None:
     """Why a file is not sent, from any start and by any ref."""
     kind = snap.entry(path).kind
-    if kind is Kind.MISSING:
-        return Skip(path, Why.MISSING, "it does not exist")
     if kind is Kind.FOLDER:
         return Skip(path, Why.FOLDER, "it does not import folders", "Refer to the files themselves")
-    if kind in UNSEEN:
-        return Skip(path, Why.UNSEEN, f"it is {kind.value}")
     if kind is not Kind.FILE:
-        return Skip(path, Why.UNREADABLE, f"it is {kind.value}")
+        return not_a_file(path, kind)
     if extension := _refused_extension(os.path.basename(path)):
         remedy = "Rename the file to end in `.md`" if paths.is_markdown(path) else "Tell the model to read it"
         return Skip(path, Why.FILE_TYPE, f"it skips {extension} files", remedy)

@@ -10,14 +10,14 @@ from agents_lsp.hosts.claude.imports import imports_of, refusal, scan, scope_of
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.claude.reading import fallback_text, late_text
 from agents_lsp.hosts.claude.settings import Mode
-from agents_lsp.hosts.search import GIT_MARKERS, existing, main_checkout, project_top, searched_folders
+from agents_lsp.hosts.search import existing, main_checkout, project_top, searched_folders
+from agents_lsp.model.locations import GIT_MARKERS
 from agents_lsp.model.sources import (
     AT_START,
     Found,
     Import,
     OnRead,
     Reason,
-    Search,
     Skip,
     Source,
     SourceKind,
@@ -140,8 +140,7 @@ class Loading:
         """The entry files of each folder from the outermost down to the start."""
         snap = self._snap
         levels = {
-            each: _entries(snap, each, False)
-            for each in searched_folders(snap, self._start, Search.ANCESTORS)
+            each: _entries(snap, each, False) for each in searched_folders(snap, self._start, settings.SHARED)
         }
         main = snap.reach is Reach.MACHINE and main_checkout(
             snap, project_top(snap, self._start, GIT_MARKERS)

@@ -6,9 +6,10 @@ import sys
 from enum import Enum
 from typing import NamedTuple
 
-from agents_lsp.hosts.search import GIT_MARKERS, main_checkout, project_top
+from agents_lsp.hosts.search import main_checkout, project_top
 from agents_lsp.hosts.settings import Syntax, read_settings
-from agents_lsp.model.sources import Location, Search, SourceKind
+from agents_lsp.model.locations import GIT_MARKERS, Location, Search
+from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.globs import expand_braces, matches_path
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query

@@ -5,21 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agents_lsp.hosts.base import Added, Host, Load, with_entries
-from agents_lsp.hosts.search import GIT_MARKERS, expand_names, project_top, sources_in
+from agents_lsp.hosts.search import expand_names, project_top, sources_in
 from agents_lsp.hosts.settings import Syntax, is_string_list, read_settings
+from agents_lsp.model.locations import GIT_MARKERS, Location, Search
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions
-from agents_lsp.model.sources import (
-    Found,
-    Import,
-    InOtherStart,
-    Location,
-    OnRead,
-    Search,
-    Skip,
-    Source,
-    SourceKind,
-    Why,
-)
+from agents_lsp.model.sources import Found, Import, InOtherStart, OnRead, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
@@ -57,9 +47,6 @@ class Gemini(Host):
 
     def locations_for(self, snap: Snapshot, start: str) -> tuple[Location, ...]:
         return (_settings(snap, start).location,)
-
-    def project_markers(self, snap: Snapshot, start: str) -> tuple[str, ...]:
-        return _settings(snap, start).markers
 
     def entry_files(self, snap: Snapshot, folder: str) -> list[str]:
         from_the_root = expand_names(snap, folder, _settings(snap, snap.root).location.names)
@@ -122,13 +109,13 @@ class Gemini(Host):
             return []
         snap = load.snap
         settings = _settings(snap, load.start if source.is_at_start else snap.root)
-        boundary = project_top(snap, load.entry_of(source).base, settings.markers)
+        boundary = project_top(snap, load.entry_of(source).base, settings.location.markers)
         return [*imports_in(snap, source.path, line, boundary, settings.is_flat)]
 
     def why_not_taken(self, text: str, ref: Span) -> str:
-        from agents_lsp.hosts.gemini import scanner
+        from agents_lsp.hosts.gemini import imports
 
-        return scanner.why_not_taken(text, ref)
+        return imports.why_not_taken(text, ref)
 
 
 GEMINI = Gemini()
@@ -136,7 +123,6 @@ GEMINI = Gemini()
 
 class _Settings(NamedTuple):
     location: Location
-    markers: tuple[str, ...]
     is_flat: bool
     errors: tuple[str, ...]
 
@@ -163,13 +149,10 @@ def _settings(snap: Snapshot, start: str) -> _Settings:
     spelled = (os.path.normpath(name.strip()) for name in values.get("fileName", ()))
     given = (name.replace(os.sep, "/").lstrip("/") for name in spelled)
     names = tuple(dict.fromkeys([*(name for name in given if name not in ("", ".")), _NAME]))
-    markers = values.get("memoryBoundaryMarkers", GIT_MARKERS)
-    return _Settings(
-        _INSTRUCTIONS._replace(names=names, home_names=names),
-        tuple(marker for marker in markers if not os.path.isabs(marker) and ".." not in marker),
-        values.get("importFormat") == ["flat"],
-        tuple(errors),
-    )
+    listed = values.get("memoryBoundaryMarkers", GIT_MARKERS)
+    markers = tuple(marker for marker in listed if not os.path.isabs(marker) and ".." not in marker)
+    location = _INSTRUCTIONS._replace(names=names, home_names=names, markers=markers)
+    return _Settings(location, values.get("importFormat") == ["flat"], tuple(errors))
 
 
 def _named_at_the_root(snap: Snapshot, start: str) -> tuple[Source, ...]:
@@ -188,7 +171,7 @@ def _with_imports(snap: Snapshot, entries: Iterable[Source], settings: _Settings
     sources: list[Source] = []
     room = PROMPT_BYTES
     for entry in entries:
-        boundary = project_top(snap, paths.parent(entry.path), settings.markers)
+        boundary = project_top(snap, paths.parent(entry.path), settings.location.markers)
         # All the starts below a file share the answer for the full room.
         expansion = expand(snap, entry.path, boundary, settings.is_flat, PROMPT_BYTES)
         if room < expansion.size <= PROMPT_BYTES:

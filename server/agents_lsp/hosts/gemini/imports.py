@@ -1,19 +1,22 @@
-"""What Gemini CLI makes of each import, and an entry file with all that it imports, in order."""
+"""Gemini CLI's imports: which `@` words it takes, what it makes of each, and where their text goes."""
 
 import os
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from agents_lsp.hosts.gemini.scanner import scan
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import Part, source_part
-from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why
+from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import LineIndex, Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import UNSEEN, Kind
+from agents_lsp.workspace.storage import Kind
 
 # What JavaScript trims.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -29,6 +32,9 @@ _LAST_HOP = Reason(Why.TOO_DEEP, f"it follows refs for {MOST_HOPS} hops, and thi
 _TOO_LARGE = f"the imports up to here take the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
 _TOO_MANY = f"the imports up to here multiply past the limit of {MOST_NESTED_REFS:,} refs"
 _IMPORT_LESS = "Import each file once, and only the files that matter"
+_BLANKS = " \t\r\n"
+_WORD = re.compile(r"@(?<![^ \t\r\n]@)[A-Za-z./][^ \t\r\n]*")
+_BACKTICKS = re.compile("`+")
 
 
 @query
@@ -62,13 +68,9 @@ def _refusal(snap: Snapshot, target: str, boundary: str) -> Skip | None:
         how = "is a link that leads" if paths.is_within(target, boundary) else "lies"
         reason = f"it imports only from inside {place}, and this {how} outside"
         return Skip(target, Why.OUTSIDE, reason, f"Copy or move the file into {place}")
-    if kind is Kind.FILE:
-        return None
-    if kind is Kind.MISSING:
-        return Skip(target, Why.MISSING, "it does not exist")
     if kind is Kind.FOLDER:
         return Skip(target, Why.FOLDER, "it imports no folders", "Refer to the files themselves")
-    return Skip(target, Why.UNSEEN if kind in UNSEEN else Why.UNREADABLE, f"it is {kind.value}")
+    return None if kind is Kind.FILE else not_a_file(target, kind)
 
 
 class Expansion(NamedTuple):
@@ -212,3 +214,66 @@ def _failure(found: Import, skip: Skip) -> str:
         return f"<!-- Import loops, left out: {found.spelling} -->"
     cause = f"there is no file to be read at this path, '{found.target}'"
     return f"<!-- Cannot import: {found.spelling} - {cause if skip.why is Why.MISSING else skip.reason} -->"
+
+
+def scan(text: str) -> Iterator[Span]:
+    """It knows no Markdown beyond pairs of backticks."""
+    words = [Span(*match.span()) for match in _WORD.finditer(text)]
+    hidden = _code_spans(text) if words else []
+    return (word for word in words if _around(hidden, word.start) is None)
+
+
+def why_not_taken(text: str, ref: Span) -> str:
+    before = text[ref.start - 1] if ref.start else "\n"
+    first = text[ref.start + 1 : ref.start + 2]
+    if before not in _BLANKS:
+        shown = code(before) if before.isprintable() else f"U+{ord(before):04X}"
+        return f"it takes an `@` only after a space, a tab or a line break, and this one follows {shown}"
+    if first == "~":
+        return "it never follows a path that starts with `~`"
+    if first in ('"', "'", "<"):
+        return "it takes no quoted path, and has no way to spell a space in one"
+    if not _WORD.match(text, ref.start):
+        return f"it takes only paths that start with an ASCII letter, `.` or `/`, not with {code(first)}"
+    hidden, index = _layout(text)
+    if pair := _around(hidden, ref.start):
+        opens, closes = (index.line_of(edge) + 1 for edge in pair)
+        lines = f"line {opens}" if opens == closes else f"lines {opens} and {closes}"
+        return f"it pairs the backticks on {lines}, and takes all between them for code"
+    return "the file's byte order mark stands directly before the `@`"
+
+
+@lru_cache(maxsize=1)
+def _layout(text: str) -> tuple[list[Span], LineIndex]:
+    """One file's refs are asked about in a row."""
+    return _code_spans(text), LineIndex(text)
+
+
+def _around(spans: list[Span], offset: int) -> Span | None:
+    after = bisect_right(spans, offset, key=lambda span: span.start)
+    return spans[after - 1] if after and offset < spans[after - 1].end else None
+
+
+def _code_spans(text: str) -> list[Span]:
+    """Backticks pair with the next as many in a row. Where none follow, fewer of them open the span."""
+    runs = [match.span() for match in _BACKTICKS.finditer(text)]
+    longest_after = [0] * len(runs)
+    for index in range(len(runs) - 1, 0, -1):
+        longest_after[index - 1] = max(longest_after[index], runs[index][1] - runs[index][0])
+    spans, index, done = [], 0, 0
+    while index < len(runs):
+        start, end = max(done, runs[index][0]), runs[index][1]
+        left = end - start
+        width = max(min(left, longest_after[index]), left // 2)
+        if not width:
+            index += 1
+            continue
+        if 2 * width <= left:
+            done = start + 2 * width
+        else:
+            index += 1
+            while runs[index][1] - runs[index][0] < width:
+                index += 1
+            done = runs[index][0] + width
+        spans.append(Span(start, done))
+    return spans

@@ -5,31 +5,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from agents_lsp.hosts.pi.resources.patterns import fits, is_override, passes
-from agents_lsp.hosts.pi.settings import (
-    agent_folder,
-    own_folders,
-    project_settings,
-    user_settings,
-)
+from agents_lsp.hosts.pi.settings import agent_folder, own_folders, project_settings, user_settings
 from agents_lsp.hosts.pi.wording import wording_of
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
-BUILTIN_TOOLS = (
-    "read",
-    "bash",
-    "edit",
-    "write",
-    "powershell",
-    "grep",
-    "find",
-    "ls",
-    "codemode",
-    "tool_search",
-)
-_ACTIVE_BY_DEFAULT = BUILTIN_TOOLS[:4]
+_ACTIVE_BY_DEFAULT = ("read", "bash", "edit", "write")
+BUILTIN_TOOLS = (*_ACTIVE_BY_DEFAULT, "powershell", "grep", "find", "ls", "codemode", "tool_search")
 _ACTIVE_AGENT = re.compile(r"""<active_agent\s+name=(?:"[^"]*"|'[^']*')\s*/?>""")
 EXTENSION_OF_TOOL = {"codemode": "codemode", "tool_search": "tool-search"}
 

@@ -2,17 +2,10 @@
 
 import os
 
+from agents_lsp.hosts import search
 from agents_lsp.hosts.pi.settings import agent_folder, is_trusted
-from agents_lsp.hosts.search import (
-    GIT_MARKERS,
-    choose,
-    entry_source,
-    existing,
-    main_checkout,
-    project_top,
-    searched_folders,
-)
-from agents_lsp.model.sources import Found, Location, Reason, Search, Skip, Source, SourceKind, Why
+from agents_lsp.model.locations import GIT_MARKERS, Location, Search
+from agents_lsp.model.sources import Found, Reason, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -34,8 +27,8 @@ def context_files(snap: Snapshot, start: str) -> Found:
     chosen: dict[str, Source] = {}
     skipped: list[Skip] = []
     # Of two paths to one real file, the agent folder's wins, then the nearest to the start.
-    for folder in dict.fromkeys([*home, *reversed(searched_folders(snap, start, CONTEXT.search))]):
-        files, passed_over = choose(snap, CONTEXT, folder)
+    for folder in dict.fromkeys([*home, *reversed(search.searched_folders(snap, start, CONTEXT))]):
+        files, passed_over = search.choose(snap, CONTEXT, folder)
         skipped += passed_over
         for path in files:
             real = snap.entry(path).real
@@ -56,13 +49,13 @@ def prompt_files(snap: Snapshot, start: str) -> Found:
     sources, skipped = [], []
     for location in PROMPT_FILES:
         (name,) = location.home_names
-        found = [*filter(snap.is_file, existing(snap, start, location.names))]
+        found = [*filter(snap.is_file, search.existing(snap, start, location.names))]
         if found and not is_trusted(snap, start):
             skipped.append(Skip(found.pop(), Why.UNTRUSTED, "the project is not trusted"))
         if snap.reach is Reach.MACHINE:
-            found += filter(snap.is_file, existing(snap, agent_folder(snap), [name]))
+            found += filter(snap.is_file, search.existing(snap, agent_folder(snap), [name]))
         if found:
-            source = entry_source(snap, location.kind, found[0])
+            source = search.entry_source(snap, location.kind, found[0])
             sources.append(source._replace(base=start, unfollowed=_NO_CONTEXT_FILE, prepare=_as_sent))
             skipped += [
                 Skip(each, Why.OVERRIDDEN, f"the project's {code(name)} replaces it") for each in found[1:]
@@ -77,8 +70,8 @@ def _as_sent(source: Source) -> str:
 
 def _main_checkout_file(snap: Snapshot, start: str) -> str | None:
     """A worktree inside its main checkout hides the main root's file of the same name."""
-    worktree = project_top(snap, start, GIT_MARKERS)
-    main, own = main_checkout(snap, worktree), choose(snap, CONTEXT, worktree)[0]
+    worktree = search.project_top(snap, start, GIT_MARKERS)
+    main, own = search.main_checkout(snap, worktree), search.choose(snap, CONTEXT, worktree)[0]
     if main and own and paths.is_within(worktree, main) and snap.is_folder(paths.child(main, ".git")):
         return paths.child(main, os.path.basename(own[0]))
     return None

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi.settings import agent_folder, is_trusted, project_settings
-from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why
+from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import FOLDER_REF_FILES, MIB, PROMPT_BYTES
 from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
-from agents_lsp.workspace.storage import UNSEEN, Kind
+from agents_lsp.workspace.storage import Kind
 
 CONTEXT_END = "</project_context>"
 MARKDOWN_MODE_BYTES = 102_400
@@ -103,10 +104,7 @@ def scan(snap: Snapshot, holder: str, text: str, mode: str) -> Iterator[Import]:
     base = os.path.dirname(holder)
     for span, spelling in mentions(text):
         name = spelling.removesuffix("/")
-        in_home = name.startswith("~")
-        target = (
-            paths.resolve(snap.inputs.home, name[1:].lstrip("/")) if in_home else paths.resolve(base, name)
-        )
+        target = target_of(snap, base, "~/" + name[1:] if name.startswith("~") else name)
         yield Import(holder, span, spelling, target, *_resolve(snap, target, name, mode))
 
 
@@ -179,17 +177,11 @@ _Resolved = tuple[tuple[str, ...], Skip | None, tuple[Skip, ...]]
 
 def _resolve(snap: Snapshot, target: str, name: str, mode: str) -> _Resolved:
     kind = snap.entry(target).kind
-    if kind is Kind.MISSING:
-        skip = Skip(target, Why.MISSING, "it does not exist")
-    elif mode == "markdown" and (refusal := _markdown_refusal(snap, target, name)):
-        skip = refusal
-    elif kind is Kind.FILE:
-        return (target,), None, ()
-    elif kind is Kind.FOLDER:
+    if mode == "markdown" and kind is not Kind.MISSING and (skip := _markdown_refusal(snap, target, name)):
+        return (), skip, ()
+    if kind is Kind.FOLDER:
         return _resolve_folder(snap, target, mode)
-    else:
-        skip = Skip(target, Why.UNSEEN if kind in UNSEEN else Why.UNREADABLE, f"it is {kind.value}")
-    return (), skip, ()
+    return ((target,), None, ()) if kind is Kind.FILE else ((), not_a_file(target, kind), ())
 
 
 @query

@@ -6,12 +6,12 @@ or a project map. What only a prompt needs is imported late too, as `check` seld
 
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.base import Host, Load
+from agents_lsp.hosts.base import Host, Load, SectionTag
 from agents_lsp.hosts.pi import bundles, expansion, tags
 from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
 from agents_lsp.model.prompt import Message, Prompt, RenderOptions
-from agents_lsp.model.sources import Found, Import, SectionTag, Skip, Source, SourceKind
+from agents_lsp.model.sources import Found, Import, Skip, Source, SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query

@@ -8,8 +8,8 @@ from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.pi.builtins import EXTENSION_OF_TOOL, mcp_servers
 from agents_lsp.hosts.pi.context import PROMPT_FILES
 from agents_lsp.hosts.pi.resources.model import ResourceType
-from agents_lsp.hosts.pi.resources.packages import lists_resources
 from agents_lsp.hosts.pi.resources.resolve import package_caveats, package_folders, project_resources
+from agents_lsp.hosts.pi.resources.scan import lists_resources
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
     agent_folder,

@@ -9,16 +9,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 PROJECT_FOLDER = ".pi"
-_GUARDED = (
-    "settings.json",
-    "mcp.json",
-    "extensions",
-    "skills",
-    "prompts",
-    "themes",
-    "SYSTEM.md",
-    "APPEND_SYSTEM.md",
-)
+RESOURCE_KEYS = ("extensions", "skills", "prompts", "themes")
+_NEED_TRUST = ("settings.json", "mcp.json", *RESOURCE_KEYS, "SYSTEM.md", "APPEND_SYSTEM.md")
 
 
 @query
@@ -49,7 +41,7 @@ def trust_decision(snap: Snapshot, start: str) -> bool | None:
     if running is None:
         return default if decided is None else decided
     if running and decided is None and default is False:
-        return any(name in _GUARDED for name in snap.names(paths.child(start, PROJECT_FOLDER)))
+        return any(name in _NEED_TRUST for name in snap.names(paths.child(start, PROJECT_FOLDER)))
     return running
 
 

@@ -2,11 +2,12 @@
 
 import re
 
+from agents_lsp.hosts.base import SectionTag
 from agents_lsp.hosts.pi.expansion import CONTEXT_END
-from agents_lsp.model.sources import SectionTag, Source, SourceKind
+from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 _WRAPPERS = ("project_context", "project_instructions", "project_reference", "project_references")

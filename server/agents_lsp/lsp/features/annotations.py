@@ -8,10 +8,9 @@ from lsprotocol import types
 from agents_lsp.analysis.cost import ref_costs
 from agents_lsp.analysis.verdicts import Outcome, verdicts
 from agents_lsp.hosts.base import Host
-from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT
+from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT, PromptRequest, prompt_for
+from agents_lsp.lsp.markup import in_tokens, short_tokens
 from agents_lsp.lsp.positions import path_of
-from agents_lsp.lsp.previews import in_tokens, short_tokens
-from agents_lsp.lsp.prompts import PromptRequest, prompt_for
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, view_of
 from agents_lsp.syntax.display import plural

@@ -12,8 +12,8 @@ from agents_lsp.hosts.pi.bundles import CONFIG_FILES
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.pi.wording import ToolWording, wording_of
 from agents_lsp.live.installed import ask_installed
+from agents_lsp.lsp.features.render_prompt import detached_snapshot
 from agents_lsp.lsp.markup import Markup
-from agents_lsp.lsp.prompts import detached_snapshot
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import BundlePlace
@@ -25,7 +25,7 @@ from agents_lsp.pi_tools.bundle.mentions import Mention
 from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at, bundle_for
 from agents_lsp.pi_tools.tools import PiTool, tools_of
 from agents_lsp.syntax.display import code, listed, plural, printable
-from agents_lsp.syntax.jsonc_cursor import Slot, slot_at
+from agents_lsp.syntax.jsonc_edits import Slot, slot_at
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for

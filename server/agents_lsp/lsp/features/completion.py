@@ -4,8 +4,7 @@ from lsprotocol import types
 
 from agents_lsp.analysis.cost import RefCost, as_import
 from agents_lsp.analysis.suggestions import Draft, Suggestion, draft_at, suggestions
-from agents_lsp.lsp.markup import Markup
-from agents_lsp.lsp.previews import measure, short_tokens, show_text
+from agents_lsp.lsp.markup import Markup, measure, short_tokens, show_text
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.syntax.display import printable

@@ -9,8 +9,7 @@ from lsprotocol import types
 from agents_lsp.analysis.cost import RefCost, as_import, fit_of, ref_costs
 from agents_lsp.analysis.verdicts import Outcome, Verdict, verdicts
 from agents_lsp.hosts.base import Host
-from agents_lsp.lsp.markup import Markup
-from agents_lsp.lsp.previews import in_tokens, measure, show_text
+from agents_lsp.lsp.markup import Markup, in_tokens, measure, show_text
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.model.sources import Import, Skip

@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from agents_lsp.analysis.moves import Rewrite, movable_path, move_for, rewrites_for
 from agents_lsp.lsp.edits import workspace_edit
-from agents_lsp.lsp.features.references import snapshots_in_view
+from agents_lsp.lsp.features.navigation import snapshots_in_view
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import in_real_folder

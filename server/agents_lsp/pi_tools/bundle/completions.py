@@ -10,7 +10,7 @@ from agents_lsp.hosts.pi.settings import project_settings
 from agents_lsp.pi_tools.bundle.apply import ROUTING_SECTION
 from agents_lsp.pi_tools.bundle.catalog import ALIASES, is_wrapped
 from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
-from agents_lsp.syntax.jsonc_cursor import Slot
+from agents_lsp.syntax.jsonc_edits import Slot
 from agents_lsp.workspace.snapshot import Snapshot
 
 

@@ -8,8 +8,8 @@ from agents_lsp.hosts.pi import bundles
 from agents_lsp.hosts.pi.expansion import Expansion, expansion_for
 from agents_lsp.hosts.pi.package import is_ours
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
-from agents_lsp.hosts.pi.resources.packages import package_resources
 from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
+from agents_lsp.hosts.pi.resources.scan import package_resources
 from agents_lsp.pi_tools.bundle.catalog import Catalog, read_catalog
 from agents_lsp.pi_tools.bundle.layout import Routing, Sections, read_routing, read_sections
 from agents_lsp.pi_tools.bundle.reader import ConfigFile
@@ -86,7 +86,7 @@ def extensions_of(snap: Snapshot, bundle: Bundle) -> list[Extension]:
     read, live = read_entries(snap, bundle), snap.inputs.live
     extensions = [extension for _, extension in read]
     if (record := read_record(snap, bundle.root)).packages:
-        from agents_lsp.pi_tools.bundle.recorded import with_recorded_tools
+        from agents_lsp.pi_tools.bundle.dependencies import with_recorded_tools
 
         extensions = with_recorded_tools(snap, record, read)
     if isinstance(live, LiveTools):

@@ -16,7 +16,7 @@ from agents_lsp.pi_tools.source.flow import (
     properties,
 )
 from agents_lsp.pi_tools.source.values import Expression, Items
-from agents_lsp.syntax.typescript import arguments_of, field, parts, text_of, unwrapped
+from agents_lsp.syntax import typescript as ts
 
 _FIRST_ADDED = {"push": 0, "unshift": 0, "splice": 2}
 _REORDERING_METHODS = ("pop", "shift", "sort", "reverse", "fill", "copyWithin")
@@ -58,14 +58,14 @@ def changes_in(flow: Flow, function: Expression) -> Iterator[Change]:
                 return
             if node.type in ("assignment_expression", "augmented_assignment_expression"):
                 is_plain = node.type == "assignment_expression"
-                yield from _write(flow, code, field(node, "left"), field(node, "right"), is_plain)
-            elif node.type == "unary_expression" and text_of(field(node, "operator")) == "delete":
-                yield from _write(flow, code, field(node, "argument"), None, False)
+                yield from _write(flow, code, ts.field(node, "left"), ts.field(node, "right"), is_plain)
+            elif node.type == "unary_expression" and ts.text_of(ts.field(node, "operator")) == "delete":
+                yield from _write(flow, code, ts.field(node, "argument"), None, False)
             elif node.type == "call_expression":
                 called = flow.callees(code.at(node))
                 # The caller is part of the key, as one call in a helper may serve several of them.
                 visit = (node, _argument_nodes(code))
-                if called and visit not in seen and arguments_of(node):
+                if called and visit not in seen and ts.arguments_of(node):
                     seen.add(visit)
                     pending += called
                 elif not called:
@@ -87,15 +87,15 @@ def writes_of(flow: Flow, targets: list[Origin], sources: list[Origin]) -> Itera
 def _write(
     flow: Flow, code: Expression, left: Node | None, right: Node | None, is_plain: bool
 ) -> Iterator[Write]:
-    access = unwrapped(left) if left else None
+    access = ts.unwrapped(left) if left else None
     if access and (name := accessed_name(access)):
-        yield Write(flow.origins(code, field(access, "object")), code.at(name), right, is_plain)
+        yield Write(flow.origins(code, ts.field(access, "object")), code.at(name), right, is_plain)
 
 
 def _external_call(flow: Flow, call: Expression) -> Iterator[Change]:
-    (receiver, method), arguments = method_of(call.node), arguments_of(call.node)
-    callee = field(call.node, "function") or call.node
-    owner = text_of(receiver or callee)
+    (receiver, method), arguments = method_of(call.node), ts.arguments_of(call.node)
+    callee = ts.field(call.node, "function") or call.node
+    owner = ts.text_of(receiver or callee)
     if (owner, method) == ("Object", "assign") and arguments:
         targets = flow.origins(call, arguments[0])
         for source in arguments[1:]:
@@ -107,8 +107,8 @@ def _external_call(flow: Flow, call: Expression) -> Iterator[Change]:
         yield Insertion(flow.origins(call, receiver), call.at(accessed_name(callee) or callee), items)
     elif owner not in _READERS and not (owner == "Object" and method in _OBJECT_READERS):
         for argument in arguments:
-            for part in parts(argument) if argument.type == "object" else [argument]:
-                yield Escape(flow.origins(call, field(part, "value") or part), call.at(callee))
+            for part in ts.parts(argument) if argument.type == "object" else [argument]:
+                yield Escape(flow.origins(call, ts.field(part, "value") or part), call.at(callee))
 
 
 def _argument_nodes(function: Expression) -> tuple[Node, ...]:

@@ -14,15 +14,7 @@ from agents_lsp.pi_tools.source.values import (
     Value,
     is_opaque,
 )
-from agents_lsp.syntax.typescript import (
-    LOOPS,
-    ancestors,
-    contains,
-    counted_list,
-    field,
-    function_around,
-    text_of,
-)
+from agents_lsp.syntax import typescript as ts
 
 _EXITS = ("return", "continue", "break")
 _BRANCHES = ("switch_case", "switch_default", "catch_clause", "for_statement", "while_statement")
@@ -48,8 +40,8 @@ def truth_of(value: Value) -> bool | None:
 
 
 def unary(evaluator: SupportsEval, code: Expression) -> Value:
-    operator = text_of(field(code.node, "operator"))
-    holds = truth(evaluator, code, field(code.node, "argument")) if operator == "!" else None
+    operator = ts.text_of(ts.field(code.node, "operator"))
+    holds = truth(evaluator, code, ts.field(code.node, "argument")) if operator == "!" else None
     return ABSENT if operator == "void" else UNKNOWN if holds is None else not holds
 
 
@@ -66,7 +58,7 @@ def compare(evaluator: SupportsEval, code: Expression, operator: str) -> Value:
 
 def is_reached(evaluator: SupportsEval, code: Expression) -> bool | None:
     """Whether the code runs whenever the function around it does. Errors that are thrown do not count."""
-    function = function_around(code.node)
+    function = ts.function_around(code.node)
     reached = _branches_hold(evaluator, code, function)
     if not reached or function is None:
         return reached
@@ -85,16 +77,16 @@ def _branches_hold(
     """Whether the conditions around the code hold, up to its common ancestor with `beside`."""
     result: bool | None = True
     inner = code.node
-    for outer in ancestors(code.node):
+    for outer in ts.ancestors(code.node):
         if outer == function:
             break
-        if beside and contains(outer, beside):
+        if beside and ts.contains(outer, beside):
             # Another branch of the same `if` or `switch` does not run before this one.
             return False if outer.type in ("if_statement", "switch_body") else result
         holds = _leads_to(evaluator, code.at(outer), inner)
         if holds is False:
             return False
-        if holds is None or (beside and outer.type in (*LOOPS, "try_statement")):
+        if holds is None or (beside and outer.type in (*ts.LOOPS, "try_statement")):
             result = None
         inner = outer
     return result
@@ -102,15 +94,15 @@ def _branches_hold(
 
 def _leads_to(evaluator: SupportsEval, outer: Expression, inner: Node) -> bool | None:
     node = outer.node
-    if node.type in ("if_statement", "ternary_expression") and inner != field(node, "condition"):
-        holds = truth(evaluator, outer, field(node, "condition"))
-        return None if holds is None else holds == (inner == field(node, "consequence"))
-    if node.type == "binary_expression" and inner == field(node, "right"):
-        operator = text_of(field(node, "operator"))
+    if node.type in ("if_statement", "ternary_expression") and inner != ts.field(node, "condition"):
+        holds = truth(evaluator, outer, ts.field(node, "condition"))
+        return None if holds is None else holds == (inner == ts.field(node, "consequence"))
+    if node.type == "binary_expression" and inner == ts.field(node, "right"):
+        operator = ts.text_of(ts.field(node, "operator"))
         if operator in ("&&", "||", "??"):
-            holds = None if operator == "??" else truth(evaluator, outer, field(node, "left"))
+            holds = None if operator == "??" else truth(evaluator, outer, ts.field(node, "left"))
             return None if holds is None else holds == (operator == "&&")
-    return None if node.type in _BRANCHES and not counted_list(node) else True
+    return None if node.type in _BRANCHES and not ts.counted_list(node) else True
 
 
 def _earlier_exits(code: Expression, function: Node) -> Iterator[Node]:
@@ -119,11 +111,11 @@ def _earlier_exits(code: Expression, function: Node) -> Iterator[Node]:
             statement = keyword.parent
             if statement is None or statement.end_byte > code.node.start_byte:
                 break
-            targets = LOOPS if word == "continue" else (*LOOPS, "switch_statement")
+            targets = ts.LOOPS if word == "continue" else (*ts.LOOPS, "switch_statement")
             left = (
                 function
                 if word == "return"
-                else next((each for each in ancestors(statement) if each.type in targets), None)
+                else next((each for each in ts.ancestors(statement) if each.type in targets), None)
             )
-            if left and contains(left, code.node):
+            if left and ts.contains(left, code.node):
                 yield statement

@@ -22,19 +22,7 @@ from agents_lsp.pi_tools.source.values import (
     Value,
     options_of,
 )
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import (
-    CLASSES,
-    ancestors,
-    arguments_of,
-    call_of,
-    field,
-    key_name,
-    method_call,
-    text_of,
-    unwrapped,
-    wrapped,
-)
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace.snapshot import Snapshot
 
 _Answer = TypeVar("_Answer")
@@ -128,15 +116,15 @@ class Contexts:
 
     def _options(self, evaluator: Evaluator, binder: Binder) -> list[Choice]:
         code = Expression(*binder, {})
-        if code.node.type in typescript.LOOPS:
-            counted = typescript.counted_list(code.node)
+        if code.node.type in ts.LOOPS:
+            counted = ts.counted_list(code.node)
             whole = evaluator.value(code.at(counted)) if counted else evaluator.field(code, "right")
-            is_for_of = text_of(field(code.node, "operator")) != "in"
+            is_for_of = ts.text_of(ts.field(code.node, "operator")) != "in"
             items = library.listed(evaluator, whole) if is_for_of else objects.keys(evaluator, whole)
             return [
                 Choice(evaluator.value(item), None, iteration) for iteration, item in enumerate(items.items)
             ]
-        if code.node.type in CLASSES:
+        if code.node.type in ts.CLASSES:
             return list(self._instances(evaluator, binder, binder, set())) or [Choice(UNKNOWN)]
         found = self.uses(binder)
         if not found:
@@ -154,7 +142,7 @@ class Contexts:
         for use in self.uses(derived) or ():
             holder = use.node.parent
             if holder and holder.type == "extends_clause":
-                subclass = next((each for each in ancestors(holder) if each.type in CLASSES), None)
+                subclass = next((each for each in ts.ancestors(holder) if each.type in ts.CLASSES), None)
                 if subclass and (use.module, subclass) not in seen and len(seen) < _MAX_ASSUMPTIONS**2:
                     yield from self._instances(evaluator, wanted, (use.module, subclass), seen)
             elif holder and holder.type == "new_expression":
@@ -162,7 +150,7 @@ class Contexts:
                 lineage = objects.lineage(evaluator, instance) if isinstance(instance, Instance) else ()
                 given = (each.bound[wanted] for each in lineage if each and each[:2] == wanted)
                 yield Choice(next(given, UNKNOWN), use)
-            elif field(holder, "object") != use.node:
+            elif ts.field(holder, "object") != use.node:
                 yield Choice(UNKNOWN, use)
 
 
@@ -174,16 +162,16 @@ def call_taking(callback: Node) -> Node | None:
 def iterated_by(callback: Node) -> Node | None:
     """The `list` of `list.forEach(callback)`."""
     call = call_taking(callback)
-    callee = field(call, "function")
-    is_loop = text_of(field(callee, "property")) in ("forEach", "map", "flatMap")
-    return field(callee, "object") if call and is_loop and arguments_of(call)[0] == callback else None
+    callee = ts.field(call, "function")
+    is_loop = ts.text_of(ts.field(callee, "property")) in ("forEach", "map", "flatMap")
+    return ts.field(callee, "object") if call and is_loop and ts.arguments_of(call)[0] == callback else None
 
 
 def _calls(evaluator: Evaluator, use: Expression) -> list[Choice]:
     """The lists of arguments that a function gets at one of its uses."""
-    if call := call_of(use.node):
+    if call := ts.call_of(use.node):
         return [Choice(evaluator.arguments(use.at(call)), use)]
-    method, call = method_call(use.node) or ("", None)
+    method, call = ts.method_call(use.node) or ("", None)
     if call and method == "call" and (given := evaluator.arguments(use.at(call))).items:
         return [Choice(Items(given.items[1:], given.items[0], given.is_exact), use)]
     if iterated := iterated_by(use.node):
@@ -199,10 +187,10 @@ def _calls(evaluator: Evaluator, use: Expression) -> list[Choice]:
 
 def _candidate_uses(modules: list[Module], code: Expression) -> list[Expression] | None:
     """The expressions that may refer to a function or class, by name. None if there are too many."""
-    whole = wrapped(code.node)
+    whole = ts.wrapped(code.node)
     holder = whole.parent
-    name = field(holder, _NAME_FIELDS[holder.type]) if holder and holder.type in _NAME_FIELDS else None
-    name = field(name, "property") or name or field(code.node, "name")
+    name = ts.field(holder, _NAME_FIELDS[holder.type]) if holder and holder.type in _NAME_FIELDS else None
+    name = ts.field(name, "property") or name or ts.field(code.node, "name")
     is_in_place = code.node.type in ("arrow_function", "function_expression", "class")
     if is_in_place and holder and holder.type not in (*_NAME_FIELDS, "export_statement"):
         return [code.at(whole)]
@@ -215,7 +203,7 @@ def _refers_to(evaluator: Evaluator, use: Expression, code: Expression) -> bool 
     options = options_of(evaluator.value(use))
     if any(isinstance(each, Function | Class) and each.code[:2] == code[:2] for each in options):
         return True
-    holder = wrapped(code.node).parent
+    holder = ts.wrapped(code.node).parent
     is_method = holder is not None and holder.type in (
         "class_body",
         "object",
@@ -224,25 +212,25 @@ def _refers_to(evaluator: Evaluator, use: Expression, code: Expression) -> bool 
     )
     return (
         None
-        if is_method and UNKNOWN in options and field(use.node, "object") and call_of(use.node)
+        if is_method and UNKNOWN in options and ts.field(use.node, "object") and ts.call_of(use.node)
         else False
     )
 
 
 def _mentions(modules: list[Module], code: Expression, name: Node | None) -> Iterator[Expression]:
-    names = _exported_names(modules, code, key_name(name))
+    names = _exported_names(modules, code, ts.key_name(name))
     is_member = name is not None and name.type.endswith("property_identifier")
     for module in modules if is_member or names else [code.module]:
-        words = sorted(({key_name(name)} | names | _local_names(module, names)) - {""})
+        words = sorted(({ts.key_name(name)} | names | _local_names(module, names)) - {""})
         for word in words:
             for token in module.script.mentions(word):
-                holder, use = token.parent, typescript.reference_at(token)
+                holder, use = token.parent, ts.reference_at(token)
                 if holder is None or token == name or holder.type in NON_USES:
                     continue
-                if holder.type == "pair_pattern" and field(holder, "key") == token:
-                    words += {text_of(field(holder, "value"))} - {*words}
+                if holder.type == "pair_pattern" and ts.field(holder, "key") == token:
+                    words += {ts.text_of(ts.field(holder, "value"))} - {*words}
                 elif (
-                    token.type in _REFERENCES or field(holder, "property") == token
+                    token.type in _REFERENCES or ts.field(holder, "property") == token
                 ) and not _is_declaration(module, use):
                     yield Expression(module, use, {})
 
@@ -251,8 +239,8 @@ def _exported_names(modules: list[Module], code: Expression, own: str) -> set[st
     module = code.module
 
     def is_it(node: Node) -> bool:
-        inner = unwrapped(node)
-        return inner == code.node or (inner.type == "identifier" and text_of(inner) == own)
+        inner = ts.unwrapped(node)
+        return inner == code.node or (inner.type == "identifier" and ts.text_of(inner) == own)
 
     names = {key for key, each in module.exports.items() if each.name == own or is_it(each.node)}
     if module.assigned:
@@ -278,7 +266,7 @@ def _local_names(module: Module, exported: set[str]) -> set[str]:
 def _is_require(declaration: Node) -> bool:
     return (
         declaration.type == "import_require_clause"
-        or text_of(field(field(declaration, "value"), "function")) == "require"
+        or ts.text_of(ts.field(ts.field(declaration, "value"), "function")) == "require"
     )
 
 
@@ -288,7 +276,7 @@ def _is_declaration(module: Module, use: Node) -> bool:
     if (
         holder is None
         or holder.type == "pair_pattern"
-        or use in (field(holder, "name"), field(holder, "left"))
+        or use in (ts.field(holder, "name"), ts.field(holder, "left"))
     ):
         return True
     exported = [module.assigned, *(each.node for each in module.exports.values())]

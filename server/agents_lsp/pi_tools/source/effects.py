@@ -29,18 +29,8 @@ from agents_lsp.pi_tools.source.model import Place
 from agents_lsp.pi_tools.source.modules import Module, is_used, load, reachable
 from agents_lsp.pi_tools.source.routes import Route, Routes
 from agents_lsp.pi_tools.source.values import Expression, String
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.typescript import (
-    ancestors,
-    arguments_of,
-    call_of,
-    field,
-    function_around,
-    literal_text,
-    reference_at,
-    text_of,
-    unwrapped,
-)
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -112,7 +102,7 @@ class _Reader:
             tokens = (
                 each for word in (OPTIONS, OPTIONS_GETTER, _FORCE) for each in module.script.mentions(word)
             )
-            for function, token in {function_around(each): each for each in tokens}.items():
+            for function, token in {ts.function_around(each): each for each in tokens}.items():
                 if function and self._is_used(Expression(module, token, {})):
                     flow = Flow(self._snap, Evaluator(self._snap, {}))
                     yield from self._options(flow, changes_in(flow, Expression(module, function, {})))
@@ -131,11 +121,11 @@ class _Reader:
         """The calls of `on` that may be for a hook of interest, the likeliest first."""
         named, on_api, others = list[Expression](), list[Expression](), list[Expression]()
         for call in (each for module in self._modules for each in self._calls(module, "on")):
-            arguments, receiver = arguments_of(call.node), text_of(method_of(call.node)[0])
+            arguments, receiver = ts.arguments_of(call.node), ts.text_of(method_of(call.node)[0])
             # `pi.events` is a bus between extensions, on which any name may travel.
             if len(arguments) < 2 or receiver.endswith("events"):
                 continue
-            if (hook := literal_text(unwrapped(arguments[0]))) in _HOOKS:
+            if (hook := ts.literal_text(ts.unwrapped(arguments[0]))) in _HOOKS:
                 named.append(call)
             elif hook is None:
                 (on_api if _API_NAME.search(receiver) else others).append(call)
@@ -144,14 +134,14 @@ class _Reader:
 
     def _calls(self, module: Module, name: str) -> Iterator[Expression]:
         for token in module.script.mentions(name):
-            if call := call_of(reference_at(token)):
+            if call := ts.call_of(ts.reference_at(token)):
                 yield Expression(module, call, {})
 
     def _is_used(self, code: Expression) -> bool:
         return is_used(self._snap, self._modules, code.module, code.node)
 
     def _hook(self, call: Expression, evaluator: Evaluator) -> list[Effect]:
-        arguments, receiver = arguments_of(call.node), text_of(method_of(call.node)[0])
+        arguments, receiver = ts.arguments_of(call.node), ts.text_of(method_of(call.node)[0])
         hook, at = evaluator.value(call.at(arguments[0])), call.at(arguments[0])
         if not isinstance(hook, String):
             return [_unread(at, "a hook")] if _API_NAME.search(receiver) and self._is_used(call) else []
@@ -248,7 +238,7 @@ def _handlers(flow: Flow, given: list[Origin]) -> Iterator[Expression]:
     # A package's wrapper function is assumed to return what its callback returns.
     for call in given:
         if isinstance(call, Expression):
-            for argument in arguments_of(call.node):
+            for argument in ts.arguments_of(call.node):
                 yield from functions(flow.origins(call, argument))
 
 
@@ -266,7 +256,7 @@ def _forces(flow: Flow, write: Write) -> bool:
 
 
 def _section(write: Write, handler: Node | None, evaluator: Evaluator) -> Effect | None:
-    name: str = text_of(write.name.node)
+    name: str = ts.text_of(write.name.node)
     at = write.name
     if not at.node.type.endswith("property_identifier"):
         key = evaluator.value(at.at(key_expression(at.node)))
@@ -280,11 +270,11 @@ def _section(write: Write, handler: Node | None, evaluator: Evaluator) -> Effect
 
 
 def _always_runs(code: Expression, handler: Node | None) -> bool:
-    if handler is None or function_around(code.node) != handler:
+    if handler is None or ts.function_around(code.node) != handler:
         return False
-    around = list(ancestors(code.node))
+    around = list(ts.ancestors(code.node))
     is_conditional = any(
-        each.type in _CONDITIONS or field(each, "condition") or each.type == "for_in_statement"
+        each.type in _CONDITIONS or ts.field(each, "condition") or each.type == "for_in_statement"
         for each in around
     )
     exits = (each for word in ("return", "throw") for each in code.module.script.mentions(word, handler))

@@ -27,8 +27,7 @@ from agents_lsp.pi_tools.source.values import (
     options_of,
     present,
 )
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import CLASSES, FUNCTIONS, field, literal_text, parts, text_of, unwrapped
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace.snapshot import Snapshot
 
 _Result = TypeVar("_Result")
@@ -59,7 +58,7 @@ class Evaluator:
     def value(self, code: Value | Expression) -> Value:
         if not isinstance(code, Expression):
             return code
-        return self.deeper(self._evaluate, code.at(unwrapped(code.node)))
+        return self.deeper(self._evaluate, code.at(ts.unwrapped(code.node)))
 
     def member(self, owner: Value, key: str) -> Value:
         return self.deeper(objects.member, self, owner, key)
@@ -103,11 +102,11 @@ class Evaluator:
         return UNKNOWN if value is None else value
 
     def field(self, code: Expression, name: str) -> Value:
-        node = field(code.node, name)
+        node = ts.field(code.node, name)
         return self.value(code.at(node)) if node else UNKNOWN
 
     def operand(self, code: Expression) -> Value:
-        inner = parts(code.node)
+        inner = ts.parts(code.node)
         return self.value(code.at(inner[0])) if inner else ABSENT
 
     def items(self, code: Expression, nodes: list[Node]) -> Items:
@@ -119,17 +118,17 @@ class Evaluator:
         )
 
     def arguments(self, call: Expression) -> Items:
-        given = self.items(call, typescript.arguments_of(call.node))
-        callee = field(call.node, "function")
-        owner = field(unwrapped(callee), "object") if callee else None
+        given = self.items(call, ts.arguments_of(call.node))
+        callee = ts.field(call.node, "function")
+        owner = ts.field(ts.unwrapped(callee), "object") if callee else None
         return Items(given.items, call.at(owner) if owner else UNKNOWN, given.is_exact)
 
     def key(self, access: Expression) -> str | None:
         """The member that `a.b` or `a[b]` names."""
-        index = field(access.node, "index")
+        index = ts.field(access.node, "index")
         if index and index.type != "number":
             return computed.text if isinstance(computed := self.value(access.at(index)), String) else None
-        return text_of(index or field(access.node, "property"))
+        return ts.text_of(index or ts.field(access.node, "property"))
 
     def apply(self, code: Expression, callee: Value, arguments: Value) -> Value:
         match callee:
@@ -183,13 +182,13 @@ class Evaluator:
             case "string" | "template_string":
                 return self._string(code)
             case "identifier" | "shorthand_property_identifier":
-                return variables.lookup(self, code, text_of(node))
+                return variables.lookup(self, code, ts.text_of(node))
             case "this":
                 return objects.this(self, code)
             case "object" | "enum_declaration":
                 return Record(code)
             case "array":
-                return self.items(code, parts(node))
+                return self.items(code, ts.parts(node))
             case "member_expression" | "subscript_expression":
                 return self._access(code)
             case "call_expression":
@@ -203,32 +202,32 @@ class Evaluator:
             case "binary_expression":
                 return self._binary(code)
             case "ternary_expression":
-                holds = conditions.truth(self, code, field(node, "condition"))
-                if holds is None and literal_text(field(node, "consequence")):
+                holds = conditions.truth(self, code, ts.field(node, "condition"))
+                if holds is None and ts.literal_text(ts.field(node, "consequence")):
                     # A choice between names is worth a search for callers.
                     condition = self.as_condition(lambda: self.field(code, "condition"), is_lenient=False)
                     holds = conditions.truth_of(condition)
                 branches = (("consequence", True), ("alternative", False))
                 return either(self.field(code, name) for name, when in branches if holds in (when, None))
-        if node.type in CLASSES:
+        if node.type in ts.CLASSES:
             return Class(code)
-        return Function(code) if node.type in FUNCTIONS else _LITERALS.get(node.type, UNKNOWN)
+        return Function(code) if node.type in ts.FUNCTIONS else _LITERALS.get(node.type, UNKNOWN)
 
     def _string(self, code: Expression) -> Value:
         pieces = [
             self.operand(code.at(piece))
             if piece.type == "template_substitution"
-            else String(typescript.piece_text(piece), code)
+            else String(ts.piece_text(piece), code)
             for piece in code.node.named_children
         ]
         return UNKNOWN if code.node.has_error else library.joined(pieces, code)
 
     def _binary(self, code: Expression) -> Value:
-        operator = text_of(field(code.node, "operator"))
+        operator = ts.text_of(ts.field(code.node, "operator"))
         if operator == "+":
             return library.joined([self.field(code, "left"), self.field(code, "right")], code)
         if operator == "&&":
-            holds = conditions.truth(self, code, field(code.node, "left"))
+            holds = conditions.truth(self, code, ts.field(code.node, "left"))
             if holds is False:
                 return False
             return either([*([] if holds else [False]), self.field(code, "right")])
@@ -244,17 +243,17 @@ class Evaluator:
         return either([*kept, *([self.field(code, "right")] if falls_back else [])])
 
     def _access(self, code: Expression) -> Value:
-        index = field(code.node, "index")
-        if index and (counter := code.module.scopes.find(text_of(index), index)):
-            counted = typescript.counted_list(counter[0])
-            if counted and text_of(counted) == text_of(field(code.node, "object")):
+        index = ts.field(code.node, "index")
+        if index and (counter := code.module.scopes.find(ts.text_of(index), index)):
+            counted = ts.counted_list(counter[0])
+            if counted and ts.text_of(counted) == ts.text_of(ts.field(code.node, "object")):
                 return self.bound(code.at(counter[0]))
         key = self.key(code)
         if key is None:
             return UNKNOWN
         if key != REGISTER_NAME:
             return self.member(self.field(code, "object"), key)
-        is_on_this = text_of(field(code.node, "object")) == "this"
+        is_on_this = ts.text_of(ts.field(code.node, "object")) == "this"
         owner = (
             self.field(code, "object") if is_on_this else self.leniently(lambda: self.field(code, "object"))
         )
@@ -262,29 +261,29 @@ class Evaluator:
         return found if isinstance(found, Function) else REGISTER
 
     def _call(self, code: Expression) -> Value:
-        callee_node = field(code.node, "function")
+        callee_node = ts.field(code.node, "function")
         if callee_node is None or self.in_condition:
             return UNKNOWN
-        callee = code.at(unwrapped(callee_node))
-        name = text_of(callee.node) if callee.node.type not in FUNCTIONS else ""
+        callee = code.at(ts.unwrapped(callee_node))
+        name = ts.text_of(callee.node) if callee.node.type not in ts.FUNCTIONS else ""
         if name in ("import", "require"):
-            specifier = literal_text(next(iter(typescript.arguments_of(code.node)), None))
+            specifier = ts.literal_text(next(iter(ts.arguments_of(code.node)), None))
             return (self.imported if name == "import" else self.required)(code.module, specifier)
         arguments = self.arguments(code)
         if name in objects.GLOBAL_FUNCTIONS:
             return objects.GLOBAL_FUNCTIONS[name](self, arguments)
-        method = text_of(field(callee.node, "property"))
+        method = ts.text_of(ts.field(callee.node, "property"))
         if method in library.METHODS:
             receivers = present(self.field(callee, "object"))
             return either(library.call_method(self, code, each, method, arguments) for each in receivers)
         return self.apply(code, self.value(callee), arguments)
 
     def _results(self, function: Expression) -> Iterator[Value]:
-        body = field(function.node, "body")
+        body = ts.field(function.node, "body")
         if body is None or body.type != "statement_block":
             yield self.field(function, "body")
             return
-        if typescript.has_keyword(function.node, "*"):
+        if ts.has_keyword(function.node, "*"):
             yield UNKNOWN
             return
         for keyword in function.module.script.exits("return", function.node):
@@ -294,7 +293,7 @@ class Evaluator:
             statement = function.at(keyword.parent or keyword)
             if conditions.is_reached(self, statement) is not False:
                 yield self.operand(statement)
-        last = parts(body)[-1:]
+        last = ts.parts(body)[-1:]
         if not last or last[0].type not in (
             "return_statement",
             "throw_statement",

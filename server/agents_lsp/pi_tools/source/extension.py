@@ -26,8 +26,7 @@ from agents_lsp.pi_tools.source.values import (
     present,
 )
 from agents_lsp.pi_tools.source.wrapping import unread_code
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import arguments_of, call_of, field, parts, text_of, unwrapped, wrapped
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -156,7 +155,7 @@ def _registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
     names: list[tuple[str, Node | None]] = [(REGISTER_NAME, None)]
     for name, scope in names:
         for token in module.script.mentions(name, scope):
-            use = typescript.reference_at(token)
+            use = ts.reference_at(token)
             if alias := _alias(token, use):
                 found = module.scopes.find(alias, token)
                 if found and alias != REGISTER_NAME and (alias, found[0]) not in names:
@@ -170,8 +169,8 @@ def _registration_sites(snap: Snapshot, module: Module) -> Iterator[Site]:
 def _is_expression(token: Node, use: Node) -> bool:
     """Whether the token is a reference, rather than a key, a type, a declaration or a string."""
     if token.type in ("identifier", "shorthand_property_identifier"):
-        return field(token.parent, "name") != token
-    return use != wrapped(token)
+        return ts.field(token.parent, "name") != token
+    return use != ts.wrapped(token)
 
 
 def _is_misparsed(module: Module, token: Node, use: Node) -> bool:
@@ -182,62 +181,63 @@ def _is_misparsed(module: Module, token: Node, use: Node) -> bool:
 
 def _alias(token: Node, use: Node) -> str | None:
     holder = _with_method(use, "bind").parent
-    if holder and holder.type == "pair_pattern" and field(holder, "key") == token:
-        return text_of(field(holder, "value"))
-    if holder and holder.type == "variable_declarator" and field(holder, "name") != token:
-        return text_of(field(holder, "name"))
+    if holder and holder.type == "pair_pattern" and ts.field(holder, "key") == token:
+        return ts.text_of(ts.field(holder, "value"))
+    if holder and holder.type == "variable_declarator" and ts.field(holder, "name") != token:
+        return ts.text_of(ts.field(holder, "name"))
     return None
 
 
 def _with_method(use: Node, method: str) -> Node:
     """`use.method(...)` if that is how it is used, else `use`."""
     access = use.parent
-    call = call_of(access) if access and text_of(field(access, "property")) == method else None
-    return wrapped(call) if call else use
+    call = ts.call_of(access) if access and ts.text_of(ts.field(access, "property")) == method else None
+    return ts.wrapped(call) if call else use
 
 
 def _site(snap: Snapshot, use: Expression) -> Site | None:
     # A helper of the same name is read through the call inside it.
     if isinstance(_value(snap, use), Function) or _is_own_method(use):
         return None
-    if call := call_of(use.node):
-        return Site(use, next(iter(arguments_of(call)), None))
+    if call := ts.call_of(use.node):
+        return Site(use, next(iter(ts.arguments_of(call)), None))
     if (call := _with_method(use.node, "call")) != use.node:
-        return Site(use, next(iter(arguments_of(unwrapped(call))[1:]), None))
+        return Site(use, next(iter(ts.arguments_of(ts.unwrapped(call))[1:]), None))
     if (call := _with_method(use.node, "apply")) != use.node:
-        lists = [each for each in arguments_of(unwrapped(call))[1:] if each.type == "array"]
-        return Site(use, next(iter(parts(lists[0])), None) if lists else None)
+        lists = [each for each in ts.arguments_of(ts.unwrapped(call))[1:] if each.type == "array"]
+        return Site(use, next(iter(ts.parts(lists[0])), None) if lists else None)
     handed = _with_method(use.node, "bind")
-    if call := call_of(handed):
-        return Site(use, next(iter(arguments_of(call)), None))
+    if call := ts.call_of(handed):
+        return Site(use, next(iter(ts.arguments_of(call)), None))
     if receiver := iterated_by(handed):
         return Site(use, receiver, is_list=True)
     while handed.parent and _passes_on(handed.parent, handed):
-        handed = wrapped(handed.parent)
+        handed = ts.wrapped(handed.parent)
     holder = handed.parent
     if holder and (
-        holder.type == "variable_declarator" or handed in (field(holder, "body"), field(holder, "function"))
+        holder.type == "variable_declarator"
+        or handed in (ts.field(holder, "body"), ts.field(holder, "function"))
     ):
         return Site(use, None)
-    if holder is None or holder.type not in _ESCAPE_NODES or field(holder, "left") == handed:
+    if holder is None or holder.type not in _ESCAPE_NODES or ts.field(holder, "left") == handed:
         return None
-    following = parts(holder)[parts(holder).index(handed) + 1 :][:1] if holder.type == "ERROR" else []
+    following = ts.parts(holder)[ts.parts(holder).index(handed) + 1 :][:1] if holder.type == "ERROR" else []
     return Site(use, next((each for each in following if each.type == "object"), None))
 
 
 def _passes_on(holder: Node, operand: Node) -> bool:
     """Whether the operand may become the value of the whole."""
     if holder.type == "ternary_expression":
-        return field(holder, "condition") != operand
-    return holder.type == "binary_expression" and text_of(field(holder, "operator")) in ("??", "||")
+        return ts.field(holder, "condition") != operand
+    return holder.type == "binary_expression" and ts.text_of(ts.field(holder, "operator")) in ("??", "||")
 
 
 def _is_own_method(use: Expression) -> bool:
-    if text_of(field(use.node, "object")) != "this":
+    if ts.text_of(ts.field(use.node, "object")) != "this":
         return False
-    body = next((each for each in typescript.ancestors(use.node) if each.type == "class_body"), None)
-    methods = (each for each in parts(body) if each.type == "method_definition")
-    return any(text_of(field(each, "name")) == REGISTER_NAME for each in methods)
+    body = next((each for each in ts.ancestors(use.node) if each.type == "class_body"), None)
+    methods = (each for each in ts.parts(body) if each.type == "method_definition")
+    return any(ts.text_of(ts.field(each, "name")) == REGISTER_NAME for each in methods)
 
 
 def _value(snap: Snapshot, code: Expression) -> Value:

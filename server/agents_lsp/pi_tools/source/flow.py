@@ -18,19 +18,7 @@ from agents_lsp.pi_tools.source.values import (
     String,
     UnboundError,
 )
-from agents_lsp.syntax.typescript import (
-    FUNCTIONS,
-    ancestors,
-    arguments_of,
-    field,
-    function_around,
-    key_name,
-    literal_text,
-    parts,
-    text_of,
-    unwrapped,
-    wrapped,
-)
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace.snapshot import Snapshot
 
 OPTIONS = "systemPromptOptions"
@@ -70,7 +58,7 @@ class Flow:
         """The functions whose first parameter is the event."""
         self._snap = snap
         self._evaluator = evaluator
-        self._around = set(ancestors(site)) if site else set()
+        self._around = set(ts.ancestors(site)) if site else set()
         self._open: set[tuple[Node, int]] = set()
         self._steps = 0
 
@@ -87,7 +75,7 @@ class Flow:
         """The origins of a node in the same function as `code`. `undefined` and the like have none."""
         if node is None:
             return []
-        code = code.at(unwrapped(node))
+        code = code.at(ts.unwrapped(node))
         if (visit := (code.node, id(code.bound))) in self._open:
             return []
         if len(self._open) > _MAX_DEPTH or not self.spend():
@@ -109,7 +97,7 @@ class Flow:
                 for name, value in properties(owner.node):
                     found += self.origins(owner, value) if key in (ANY_KEY, self.key(owner, name)) else ()
             elif owner.node.type == "array":
-                items = parts(owner.node)
+                items = ts.parts(owner.node)
                 for item in items[int(key) : int(key) + 1] if key.isdecimal() else items * (key == ANY_KEY):
                     found += self.origins(owner, item)
             else:
@@ -123,14 +111,14 @@ class Flow:
         for each in found:
             if isinstance(each, Expression) and each.node.type == "object" and each.node not in seen:
                 seen.add(each.node)
-                for item in parts(each.node):
+                for item in ts.parts(each.node):
                     found += self.origins(each, item) if item.type == "spread_element" else ()
         return found
 
     def key(self, code: Expression, name: Node) -> str:
         """The text of a property's name or of an index."""
         if name.type.endswith(("property_identifier", "number")):
-            return text_of(name)
+            return ts.text_of(name)
         try:
             value = Evaluator(self._snap, {}).value(code.at(key_expression(name)))
         except UnboundError:
@@ -139,21 +127,21 @@ class Flow:
 
     def callees(self, call: Expression) -> list[Expression]:
         """The functions of the extension that a call may run, each with its arguments."""
-        arguments = Items(tuple(map(call.at, arguments_of(call.node))))
+        arguments = Items(tuple(map(call.at, ts.arguments_of(call.node))))
         return [
             each._replace(bound={**each.bound, (each.module, each.node): arguments})
-            for each in functions(self.origins(call, field(call.node, "function")))
+            for each in functions(self.origins(call, ts.field(call.node, "function")))
         ]
 
     def results(self, function: Expression) -> list[Origin]:
-        body = field(function.node, "body")
+        body = ts.field(function.node, "body")
         if body is None or body.type != "statement_block":
             return self.origins(function, body)
         return [
             origin
             for keyword in function.module.script.mentions("return", body)
-            if keyword.type == "return" and function_around(keyword) == function.node
-            for value in parts(keyword.parent)[:1]
+            if keyword.type == "return" and ts.function_around(keyword) == function.node
+            for value in ts.parts(keyword.parent)[:1]
             for origin in self.origins(function, value)
         ]
 
@@ -165,38 +153,42 @@ class Flow:
             case "member_expression" | "subscript_expression" if name := accessed_name(node):
                 if (key := self.key(code, name)) == OPTIONS:
                     return [EventPart((OPTIONS,), code)]
-                owners = self.origins(code, field(node, "object"))
+                owners = self.origins(code, ts.field(node, "object"))
                 is_module = any(isinstance(each, Expression) and _is_name(each.node) for each in owners)
                 return (self._evaluated(code) if is_module else []) or self.members(owners, key)
             case "call_expression":
                 return self._call(code)
             case "ternary_expression":
-                return self._all(code, [field(node, "consequence"), field(node, "alternative")])
-            case "binary_expression" if (operator := text_of(field(node, "operator"))) in ("&&", "||", "??"):
+                return self._all(code, [ts.field(node, "consequence"), ts.field(node, "alternative")])
+            case "binary_expression" if (operator := ts.text_of(ts.field(node, "operator"))) in (
+                "&&",
+                "||",
+                "??",
+            ):
                 return self._all(
-                    code, [None if operator == "&&" else field(node, "left"), field(node, "right")]
+                    code, [None if operator == "&&" else ts.field(node, "left"), ts.field(node, "right")]
                 )
             case "spread_element" | "sequence_expression" | "assignment_expression":
-                return self._all(code, parts(node)[-1:])
-            case "unary_expression" if text_of(field(node, "operator")) == "void":
+                return self._all(code, ts.parts(node)[-1:])
+            case "unary_expression" if ts.text_of(ts.field(node, "operator")) == "void":
                 return []
             case "this":
                 holder = next(
-                    (each for each in ancestors(node) if each.type in ("class_body", "object")), node
+                    (each for each in ts.ancestors(node) if each.type in ("class_body", "object")), node
                 )
                 return [code.at(holder)]
             case "new_expression":
-                made = self.origins(code, field(node, "constructor"))
+                made = self.origins(code, ts.field(node, "constructor"))
                 return [each for each in made if is_literal(each, "class_body")] or [code]
             case kind if kind in _CLASSES:
-                return [code.at(field(node, "body") or node)]
+                return [code.at(ts.field(node, "body") or node)]
         return [] if node.type in _NOTHING else [code]
 
     def _all(self, code: Expression, nodes: Iterable[Node | None]) -> list[Origin]:
         return [origin for node in nodes for origin in self.origins(code, node)]
 
     def _variable(self, code: Expression) -> list[Origin]:
-        name, scopes = text_of(code.node), code.module.scopes
+        name, scopes = ts.text_of(code.node), code.module.scopes
         found = scopes.find(name, code.node)
         if found is None:
             return [code]
@@ -204,9 +196,9 @@ class Flow:
         origins = self._declared(code, binding)
         for token in code.module.script.mentions(name, scope) if scopes.is_changed(name, scope) else ():
             holder = token.parent
-            is_assigned = holder and "assignment_expr" in holder.type and field(holder, "left") == token
+            is_assigned = holder and "assignment_expr" in holder.type and ts.field(holder, "left") == token
             if is_assigned and scopes.find(name, token) == found:
-                origins += self.origins(code, field(holder, "right"))
+                origins += self.origins(code, ts.field(holder, "right"))
         return origins
 
     def _declared(self, code: Expression, binding: Binding) -> list[Origin]:
@@ -221,10 +213,10 @@ class Flow:
                 return given
             origins, keys = self._argument(code, source, keys[0] if keys else None), keys[1:]
         elif source.type == "for_in_statement":
-            origins = self.members(self.origins(code, field(source, "right")), ANY_KEY)
+            origins = self.members(self.origins(code, ts.field(source, "right")), ANY_KEY)
         else:
             origins = self.origins(
-                code, field(source, "value") if source.type == "variable_declarator" else source
+                code, ts.field(source, "value") if source.type == "variable_declarator" else source
             )
         for key in keys:
             origins = self.members(origins, key or ANY_KEY)
@@ -239,7 +231,7 @@ class Flow:
             return [origin for each in chosen for origin in self.origins(each, each.node)]
         if binder in self.handlers and index in ("0", None):
             return [EventPart((), code)]
-        holder = wrapped(function).parent
+        holder = ts.wrapped(function).parent
         receiver, method = method_of(holder.parent) if holder and holder.parent else (None, "")
         if method in _ITERATORS and index == "0":
             return self.members(self.origins(code, receiver), ANY_KEY)
@@ -248,7 +240,9 @@ class Flow:
         return [Opaque(code.at(function))]
 
     def _imported(self, code: Expression, binding: Binding) -> list[Origin]:
-        module = imported_by(self._snap, code.module, literal_text(field(binding.source, "source")) or "")
+        module = imported_by(
+            self._snap, code.module, ts.literal_text(ts.field(binding.source, "source")) or ""
+        )
         export = module.exports.get(binding.steps[0].key or "") if module and binding.steps else None
         if module and export and export.source is None:
             there = Expression(module, export.node, {})
@@ -270,12 +264,12 @@ class Flow:
         return _code_of(self._evaluator.value(parameter))
 
     def _call(self, code: Expression) -> list[Origin]:
-        (receiver, method), arguments = method_of(code.node), arguments_of(code.node)
+        (receiver, method), arguments = method_of(code.node), ts.arguments_of(code.node)
         if method == OPTIONS_GETTER:
             return [EventPart((OPTIONS,), code)]
         if method == "bind":
             return self.origins(code, receiver)
-        if (text_of(receiver), method) in (
+        if (ts.text_of(receiver), method) in (
             ("Object", "assign"),
             ("Object", "freeze"),
             ("Promise", "resolve"),
@@ -291,7 +285,7 @@ class Flow:
 
 
 def functions(origins: Iterable[Origin]) -> list[Expression]:
-    return [each for each in origins if isinstance(each, Expression) and each.node.type in FUNCTIONS]
+    return [each for each in origins if isinstance(each, Expression) and each.node.type in ts.FUNCTIONS]
 
 
 def is_literal(origin: Origin, kind: str) -> bool:
@@ -305,27 +299,27 @@ def identity(origin: Origin) -> tuple[Module, Node] | None:
 
 def properties(literal: Node) -> Iterator[tuple[Node, Node]]:
     """The names and values that an object or a class spells out."""
-    for item in parts(literal):
+    for item in ts.parts(literal):
         if item.type == "shorthand_property_identifier":
             yield item, item
-        elif item.type != "ERROR" and (name := field(item, "key") or field(item, "name")):
-            yield name, field(item, "value") or item
+        elif item.type != "ERROR" and (name := ts.field(item, "key") or ts.field(item, "name")):
+            yield name, ts.field(item, "value") or item
 
 
 def accessed_name(access: Node) -> Node | None:
     """The `b` of `a.b` or `a[b]`."""
-    return field(access, "property") or field(access, "index")
+    return ts.field(access, "property") or ts.field(access, "index")
 
 
 def key_expression(name: Node) -> Node:
-    return next(iter(parts(name)), name) if name.type == "computed_property_name" else name
+    return next(iter(ts.parts(name)), name) if name.type == "computed_property_name" else name
 
 
 def method_of(call: Node) -> tuple[Node | None, str]:
     """The receiver and the name of a method that is called."""
-    callee = field(call, "function")
-    callee = unwrapped(callee) if callee else None
-    return field(callee, "object"), key_name(accessed_name(callee)) if callee else ""
+    callee = ts.field(call, "function")
+    callee = ts.unwrapped(callee) if callee else None
+    return ts.field(callee, "object"), ts.key_name(accessed_name(callee)) if callee else ""
 
 
 def descendants(top: Node) -> Iterator[Node]:

@@ -27,8 +27,7 @@ from agents_lsp.pi_tools.source.values import (
     options_of,
     present,
 )
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import arguments_of, field, method_call, text_of, wrapped
+from agents_lsp.syntax import typescript as ts
 
 PI_PACKAGE = re.compile(r"@[\w-]+/pi-(?:coding-agent|ai|tui|agent-core)(?:/|$)")
 ANY_LIST = Items((UNKNOWN,), is_exact=False)
@@ -72,7 +71,7 @@ def joined(pieces: list[Value], origin: Expression) -> Value:
     is_complete = all(
         len(texts) == len(options_of(piece)) for texts, piece in zip(known, pieces, strict=True)
     )
-    strings = [String(typescript.joined(list(texts)), origin) for texts in product(*known)]
+    strings = [String(ts.joined(list(texts)), origin) for texts in product(*known)]
     return either([*strings, *([] if is_complete else [UNKNOWN])])
 
 
@@ -157,7 +156,7 @@ def _list_method(
                 [items, *(_flattened(evaluator, evaluator.value(each)) for each in arguments.items)]
             )
         case "filter":
-            is_plain = [text_of(each) for each in arguments_of(code.node)] == ["Boolean"]
+            is_plain = [ts.text_of(each) for each in ts.arguments_of(code.node)] == ["Boolean"]
             kept = []
             for item in items.items:
                 holds = conditions.truth_of(
@@ -184,7 +183,7 @@ def _flattened(evaluator: SupportsEval, value: Value) -> Items:
 
 
 def _map_method(evaluator: SupportsEval, made: Expression, method: str, arguments: Items) -> Value:
-    kind, contents = text_of(field(made.node, "constructor")), _contents(evaluator, made)
+    kind, contents = ts.text_of(ts.field(made.node, "constructor")), _contents(evaluator, made)
     if kind == "Set":
         return contents if method in ("keys", "values") else UNKNOWN
     if method == "entries":
@@ -208,10 +207,10 @@ def _contents(evaluator: SupportsEval, made: Expression) -> Items:
     """The items of a Map or Set: the initial ones, and those added through the name that holds it."""
     initial = evaluator.member(evaluator.arguments(made), "0")
     lists = [] if initial is ABSENT else [listed(evaluator, initial)]
-    holder = wrapped(made.node).parent
-    name = field(holder, "name") or field(holder, "key") or field(holder, "left")
-    for reference in _references(made.module, field(name, "property") or name) if name else ():
-        method, call = method_call(reference) or ("", None)
+    holder = ts.wrapped(made.node).parent
+    name = ts.field(holder, "name") or ts.field(holder, "key") or ts.field(holder, "left")
+    for reference in _references(made.module, ts.field(name, "property") or name) if name else ():
+        method, call = ts.method_call(reference) or ("", None)
         if call is None or method not in ("set", "add"):
             continue
         receivers = options_of(evaluator.value(made.at(reference)))
@@ -225,9 +224,9 @@ def _contents(evaluator: SupportsEval, made: Expression) -> Items:
 
 def _references(module: Module, name: Node) -> Iterator[Node]:
     """References to the same variable, or to any member of that name."""
-    word, is_variable = text_of(name), name.type == "identifier"
+    word, is_variable = ts.text_of(name), name.type == "identifier"
     for token in module.script.mentions(word):
         if is_variable != (token.type == "identifier"):
             continue
         if not is_variable or module.scopes.find(word, token) == module.scopes.find(word, name):
-            yield typescript.reference_at(token)
+            yield ts.reference_at(token)

@@ -18,7 +18,7 @@ from agents_lsp.pi_tools.source.flow import (
     method_of,
 )
 from agents_lsp.pi_tools.source.values import Expression
-from agents_lsp.syntax.typescript import FUNCTIONS, ancestors, arguments_of, field, parts, text_of
+from agents_lsp.syntax import typescript as ts
 
 MESSAGES = "messages"
 _COPIERS = ("filter", "slice", "map", "sort", "reverse", "toSorted", "toReversed")
@@ -66,17 +66,17 @@ def _with_sources(flow: Flow, origins: list[Origin]) -> list[Origin]:
         if not isinstance(each, Expression) or identity(each) in seen:
             continue
         seen.add(identity(each))
-        (receiver, method), arguments = method_of(each.node), arguments_of(each.node)
+        (receiver, method), arguments = method_of(each.node), ts.arguments_of(each.node)
         sources: list[Node | None] = []
         if each.node.type == "array":
-            sources += [item for item in parts(each.node) if item.type == "spread_element"]
+            sources += [item for item in ts.parts(each.node) if item.type == "spread_element"]
         elif method in _COPIERS or method in _FIRST_ADDED:
             sources += [receiver, *(arguments if method == "concat" else ())]
         elif method == "flatMap":
             sources.append(receiver)
             for callback in functions(flow.origins(each, next(iter(arguments), None))):
                 found += flow.results(callback)
-        elif text_of(field(each.node, "function")) in ("structuredClone", "Array.from"):
+        elif ts.text_of(ts.field(each.node, "function")) in ("structuredClone", "Array.from"):
             sources += arguments[:1]
         found += [origin for source in sources for origin in flow.origins(each, source)]
     return found
@@ -85,8 +85,8 @@ def _with_sources(flow: Flow, origins: list[Origin]) -> list[Origin]:
 def _items(flow: Flow, built: Expression) -> list[Node]:
     """The items that go into a list, except nested list literals, which are checked separately."""
     first = _FIRST_ADDED.get(method_of(built.node)[1])
-    items = parts(built.node) if built.node.type == "array" else []
-    items += arguments_of(built.node)[first:] if first is not None else []
+    items = ts.parts(built.node) if built.node.type == "array" else []
+    items += ts.arguments_of(built.node)[first:] if first is not None else []
     return [item for item in items if not any(map(_is_array, flow.origins(built, item)))]
 
 
@@ -118,9 +118,9 @@ def _may_derive(flow: Flow, origin: Origin, seen: set[Node]) -> bool:
     if code.node in seen:
         return False
     seen.add(code.node)
-    if isinstance(origin, Opaque) and code.node.type in FUNCTIONS:
+    if isinstance(origin, Opaque) and code.node.type in ts.FUNCTIONS:
         # Its argument is unknown, but those of the handler and the functions around it hold no messages.
-        return not any(code.node in (node, *ancestors(node)) for _, node in flow.handlers)
+        return not any(code.node in (node, *ts.ancestors(node)) for _, node in flow.handlers)
     # A collection may be filled later.
     if code.node.type == "new_expression" or code.node.has_error or flow.is_exhausted:
         return True
@@ -133,7 +133,7 @@ def _may_derive(flow: Flow, origin: Origin, seen: set[Node]) -> bool:
 
 
 def _is_local(code: Expression, name: Node) -> bool:
-    found = code.module.scopes.find(text_of(name), name)
+    found = code.module.scopes.find(ts.text_of(name), name)
     return (
         found is not None
         and code.node.start_byte <= found[0].start_byte <= found[0].end_byte <= code.node.end_byte

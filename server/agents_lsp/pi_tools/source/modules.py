@@ -8,17 +8,7 @@ from tree_sitter import Node
 
 from agents_lsp.pi_tools.source.model import Place
 from agents_lsp.pi_tools.source.scopes import Scopes, declared_by
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import (
-    Script,
-    ancestors,
-    field,
-    function_around,
-    key_name,
-    literal_text,
-    parts,
-    text_of,
-)
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
@@ -42,7 +32,7 @@ class Export(NamedTuple):
 class Module:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.script = Script(text, jsx=path.endswith("x"))
+        self.script = ts.Script(text, jsx=path.endswith("x"))
         self.scopes = Scopes(self.script)
         self.exports: dict[str, Export] = {}
         self.star_sources: list[str] = []
@@ -54,7 +44,7 @@ class Module:
             if statement.type == "export_statement":
                 self._add_exports(statement)
         for token in self.script.mentions("exports"):
-            self._add_assigned_export(typescript.reference_at(token))
+            self._add_assigned_export(ts.reference_at(token))
 
     def place(self, node: Node) -> Place:
         return Place(self.path, self.script.span(node))
@@ -63,39 +53,40 @@ class Module:
         for word in ("import", "export", "require"):
             for token in self.script.mentions(word):
                 # The keyword of a dynamic import has a node of its own around it.
-                call = typescript.call_of(
-                    token.parent if token.parent and token.parent.type == "import" else token
-                )
-                source = (
-                    next(iter(typescript.arguments_of(call)), None) if call else field(token.parent, "source")
-                )
-                if source and (specifier := literal_text(source)) and not _is_type_only(token):
+                call = ts.call_of(token.parent if token.parent and token.parent.type == "import" else token)
+                source = next(iter(ts.arguments_of(call)), None) if call else ts.field(token.parent, "source")
+                if source and (specifier := ts.literal_text(source)) and not _is_type_only(token):
                     yield specifier, source
 
     def _add_assigned_export(self, holder: Node) -> None:
-        if text_of(holder) not in ("exports", "module.exports") or (parent := holder.parent) is None:
+        if ts.text_of(holder) not in ("exports", "module.exports") or (parent := holder.parent) is None:
             return
-        if field(parent, "left") == holder and text_of(holder) == "module.exports":
-            self.assigned = field(parent, "right")
-        elif field(parent.parent, "left") == parent and (value := field(parent.parent, "right")):
-            key = field(parent, "property") or field(parent, "index")
-            self.exports[key_name(key)] = Export(value)
+        if ts.field(parent, "left") == holder and ts.text_of(holder) == "module.exports":
+            self.assigned = ts.field(parent, "right")
+        elif ts.field(parent.parent, "left") == parent and (value := ts.field(parent.parent, "right")):
+            key = ts.field(parent, "property") or ts.field(parent, "index")
+            self.exports[ts.key_name(key)] = Export(value)
 
     def _add_exports(self, statement: Node) -> None:
-        source, tokens = literal_text(field(statement, "source")), {each.type for each in statement.children}
-        if "default" in tokens and (value := field(statement, "declaration") or field(statement, "value")):
+        source, tokens = (
+            ts.literal_text(ts.field(statement, "source")),
+            {each.type for each in statement.children},
+        )
+        if "default" in tokens and (
+            value := ts.field(statement, "declaration") or ts.field(statement, "value")
+        ):
             self.exports["default"] = Export(value)
             return
         if "=" in tokens:
-            self.assigned = next(iter(parts(statement)), None)
+            self.assigned = next(iter(ts.parts(statement)), None)
         self.exports.update((name, Export(statement, name)) for name, _ in declared_by(statement))
         if source and "*" in tokens:
             self.star_sources.append(source)
-        for clause in parts(statement):
-            for item in parts(clause) if clause.type in ("export_clause", "namespace_export") else ():
-                name = field(item, "name")
-                exported = key_name(field(item, "alias") or name or item)
-                self.exports[exported] = Export(statement, key_name(name) if name else "*", source)
+        for clause in ts.parts(statement):
+            for item in ts.parts(clause) if clause.type in ("export_clause", "namespace_export") else ():
+                name = ts.field(item, "name")
+                exported = ts.key_name(ts.field(item, "alias") or name or item)
+                self.exports[exported] = Export(statement, ts.key_name(name) if name else "*", source)
 
 
 @query
@@ -146,9 +137,9 @@ def is_used(snap: Snapshot, modules: list[Module], module: Module, node: Node) -
     """Whether the entry, `modules[0]`, may use this node. It may import the module for something else."""
     pending, seen = [(module, node)], set()
     for module, node in pending:
-        if module is modules[0] or len(pending) > _MAX_MENTIONS or function_around(node) is None:
+        if module is modules[0] or len(pending) > _MAX_MENTIONS or ts.function_around(node) is None:
             return True
-        statement = [node, *ancestors(node)][-2]
+        statement = [node, *ts.ancestors(node)][-2]
         if statement in seen:
             continue
         seen.add(statement)
@@ -175,14 +166,14 @@ def _uses(
     names = exported - {"default"}
     for alias, binding in importer.scopes.declared_in(importer.script.root).items():
         key = binding.steps[-1].key if binding.steps else "default"
-        source = literal_text(field(binding.source, "source"))
+        source = ts.literal_text(ts.field(binding.source, "source"))
         if source and key in exported and (key != "default" or imported_by(snap, importer, source) is module):
             names.add(alias)
     yield from _mentions(importer, names)
     if (
         is_entry
         and (factory := importer.exports.get("default"))
-        and (factory.name or text_of(factory.node)) in names
+        and (factory.name or ts.text_of(factory.node)) in names
     ):
         yield importer, factory.node
     for key, export in importer.exports.items():
@@ -199,10 +190,10 @@ def _mentions(module: Module, names: set[str]) -> Iterator[tuple[Module, Node]]:
     for name in sorted(names):
         for token in module.script.mentions(name):
             holder = token.parent
-            is_use = holder and holder.type not in NON_USES and field(holder, "name") != token
+            is_use = holder and holder.type not in NON_USES and ts.field(holder, "name") != token
             if is_use and token.type.endswith(("identifier", "identifier_pattern")):
                 yield module, token
 
 
 def _is_type_only(keyword: Node) -> bool:
-    return text_of(keyword.next_sibling) == "type"
+    return ts.text_of(keyword.next_sibling) == "type"

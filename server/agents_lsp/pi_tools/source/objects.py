@@ -32,19 +32,7 @@ from agents_lsp.pi_tools.source.values import (
     options_of,
     present,
 )
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import (
-    CLASSES,
-    ancestors,
-    call_of,
-    contains,
-    field,
-    has_keyword,
-    key_name,
-    parts,
-    text_of,
-    wrapped,
-)
+from agents_lsp.syntax import typescript as ts
 
 _WORDING = ("description", "promptSnippet", "promptGuidelines")
 _MAX_LINEAGE = 12
@@ -94,7 +82,7 @@ def keys(evaluator: SupportsEval, owner: Value) -> Items:
 
 
 def construct(evaluator: SupportsEval, code: Expression) -> Value:
-    if text_of(field(code.node, "constructor")) in ("Map", "WeakMap", "Set"):
+    if ts.text_of(ts.field(code.node, "constructor")) in ("Map", "WeakMap", "Set"):
         return Collection(code)
     return either(
         Instance(each, evaluator.arguments(code)) if isinstance(each, Class) else UNKNOWN
@@ -103,10 +91,8 @@ def construct(evaluator: SupportsEval, code: Expression) -> Value:
 
 
 def this(evaluator: SupportsEval, code: Expression) -> Value:
-    for holder in ancestors(code.node):
-        if holder.type in CLASSES or (
-            holder.type in typescript.FUNCTIONS and holder.type != "arrow_function"
-        ):
+    for holder in ts.ancestors(code.node):
+        if holder.type in ts.CLASSES or (holder.type in ts.FUNCTIONS and holder.type != "arrow_function"):
             given = evaluator.bound(code.at(binder_node(holder)))
             return evaluator.value(given.receiver) if isinstance(given, Items) else UNKNOWN
     return UNKNOWN
@@ -125,13 +111,17 @@ def lineage(evaluator: SupportsEval, owner: Instance | Class) -> Iterator[Expres
         )
         code = code._replace(bound={**code.bound, (code.module, code.node): given})
         yield code
-        clauses = (each for part in parts(code.node) if part.type == "class_heritage" for each in parts(part))
+        clauses = (
+            each for part in ts.parts(code.node) if part.type == "class_heritage" for each in ts.parts(part)
+        )
         extends = next((each for each in clauses if each.type == "extends_clause"), None)
         if extends is None:
             return
         current = evaluator.field(code.at(extends), "value")
         if constructor := _constructor(code.node):
-            call = next(filter(None, map(call_of, code.module.script.mentions("super", constructor))), None)
+            call = next(
+                filter(None, map(ts.call_of, code.module.script.mentions("super", constructor))), None
+            )
             given = evaluator.arguments(code.at(call)) if call else UNKNOWN
     yield None
 
@@ -143,7 +133,7 @@ def _keys(evaluator: SupportsEval, owner: Value) -> Iterator[Value]:
 
     match owner:
         case Record(code):
-            for item in parts(field(code.node, "body") or code.node):
+            for item in ts.parts(ts.field(code.node, "body") or code.node):
                 if item.type == "spread_element":
                     yield from inner(evaluator.operand(code.at(item)))
                 else:
@@ -168,20 +158,20 @@ def _keys(evaluator: SupportsEval, owner: Value) -> Iterator[Value]:
 
 
 def _key(evaluator: SupportsEval, item: Expression) -> Value:
-    name = field(item.node, "key") or field(item.node, "name") or item.node
+    name = ts.field(item.node, "key") or ts.field(item.node, "name") or item.node
     if name.type == "computed_property_name":
         return evaluator.operand(item.at(name))
-    return String(key_name(name), item.at(name))
+    return String(ts.key_name(name), item.at(name))
 
 
 def _candidates(evaluator: SupportsEval, code: Expression, key: str) -> Iterator[Value]:
-    for item in map(code.at, reversed(parts(field(code.node, "body") or code.node))):
+    for item in map(code.at, reversed(ts.parts(ts.field(code.node, "body") or code.node))):
         if item.node.type == "spread_element":
             yield _spread(evaluator, evaluator.operand(item), key)
         elif not isinstance(name := _key(evaluator, item), String):
             yield Either((UNKNOWN, ABSENT))
         elif name.text == key:
-            value = evaluator.value(item.at(field(item.node, "value") or item.node))
+            value = evaluator.value(item.at(ts.field(item.node, "value") or item.node))
             yield _through_getter(evaluator, value, Record(code))
             return
     if code.node.has_error:
@@ -221,7 +211,7 @@ def _patched(evaluator: SupportsEval, owner: Patched, key: str) -> Value:
 
 
 def _is_inline(literal: Node) -> bool:
-    holder = wrapped(literal).parent
+    holder = ts.wrapped(literal).parent
     return holder is not None and holder.type in (
         "array",
         "arguments",
@@ -243,40 +233,42 @@ def _class_member(evaluator: SupportsEval, owner: Instance | Class, key: str) ->
 
 
 def _through_getter(evaluator: SupportsEval, value: Value, owner: Value) -> Value:
-    if isinstance(value, Function) and has_keyword(value.code.node, "get"):
+    if isinstance(value, Function) and ts.has_keyword(value.code.node, "get"):
         return evaluator.apply(value.code, value, Items((), owner))
     return value
 
 
 def _declared(evaluator: SupportsEval, code: Expression, owner: Instance | Class, key: str) -> Value | None:
-    for item in parts(field(code.node, "body")):
-        if key_name(field(item, "name")) != key or has_keyword(item, "static") != isinstance(owner, Class):
+    for item in ts.parts(ts.field(code.node, "body")):
+        if ts.key_name(ts.field(item, "name")) != key or ts.has_keyword(item, "static") != isinstance(
+            owner, Class
+        ):
             continue
-        if item.type == "method_definition" and not has_keyword(item, "set"):
+        if item.type == "method_definition" and not ts.has_keyword(item, "set"):
             return _through_getter(evaluator, Function(code.at(item)), owner)
-        if field(item, "value"):
+        if ts.field(item, "value"):
             return evaluator.field(code.at(item), "value")
     constructor = _constructor(code.node) if isinstance(owner, Instance) else None
     for parameter in parameters_of(constructor) if constructor else ():
-        name = field(parameter, "pattern")
-        if name and text_of(name) == key and any(has_keyword(parameter, each) for each in _MODIFIERS):
+        name = ts.field(parameter, "pattern")
+        if name and ts.text_of(name) == key and any(ts.has_keyword(parameter, each) for each in _MODIFIERS):
             return variables.lookup(evaluator, code.at(name), key)
     return None
 
 
 def _writes(code: Expression, key: str) -> list[Write]:
     """The writes to `this.key`, those in the constructor first."""
-    body, writes = field(_constructor(code.node), "body"), []
+    body, writes = ts.field(_constructor(code.node), "body"), []
     for token in code.module.script.mentions(key, code.node):
         access = token.parent
-        if access and text_of(field(access, "object")) == "this" and (write := write_at(access)):
+        if access and ts.text_of(ts.field(access, "object")) == "this" and (write := write_at(access)):
             statement = write.node.parent
             writes.append(write._replace(is_sure=statement is not None and statement.parent == body))
-    return sorted(writes, key=lambda write: not (body and contains(body, write.node)))
+    return sorted(writes, key=lambda write: not (body and ts.contains(body, write.node)))
 
 
 def _constructor(declaration: Node) -> Node | None:
-    return next(filter(is_constructor, parts(field(declaration, "body"))), None)
+    return next(filter(is_constructor, ts.parts(ts.field(declaration, "body"))), None)
 
 
 def _first_argument(evaluator: SupportsEval, arguments: Items) -> Value:

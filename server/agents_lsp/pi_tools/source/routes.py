@@ -9,16 +9,7 @@ from agents_lsp.pi_tools.source.evaluator import Evaluator
 from agents_lsp.pi_tools.source.modules import Module, is_large
 from agents_lsp.pi_tools.source.scopes import binder_node
 from agents_lsp.pi_tools.source.values import Binder, Class, Either, Expression, Function, Value, is_opaque
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import (
-    CLASSES,
-    ancestors,
-    arguments_of,
-    call_of,
-    field,
-    literal_text,
-    text_of,
-)
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace.snapshot import Snapshot
 
 _IMPORTED, _FACTORY, _SESSION_START, _LATER = range(4)
@@ -56,12 +47,12 @@ class Routes:
             return None
         positions = [code.node.start_byte]
         start: Route | None = Route(_IMPORTED, (self._ranks[code.module],), True)
-        for outer in ancestors(code.node):
-            if outer.type == "for_in_statement" or typescript.counted_list(outer):
+        for outer in ts.ancestors(code.node):
+            if outer.type == "for_in_statement" or ts.counted_list(outer):
                 choice = choices.get((code.module, outer))
                 positions[:0] = outer.start_byte, choice.iteration if choice else 0
                 reached = reached and choice is not None and _is_sure(choice.value)
-            elif outer.type in typescript.FUNCTIONS or outer.type in CLASSES:
+            elif outer.type in ts.FUNCTIONS or outer.type in ts.CLASSES:
                 start = self._into((code.module, binder_node(outer)), choices, depth + 1)
                 break
         return start and Route(
@@ -98,7 +89,7 @@ class Routes:
         if route is None:
             return None
         evaluator, holder = self._contexts.evaluator(choices, is_lenient=True), use.node.parent
-        if call_of(use.node) or (holder and holder.type == "new_expression"):
+        if ts.call_of(use.node) or (holder and holder.type == "new_expression"):
             return route._replace(
                 is_certain=route.is_certain and isinstance(evaluator.value(use), Function | Class)
             )
@@ -106,8 +97,8 @@ class Routes:
             is_sure = choice is not None and _is_sure(evaluator.member(choice.value, "0"))
             return route._replace(is_certain=route.is_certain and is_sure)
         call = call_taking(use.node)
-        if call and text_of(field(field(call, "function"), "property")) == "on":
-            is_start = literal_text(arguments_of(call)[0]) == "session_start"
+        if call and ts.text_of(ts.field(ts.field(call, "function"), "property")) == "on":
+            is_start = ts.literal_text(ts.arguments_of(call)[0]) == "session_start"
             return Route(
                 max(route.phase, _SESSION_START if is_start else _LATER),
                 route.positions,

@@ -6,24 +6,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from agents_lsp.syntax.typescript import (
-    CLASSES,
-    FUNCTIONS,
-    Script,
-    ancestors,
-    arguments_of,
-    call_of,
-    field,
-    key_name,
-    parts,
-    text_of,
-    wrapped,
-)
+from agents_lsp.syntax import typescript as ts
 
 _MUTATORS = ("push", "unshift", "splice", "pop", "shift", "sort", "reverse")
 _PATTERNS = ("array_pattern", "object_pattern", "pair_pattern", "rest_pattern")
 _BLOCKS = ("program", "statement_block", "switch_case", "switch_default", "for_statement", "ERROR")
-_NAMED = ("function_declaration", "generator_function_declaration", "enum_declaration", *CLASSES)
+_NAMED = ("function_declaration", "generator_function_declaration", "enum_declaration", *ts.CLASSES)
 _MAX_PATTERN_DEPTH = 32
 
 
@@ -41,26 +29,28 @@ class Write(NamedTuple):
 
 
 def write_at(reference: Node) -> Write | None:
-    target, path = wrapped(reference), list[Node]()
-    while (parent := target.parent) and field(parent, "object") == target:
-        method = text_of(field(parent, "property"))
-        if method in _MUTATORS and (call := call_of(parent)):
+    target, path = ts.wrapped(reference), list[Node]()
+    while (parent := target.parent) and ts.field(parent, "object") == target:
+        method = ts.text_of(ts.field(parent, "property"))
+        if method in _MUTATORS and (call := ts.call_of(parent)):
             return Write(call, method, tuple(path))
         path.append(parent)
-        target = wrapped(parent)
+        target = ts.wrapped(parent)
     if parent is None:
         return None
-    if parent.type.endswith("assignment_expression") and field(parent, "left") == target:
-        return Write(parent, text_of(field(parent, "operator")) or "=", tuple(path), field(parent, "right"))
-    if parent.type == "update_expression" or text_of(field(parent, "operator")) == "delete":
-        return Write(parent, text_of(field(parent, "operator")), tuple(path))
+    if parent.type.endswith("assignment_expression") and ts.field(parent, "left") == target:
+        return Write(
+            parent, ts.text_of(ts.field(parent, "operator")) or "=", tuple(path), ts.field(parent, "right")
+        )
+    if parent.type == "update_expression" or ts.text_of(ts.field(parent, "operator")) == "delete":
+        return Write(parent, ts.text_of(ts.field(parent, "operator")), tuple(path))
     if parent.type == "arguments" and (call := parent.parent):
-        if text_of(field(call, "function")) == "Object.assign" and arguments_of(call)[0] == target:
+        if ts.text_of(ts.field(call, "function")) == "Object.assign" and ts.arguments_of(call)[0] == target:
             return Write(call, "assign", tuple(path))
         return None if path else Write(call, "argument", operand=target)
     while parent.type in _PATTERNS and parent.parent:
         target, parent = parent, parent.parent
-    is_unpacked = parent.type == "assignment_expression" and field(parent, "left") == target
+    is_unpacked = parent.type == "assignment_expression" and ts.field(parent, "left") == target
     return Write(parent, "=", tuple(path)) if is_unpacked else None
 
 
@@ -83,7 +73,7 @@ class Binding(NamedTuple):
 
 
 class Scopes:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: ts.Script) -> None:
         self._script = script
         self._tables: dict[int, dict[str, Binding]] = {}
         self._found: dict[tuple[int, str], tuple[Node, Binding] | None] = {}
@@ -92,7 +82,7 @@ class Scopes:
     def find(self, name: str, at: Node) -> tuple[Node, Binding] | None:
         """The nearest scope that declares the name, and the binding there."""
         if (at.id, name) not in self._found:
-            scopes = chain([at], ancestors(at))
+            scopes = chain([at], ts.ancestors(at))
             found = ((scope, binding) for scope in scopes if (binding := self.declared_in(scope).get(name)))
             self._found[at.id, name] = next(found, None)
         return self._found[at.id, name]
@@ -121,9 +111,9 @@ class Scopes:
 
 
 def parameters_of(function: Node) -> list[Node]:
-    single = field(function, "parameter")
-    declared = [single] if single else parts(field(function, "parameters"))
-    return [each for each in declared if text_of(field(each, "pattern")) != "this"]
+    single = ts.field(function, "parameter")
+    declared = [single] if single else ts.parts(ts.field(function, "parameters"))
+    return [each for each in declared if ts.text_of(ts.field(each, "pattern")) != "this"]
 
 
 def binder_node(function: Node) -> Node:
@@ -133,18 +123,18 @@ def binder_node(function: Node) -> Node:
 
 
 def is_constructor(node: Node) -> bool:
-    return node.type == "method_definition" and text_of(field(node, "name")) == "constructor"
+    return node.type == "method_definition" and ts.text_of(ts.field(node, "name")) == "constructor"
 
 
 def declared_by(statement: Node) -> Iterator[tuple[str, Binding]]:
     if statement.type == "export_statement":
-        if declaration := field(statement, "declaration"):
+        if declaration := ts.field(statement, "declaration"):
             yield from declared_by(declaration)
     elif statement.type in ("lexical_declaration", "variable_declaration"):
-        for declarator in parts(statement):
-            yield from _bound(field(declarator, "name"), Binding(declarator))
+        for declarator in ts.parts(statement):
+            yield from _bound(ts.field(declarator, "name"), Binding(declarator))
     elif statement.type in _NAMED:
-        yield text_of(field(statement, "name")), Binding(statement)
+        yield ts.text_of(ts.field(statement, "name")), Binding(statement)
     elif statement.type == "import_statement":
         yield from _imported(statement)
 
@@ -153,52 +143,57 @@ def _declarations(scope: Node) -> Iterator[tuple[str, Binding]]:
     if scope.type in _BLOCKS:
         for statement in scope.named_children:
             yield from declared_by(statement)
-    elif scope.type in FUNCTIONS:
+    elif scope.type in ts.FUNCTIONS:
         for index, parameter in enumerate(parameters_of(scope)):
-            binding = Binding(scope, (Step(str(index), field(parameter, "value")),), is_parameter=True)
-            yield from _bound(field(parameter, "pattern") or parameter, binding)
+            binding = Binding(scope, (Step(str(index), ts.field(parameter, "value")),), is_parameter=True)
+            yield from _bound(ts.field(parameter, "pattern") or parameter, binding)
     elif scope.type == "for_in_statement":
-        yield from _bound(field(scope, "left"), Binding(scope))
+        yield from _bound(ts.field(scope, "left"), Binding(scope))
     elif scope.type == "catch_clause":
-        yield from _bound(field(scope, "parameter"), Binding(scope))
+        yield from _bound(ts.field(scope, "parameter"), Binding(scope))
 
 
 def _imported(statement: Node) -> Iterator[tuple[str, Binding]]:
-    for required in (each for each in parts(statement) if each.type == "import_require_clause"):
-        yield text_of(parts(required)[0]), Binding(required)
-    clauses = (each for each in parts(statement) if each.type == "import_clause")
-    for item in (item for clause in clauses for item in parts(clause)):
+    for required in (each for each in ts.parts(statement) if each.type == "import_require_clause"):
+        yield ts.text_of(ts.parts(required)[0]), Binding(required)
+    clauses = (each for each in ts.parts(statement) if each.type == "import_clause")
+    for item in (item for clause in clauses for item in ts.parts(clause)):
         if item.type == "identifier":
-            yield text_of(item), Binding(statement, (Step("default"),))
+            yield ts.text_of(item), Binding(statement, (Step("default"),))
         elif item.type == "namespace_import":
-            yield from ((text_of(name), Binding(statement)) for name in parts(item))
+            yield from ((ts.text_of(name), Binding(statement)) for name in ts.parts(item))
         else:
-            for specifier in parts(item):
-                name = field(specifier, "name")
-                yield text_of(field(specifier, "alias") or name), Binding(statement, (Step(key_name(name)),))
+            for specifier in ts.parts(item):
+                name = ts.field(specifier, "name")
+                yield (
+                    ts.text_of(ts.field(specifier, "alias") or name),
+                    Binding(statement, (Step(ts.key_name(name)),)),
+                )
 
 
 def _bound(pattern: Node | None, binding: Binding) -> Iterator[tuple[str, Binding]]:
     if pattern is None or len(binding.steps) > _MAX_PATTERN_DEPTH:
         return
     if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
-        yield text_of(pattern), binding
+        yield ts.text_of(pattern), binding
     elif pattern.type in ("assignment_pattern", "object_assignment_pattern") and binding.steps:
-        last = binding.steps[-1]._replace(default=field(pattern, "right"))
-        yield from _bound(field(pattern, "left"), binding._replace(steps=(*binding.steps[:-1], last)))
+        last = binding.steps[-1]._replace(default=ts.field(pattern, "right"))
+        yield from _bound(ts.field(pattern, "left"), binding._replace(steps=(*binding.steps[:-1], last)))
     elif pattern.type == "rest_pattern":
         holder = pattern.parent if pattern.parent and pattern.parent.type == "object_pattern" else None
-        taken = tuple(key_name(field(each, "key") or field(each, "left") or each) for each in parts(holder))
+        taken = tuple(
+            ts.key_name(ts.field(each, "key") or ts.field(each, "left") or each) for each in ts.parts(holder)
+        )
         steps = (*binding.steps[:-1], *(last._replace(rest_after=taken) for last in binding.steps[-1:]))
-        for inner in parts(pattern):
+        for inner in ts.parts(pattern):
             yield from _bound(inner, binding._replace(steps=steps))
     elif pattern.type in ("object_pattern", "array_pattern"):
         commas = 0
         for item in pattern.children:
             commas += item.type == ","
             is_pair = item.type == "pair_pattern"
-            name = field(item, "key" if is_pair else "left") or item
-            key = str(commas) if pattern.type == "array_pattern" else key_name(name)
+            name = ts.field(item, "key" if is_pair else "left") or item
+            key = str(commas) if pattern.type == "array_pattern" else ts.key_name(name)
             step = Step(None if name.type == "computed_property_name" else key)
             inner_binding = binding._replace(steps=(*binding.steps, step))
-            yield from _bound(field(item, "value") if is_pair else item, inner_binding)
+            yield from _bound(ts.field(item, "value") if is_pair else item, inner_binding)

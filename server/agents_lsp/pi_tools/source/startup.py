@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from agents_lsp.pi_tools.source.model import Place
 from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own, is_used, module_at
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.syntax.display import code
-from agents_lsp.syntax.typescript import ancestors, call_of, field, reference_at, text_of
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
@@ -58,7 +58,9 @@ def other_apis_used(snap: Snapshot, files: tuple[str, ...]) -> Iterator[str]:
 def registers_providers(snap: Snapshot, files: tuple[str, ...]) -> bool:
     scripts = (module_at(snap, path).script for path in files)
     return any(
-        call_of(reference_at(each)) for script in scripts for each in script.mentions("registerProvider")
+        ts.call_of(ts.reference_at(each))
+        for script in scripts
+        for each in script.mentions("registerProvider")
     )
 
 
@@ -68,8 +70,9 @@ def is_on_demand(snap: Snapshot, place: Place) -> bool:
     offset = len(snap.read(place.path).text[: place.span.start].encode(errors="replace"))
     node = module.script.root.descendant_for_byte_range(offset, offset)
     return node is not None and any(
-        each.type == "arguments" and text_of(field(field(each.parent, "function"), "property")) in _ON_DEMAND
-        for each in ancestors(node)
+        each.type == "arguments"
+        and ts.text_of(ts.field(ts.field(each.parent, "function"), "property")) in _ON_DEMAND
+        for each in ts.ancestors(node)
     )
 
 

@@ -24,17 +24,7 @@ from agents_lsp.pi_tools.source.values import (
     options_of,
     present,
 )
-from agents_lsp.syntax import typescript
-from agents_lsp.syntax.typescript import (
-    LOOPS,
-    ancestors,
-    arguments_of,
-    contains,
-    field,
-    function_around,
-    literal_text,
-    text_of,
-)
+from agents_lsp.syntax import typescript as ts
 
 _MAX_WRITES = 200
 
@@ -111,7 +101,7 @@ def _written(evaluator: SupportsEval, code: Expression, old: Value, write: Write
 
 
 def _is_altered_by_callee(evaluator: SupportsEval, context: Expression, write: Write) -> bool:
-    name = field(write.node, "function")
+    name = ts.field(write.node, "function")
     if (
         name is None
         or name.type != "identifier"
@@ -126,12 +116,12 @@ def _is_altered_by_callee(evaluator: SupportsEval, context: Expression, write: W
         evaluator.open_writes.remove(write.node)
     if not isinstance(callee, Function):
         return False
-    index = arguments_of(write.node).index(write.operand)
+    index = ts.arguments_of(write.node).index(write.operand)
     return any(
         each.operation != "argument" and (each.path or each.operand is None)
         for parameter in parameters_of(callee.code.node)[index : index + 1]
         for each in callee.code.module.scopes.writes(
-            text_of(field(parameter, "pattern") or parameter), callee.code.node
+            ts.text_of(ts.field(parameter, "pattern") or parameter), callee.code.node
         )
     )
 
@@ -140,14 +130,14 @@ def _before(reader: Node, scope: Node, writes: list[Write]) -> list[Write]:
     """The writes that may have happened when the variable is read, those of other functions last."""
     if not writes:
         return []
-    around = [each for each in ancestors(reader) if contains(scope, each)]
-    function = function_around(reader)
-    is_deferred = any(each.type in typescript.FUNCTIONS and each != scope for each in around)
-    loops = [each for each in around if each.type in LOOPS and each != scope]
+    around = [each for each in ts.ancestors(reader) if ts.contains(scope, each)]
+    function = ts.function_around(reader)
+    is_deferred = any(each.type in ts.FUNCTIONS and each != scope for each in around)
+    loops = [each for each in around if each.type in ts.LOOPS and each != scope]
     in_order, others = [], []
     for write in writes[: _MAX_WRITES + 1]:
         statement = write.node.parent
-        if write.operation == "argument" and contains(write.node, reader):
+        if write.operation == "argument" and ts.contains(write.node, reader):
             continue
         is_earlier = write.node.end_byte <= reader.start_byte or reader.type == "export_statement"
         if (
@@ -157,9 +147,9 @@ def _before(reader: Node, scope: Node, writes: list[Write]) -> list[Write]:
             and statement.parent in around
         ):
             in_order.append(write._replace(is_sure=True))
-        elif function_around(write.node) != function:
+        elif ts.function_around(write.node) != function:
             others.append(write)
-        elif is_earlier or is_deferred or any(contains(loop, write.node) for loop in loops):
+        elif is_earlier or is_deferred or any(ts.contains(loop, write.node) for loop in loops):
             in_order.append(write)
     return in_order + others
 
@@ -169,11 +159,11 @@ def _declared(evaluator: SupportsEval, code: Expression, binding: Binding) -> Va
         return evaluator.bound(code.at(binder_node(code.node)))
     match code.node.type:
         case "import_statement":
-            return evaluator.imported(code.module, literal_text(field(code.node, "source")))
+            return evaluator.imported(code.module, ts.literal_text(ts.field(code.node, "source")))
         case "import_require_clause":
-            return evaluator.required(code.module, literal_text(field(code.node, "source")))
+            return evaluator.required(code.module, ts.literal_text(ts.field(code.node, "source")))
         case "variable_declarator":
-            return evaluator.field(code, "value") if field(code.node, "value") else ABSENT
+            return evaluator.field(code, "value") if ts.field(code.node, "value") else ABSENT
     return evaluator.value(code)
 
 

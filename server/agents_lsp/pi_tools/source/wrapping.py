@@ -12,7 +12,7 @@ from agents_lsp.pi_tools.source.model import Place, Unresolved
 from agents_lsp.pi_tools.source.modules import Module, imported_by, is_own
 from agents_lsp.pi_tools.source.scopes import parameters_of
 from agents_lsp.pi_tools.source.values import UNKNOWN, Expression, External, Function, Value, present
-from agents_lsp.syntax.typescript import arguments_of, field, parts, text_of, unwrapped, wrapped
+from agents_lsp.syntax import typescript as ts
 from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -53,7 +53,7 @@ class _ApiTracker:
     def enter(self, function: Function, position: int) -> None:
         module, node = function.code.module, function.code.node
         for parameter in parameters_of(node)[position : position + 1]:
-            self._add(module, field(parameter, "pattern") or parameter, node)
+            self._add(module, ts.field(parameter, "pattern") or parameter, node)
 
     def handovers(self) -> Iterator[Unresolved]:
         for module, name, scope in self._names:
@@ -62,27 +62,27 @@ class _ApiTracker:
                     yield from self._outward(module, token)
 
     def _add(self, module: Module, name: Node | None, scope: Node | None = None) -> None:
-        if name is None or name.type != "identifier" or text_of(name) == _USUAL_NAME:
+        if name is None or name.type != "identifier" or ts.text_of(name) == _USUAL_NAME:
             return
-        declared = module.scopes.find(text_of(name), name)
-        key = (module, text_of(name), scope or (declared[0] if declared else None))
+        declared = module.scopes.find(ts.text_of(name), name)
+        key = (module, ts.text_of(name), scope or (declared[0] if declared else None))
         if key not in self._known:
             self._known.add(key)
             self._names.append(key)
 
     def _outward(self, module: Module, node: Node) -> Iterator[Unresolved]:
-        while holder := (node := wrapped(node)).parent:
-            if holder.type == "variable_declarator" and field(holder, "value") == node:
-                self._add(module, field(holder, "name"))
-            elif holder.type == "assignment_expression" and field(holder, "right") == node:
-                self._add(module, field(holder, "left"))
-            if holder.type in _HOLDERS and field(holder, "condition") != node:
+        while holder := (node := ts.wrapped(node)).parent:
+            if holder.type == "variable_declarator" and ts.field(holder, "value") == node:
+                self._add(module, ts.field(holder, "name"))
+            elif holder.type == "assignment_expression" and ts.field(holder, "right") == node:
+                self._add(module, ts.field(holder, "left"))
+            if holder.type in _HOLDERS and ts.field(holder, "condition") != node:
                 node = holder
             elif holder.type == "arguments" and (call := holder.parent):
-                callee = field(call, "function") or field(call, "constructor")
+                callee = ts.field(call, "function") or ts.field(call, "constructor")
                 if callee is None:
                     return
-                if text_of(callee) not in _COPIERS:
+                if ts.text_of(callee) not in _COPIERS:
                     callees = self._callees(Expression(module, callee, {}))
                     for value in callees:
                         if isinstance(value, External) and _may_be_extension(value.package):
@@ -101,8 +101,8 @@ class _ApiTracker:
         return module.place(call) if importer is module else importer.place(importer.imports[package])
 
     def _callees(self, callee: Expression) -> list[Value]:
-        if text_of(field(callee.node, "property")) in ("call", "apply"):
-            callee = callee.at(field(callee.node, "object") or callee.node)
+        if ts.text_of(ts.field(callee.node, "property")) in ("call", "apply"):
+            callee = callee.at(ts.field(callee.node, "object") or callee.node)
         value = Evaluator(self._snap, {}, is_lenient=True).value(callee)
         # A parameter or a loop variable may hold a different package for each caller or iteration.
         is_open = value == External("", "default") or (value is UNKNOWN and callee.node.type == "identifier")
@@ -111,8 +111,8 @@ class _ApiTracker:
 
 
 def _position(call: Node, argument: Node) -> int:
-    given = [wrapped(unwrapped(each)) for each in arguments_of(call)]
-    is_call_method = text_of(field(field(call, "function"), "property")) == "call"
+    given = [ts.wrapped(ts.unwrapped(each)) for each in ts.arguments_of(call)]
+    is_call_method = ts.text_of(ts.field(ts.field(call, "function"), "property")) == "call"
     return given.index(argument) - is_call_method if argument in given else len(given)
 
 
@@ -121,11 +121,11 @@ def _may_proxy(value: Value) -> bool:
     if not isinstance(value, Function):
         return value is UNKNOWN or isinstance(value, External)
     script, function = value.code.module.script, value.code.node
-    results = [each for keyword in script.exits("return", function) for each in parts(keyword.parent)]
+    results = [each for keyword in script.exits("return", function) for each in ts.parts(keyword.parent)]
     return any(
-        (result := unwrapped(each)).type in _MAY_BE_INTERFACE
-        or text_of(field(result, "function")) in _COPIERS
-        for each in results or filter(None, [field(function, "body")])
+        (result := ts.unwrapped(each)).type in _MAY_BE_INTERFACE
+        or ts.text_of(ts.field(result, "function")) in _COPIERS
+        for each in results or filter(None, [ts.field(function, "body")])
     )
 
 

@@ -6,9 +6,9 @@ from agents_lsp.pi_tools.source.effects import Kind
 from agents_lsp.rules.bundles.helpers import name_of, own_effects
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import closest, code, listed
-from agents_lsp.syntax.toml import locate
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.config_schema import locate
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 
 

@@ -8,7 +8,7 @@ from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import Span
-from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 _PUNCTUATION = ".,:;!?)]}*_"

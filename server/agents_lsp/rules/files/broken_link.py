@@ -7,11 +7,10 @@ from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.links import local_path
-from agents_lsp.syntax.markdown import Link
+from agents_lsp.syntax.markdown import Link, local_path
 from agents_lsp.syntax.refs import extension_of, is_placeholder
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.documents import markdown_of
+from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.rules.suppression import Suppression, find_suppressions
 from agents_lsp.syntax.display import closest, code
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.suppressions import Suppression, find_suppressions
 from agents_lsp.workspace.names import RULE_IDS
 from agents_lsp.workspace.snapshot import Snapshot
 

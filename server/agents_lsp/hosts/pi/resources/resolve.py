@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from agents_lsp.hosts.pi.resources import sources
 from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource, ResourceType
-from agents_lsp.hosts.pi.resources.packages import filtered_resources, package_resources
 from agents_lsp.hosts.pi.resources.patterns import is_glob, is_override, passes, with_home
-from agents_lsp.hosts.pi.resources.scan import listings, resource_for, resources_at, scan, scan_skills
-from agents_lsp.hosts.pi.resources.sources import (
-    Location,
-    is_surely_global,
-    local_path,
-    locate_package,
-    needs_install,
+from agents_lsp.hosts.pi.resources.scan import (
+    filtered_resources,
+    listings,
+    package_resources,
+    resource_for,
+    resources_at,
+    scan,
+    scan_skills,
 )
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
@@ -46,7 +47,7 @@ class _Scope(NamedTuple):
 class _Package(NamedTuple):
     scope: _Scope
     listing: Listing
-    location: Location
+    location: sources.Location
     filters: Mapping[str, Any] | None
 
     @property
@@ -83,9 +84,9 @@ def package_caveats(snap: Snapshot, start: str) -> Iterator[str]:
     """A sentence for each package whose files may not be the ones that Pi loads."""
     for package in _packages(snap, _scopes(snap, start)) if snap.reach is Reach.MACHINE else ():
         name, location = code(package.listing.text), package.location
-        if needs_install(snap, location):
+        if sources.needs_install(snap, location):
             yield f"Not shown: what {name} adds. Pi has yet to install it, and does so when it starts online."
-        elif location.is_global and not is_surely_global(snap, location.path):
+        elif location.is_global and not sources.is_surely_global(snap, location.path):
             yield f"{name} is taken from {snap.label(location.path)}, on a guess at npm's global folder."
 
 
@@ -154,7 +155,7 @@ def _in_settings(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterato
     patterns = [with_home(snap, text) for text in filters]
     for entry in entries:
         if entry.text not in filters and not entry.text.startswith("builtin:"):
-            for each in resources_at(snap, local_path(snap, scope.folder, entry.text), wanted, entry):
+            for each in resources_at(snap, sources.local_path(snap, scope.folder, entry.text), wanted, entry):
                 yield each._replace(enabled=passes(each.path, patterns, scope.folder))
 
 
@@ -191,7 +192,7 @@ def _listed_packages(snap: Snapshot, scope: _Scope) -> Iterator[_Package]:
         source = item if filters is None else filters.get("source")
         if isinstance(source, str):
             keys = ("packages", index) if filters is None else ("packages", index, "source")
-            location = locate_package(snap, scope.folder, source)
+            location = sources.locate_package(snap, scope.folder, source)
             yield _Package(scope, Listing(scope.file, keys, source), location, filters)
 
 
@@ -200,7 +201,7 @@ def _in_package(snap: Snapshot, package: _Package, wanted: ResourceType) -> list
     source = package.listing.text if is_installed else None
     if is_installed and snap.reach is Reach.SHARED:
         found = [Resource(path, Presence.UNSEEN)]
-    elif snap.is_folder(path) and needs_install(snap, package.location):
+    elif snap.is_folder(path) and sources.needs_install(snap, package.location):
         found = [Resource(path, Presence.MISSING)]
     elif snap.is_folder(path):
         found = (

@@ -1,19 +1,25 @@
-"""Findings for people: the source line, a caret under the fault, and how to mend it."""
+"""The findings of `check` as text, as JSON and as GitHub annotations."""
 
+import os
 from collections.abc import Callable
 from typing import TextIO
 
 from agents_lsp.cli.results import Result, Results
-from agents_lsp.cli.terminal import Painter, inert
+from agents_lsp.cli.terminal import Painter, inert, note, write_json
 from agents_lsp.rules.model import Severity
-from agents_lsp.syntax.display import plural, terminal_width
+from agents_lsp.syntax.display import plural, printable, terminal_width
+from agents_lsp.workspace import paths
 
 _MARGIN = 48
 """How much of a long line is shown on either side of the fault."""
 _LONGEST_MARK = 100
+_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
+_DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def write(results: Results, stream: TextIO) -> None:
+def write_text(results: Results, stream: TextIO) -> None:
+    """For people: the source line, a caret under the fault, and how to mend it."""
     paint = Painter(stream)
     for result in results.found:
         stream.write(_describe(result, paint) + "\n\n")
@@ -81,3 +87,63 @@ def _baseline_summary(results: Results) -> str:
     known, unneeded = results.baseline
     words = f" Baseline: {len(known):,} known"
     return f"{words}, {unneeded:,} no longer needed (`--write-baseline` prunes)." if unneeded else f"{words}."
+
+
+def write_findings_json(results: Results, stream: TextIO) -> None:
+    findings = [
+        {
+            "rule": result.finding.rule,
+            "severity": result.severity.value,
+            **result.place._asdict(),
+            "message": result.finding.message,
+            "hosts": result.finding.hosts,
+            "fixable": result.finding.safe_fix is not None,
+        }
+        for result in results.found
+    ]
+    summary = {
+        "files": len(results.files),
+        "tools": results.tools_checked,
+        "unresolved_extensions": results.unresolved_extensions,
+    }
+    if results.baseline:
+        summary |= {"known": len(results.baseline.known), "unneeded": results.baseline.unneeded}
+    write_json({"version": 1, "findings": findings, "summary": summary}, stream)
+
+
+def write_github(results: Results, stream: TextIO) -> None:
+    """As workflow commands, which GitHub Actions shows as annotations."""
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    workspace = workspace and os.path.realpath(workspace)
+
+    def located(path: str) -> str:
+        return paths.relative(
+            path, workspace if workspace and paths.is_within(path, workspace) else results.root
+        )
+
+    for result in results.found:
+        _, finding, place = result
+        path = located(finding.path)
+        properties = {"file": path, "line": place.line, "endLine": place.end_line}
+        # GitHub accepts columns only for a range within one line.
+        if place.line == place.end_line:
+            properties |= {"col": place.column, "endColumn": place.end_column}
+        properties["title"] = f"agents-lsp ({finding.rule})"
+        # The log shows the message without the properties.
+        message = f"{path}:{place.line}:{place.column}: {finding.rule}: {finding.message}"
+        stream.write(_command(_COMMANDS[result.severity], properties, message))
+    for failure in results.failures:
+        stream.write(
+            _command("error", {"title": "agents-lsp"}, f"{located(failure.path)}: {failure.message}")
+        )
+    note(summary(results, lambda _style, text: text))
+
+
+def _command(name: str, properties: dict[str, object], message: str) -> str:
+    pairs = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
+    return f"::{name} {pairs}::{printable(message).translate(_DATA_ESCAPES)}\n"
+
+
+def _property(value: str) -> str:
+    # Line ends have an escape that GitHub undoes, so they come first: the path must stay the file's.
+    return printable(value.translate(_PROPERTY_ESCAPES))

@@ -1,1 +1,0 @@
-"""The output formats of `check`. Each module has `write(results, stream)`."""
