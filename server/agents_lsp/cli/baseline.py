@@ -1,23 +1,19 @@
-"""The baseline: the findings that a team has accepted. Every release must read each version ever written."""
+"""A baseline in a run of `check`: hiding what it holds, and writing it."""
 
 import json
 import os
 from collections import Counter
 
-from agents_lsp.cli.fingerprints import Identity, identity
 from agents_lsp.cli.results import BaselineEffect, Result, Results
 from agents_lsp.cli.targets import Target
 from agents_lsp.cli.terminal import complain, note
-from agents_lsp.syntax import jsonc
+from agents_lsp.rules.baseline import KIND, VERSION, Identity, UnusableError, identity, parse_entries
 from agents_lsp.syntax.display import plural
-from agents_lsp.syntax.lines import LineIndex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import FILE_BYTES, MIB, RefusalError, TooLargeError
 from agents_lsp.workspace.storage import Disk
 from agents_lsp.workspace.writing import write_atomically
 
-_KIND = "agents-lsp-baseline"
-_VERSION = 1
 _TOO_LARGE = f"past the limit of {FILE_BYTES // MIB} MiB a file"
 
 
@@ -28,7 +24,7 @@ def hide_known(path: str, targets: list[Target], results: Results) -> Results:
     known: list[Result] = []
     new: list[Result] = []
     for result in results.found:
-        key = identity(result, root)
+        key = identity(result.snap, result.finding, root)
         if unmatched[key]:
             unmatched[key] -= 1
             known.append(result)
@@ -47,7 +43,7 @@ def accept_all(path: str, targets: list[Target], results: Results) -> Results:
         return results
     root = _root(path, before, results)
     entries = before - _covered(before, root, targets)
-    entries.update(identity(result, root) for result in results.found)
+    entries.update(identity(result.snap, result.finding, root) for result in results.found)
     write_baseline(path, entries)
     note(f"{path} now holds {plural(entries.total(), 'finding')}.")
     return results._replace(found=[], baseline=BaselineEffect(results.found, 0))
@@ -82,16 +78,12 @@ def _root(path: str, entries: Counter[Identity], results: Results) -> str:
     return results.root
 
 
-class _UnusableError(Exception):
-    """Holds the cause."""
-
-
 def read_baseline(path: str) -> Counter[Identity]:
     if not os.path.exists(path):
         raise RefusalError(f"{path}: no such baseline. `--write-baseline` makes one.")
     try:
-        return _entries(_text(path))
-    except _UnusableError as error:
+        return parse_entries(_text(path))
+    except UnusableError as error:
         raise RefusalError(f"{path} cannot be used as a baseline: {error}.") from error
 
 
@@ -99,14 +91,14 @@ def read_before_writing(path: str) -> Counter[Identity]:
     """Refuses a file that writing would destroy."""
     try:
         text = _text(path) if os.path.exists(path) else ""
-        return _entries(text) if text.strip() else Counter()
-    except _UnusableError as error:
+        return parse_entries(text) if text.strip() else Counter()
+    except UnusableError as error:
         raise RefusalError(f"{path} was left alone: {error}. Name another file, or delete it.") from error
 
 
 def write_baseline(path: str, entries: Counter[Identity]) -> None:
     rows = ",".join(f"\n    {_row(key, count)}" for key, count in sorted(entries.items()))
-    text = f'{{\n  "kind": "{_KIND}",\n  "version": {_VERSION},\n  "findings": [{rows}\n  ]\n}}\n'
+    text = f'{{\n  "kind": "{KIND}",\n  "version": {VERSION},\n  "findings": [{rows}\n  ]\n}}\n'
     if len(text.encode()) > FILE_BYTES:
         raise RefusalError(f"{path} was not written: it would be {_TOO_LARGE}.")
     write_atomically(path, text, match_line_ends=True)
@@ -123,46 +115,8 @@ def _text(path: str) -> str:
         data = Disk().read(path)
         return data.decode(json.detect_encoding(data))
     except TooLargeError as error:
-        raise _UnusableError(f"it is {_TOO_LARGE}") from error
+        raise UnusableError(f"it is {_TOO_LARGE}") from error
     except OSError as error:
-        raise _UnusableError(f"it cannot be read ({error.strerror})") from error
+        raise UnusableError(f"it cannot be read ({error.strerror})") from error
     except UnicodeDecodeError as error:
-        raise _UnusableError("it is not UTF-8 text") from error
-
-
-def _entries(text: str) -> Counter[Identity]:
-    def line(offset: int) -> str:
-        return f"line {LineIndex(text).line_of(offset) + 1}"
-
-    document = jsonc.parse(text)
-    if document.error:
-        raise _UnusableError(f"it is not valid JSON ({line(document.error.span.start)})")
-    root = document.root
-    if root is None or _value(root, "kind") != _KIND:
-        raise _UnusableError("it is not a file that `--write-baseline` wrote")
-    version, findings = _whole_number(_value(root, "version")), root.get("findings")
-    if version > _VERSION:
-        raise _UnusableError(f"its format is version {version}, which needs a newer agents-lsp")
-    if not version or findings is None or text[findings.span.start] != "[":
-        raise _UnusableError("it needs a `version` number and a list of `findings`")
-    entries = Counter[Identity]()
-    for item in findings.items:
-        fields = [value for name in Identity._fields if isinstance(value := _value(item, name), str)]
-        count = _whole_number(_value(item, "count"))
-        if len(fields) < len(Identity._fields) or not count:
-            wanted = "`path`, `rule` and `subject` as strings, and a `count` of 1 or more"
-            raise _UnusableError(f"the entry on {line(item.span.start)} needs {wanted}")
-        entries[Identity(*fields)] += count
-    return entries
-
-
-def _value(node: jsonc.Node, key: str) -> object:
-    member = node.get(key)
-    return None if member is None else member.value
-
-
-def _whole_number(value: object) -> int:
-    """0 for anything but a whole number above 0."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return 0
-    return int(value) if value > 0 and value % 1 == 0 else 0
+        raise UnusableError("it is not UTF-8 text") from error
