@@ -84,7 +84,7 @@ def test_a_home_file_is_checked_alone_against_the_real_disk(repo):
 
 def test_a_named_file_that_is_passed_over_is_said_to_be(repo):
     assert (
-        "README.md was not checked"
+        "README.md: This file was not checked"
         in repo.lay_out("--- README.md\n@gone.md\n").run("check", "README.md").stderr
     )
 

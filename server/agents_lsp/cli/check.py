@@ -4,14 +4,16 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from functools import partial
 
 from agents_lsp.cli.formats import write_findings_json, write_github, write_text
 from agents_lsp.cli.results import Results, collect, place_of
 from agents_lsp.cli.targets import Target, open_targets, shown
 from agents_lsp.cli.terminal import ExitCode, complain, note
-from agents_lsp.rules.engine import config_problems
+from agents_lsp.rules.engine import Note, config_problems
 from agents_lsp.rules.model import Severity
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs
 
@@ -71,13 +73,15 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
 
         ask_live(targets, records=arguments.record)
     results = _results(arguments, targets)
+    results = results._replace(notes=(*results.notes, *_passed_over(arguments.paths, results)))
     if arguments.format == "sarif":
         from agents_lsp.cli import sarif
 
         sarif.write(results, sys.stdout)
     else:
         _WRITERS[arguments.format](results, sys.stdout)
-    _note_unchecked(arguments.paths, results)
+    for each in results.notes:
+        note(f"{shown(each.path)}: {each.message}")
     for failure in results.failures:
         complain(f"{shown(failure.path)}: {failure.message}")
     return _exit_code(results, strict=arguments.strict) if is_written else ExitCode.FAILURE
@@ -102,12 +106,15 @@ def _report_bad_configs(targets: list[Target]) -> bool:
     return bool(problems)
 
 
-def _note_unchecked(named: list[str], results: Results) -> None:
+def _passed_over(named: list[str], results: Results) -> Iterator[Note]:
     """A file that was named and passed over must not look as if it had passed."""
     seen = {*results.files, *(result.finding.path for result in results.found)}
     for path in named:
         if os.path.isfile(path) and seen.isdisjoint({os.path.realpath(path), os.path.abspath(path)}):
-            note(f"{path} was not checked: it is git-ignored, excluded, or not a file that an agent loads.")
+            yield Note(
+                paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path)),
+                "This file was not checked: it is git-ignored, excluded, or not a file that an agent loads.",
+            )
 
 
 def _exit_code(results: Results, *, strict: bool) -> ExitCode:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TextIO
 
 from agents_lsp.cli.results import Result, Results
+from agents_lsp.cli.targets import shown
 from agents_lsp.cli.terminal import Painter, inert, note, write_json
 from agents_lsp.rules.model import Severity
 from agents_lsp.syntax.display import plural, printable, terminal_width
@@ -67,7 +68,7 @@ def _shown(text: str) -> str:
 
 def summary(results: Results, paint: Callable[[str, str], str]) -> str:
     if not (results.files or results.found or results.failures):
-        return f"No instruction files found.{_baseline_summary(results)}"
+        return f"No instruction files found.{_notes_summary(results)}{_baseline_summary(results)}"
     checked = f"Checked {plural(len(results.files), 'file')}"
     if results.tools_checked or results.unresolved_extensions:
         checked += f" and {plural(results.tools_checked, 'tool')}"
@@ -77,8 +78,13 @@ def summary(results: Results, paint: Callable[[str, str], str]) -> str:
         if count := sum(result.severity is severity for result in results.found):
             words = f"{count:,} info" if severity is Severity.INFO else plural(count, severity.value)
             counts.append(paint(severity.value, words))
-    clean = paint("good", "no new findings" if results.baseline else "no findings")
-    return f"{checked}: {', '.join(counts) or clean}.{_baseline_summary(results)}"
+    clean = "no new findings" if results.baseline else "no findings"
+    clean = f"{clean} there" if results.notes else paint("good", clean)
+    return f"{checked}: {', '.join(counts) or clean}.{_notes_summary(results)}{_baseline_summary(results)}"
+
+
+def _notes_summary(results: Results) -> str:
+    return f" Not everything was checked: see {plural(len(results.notes), 'note')}." if results.notes else ""
 
 
 def _baseline_summary(results: Results) -> str:
@@ -108,7 +114,8 @@ def write_findings_json(results: Results, stream: TextIO) -> None:
     }
     if results.baseline:
         summary |= {"known": len(results.baseline.known), "unneeded": results.baseline.unneeded}
-    write_json({"version": 1, "findings": findings, "summary": summary}, stream)
+    notes = [{"path": shown(each.path), "message": each.message} for each in results.notes]
+    write_json({"version": 1, "findings": findings, "notes": notes, "summary": summary}, stream)
 
 
 def write_github(results: Results, stream: TextIO) -> None:

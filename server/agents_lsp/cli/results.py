@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.workers import examine_all
-from agents_lsp.rules.engine import Failure, subjects
+from agents_lsp.rules.engine import Failure, Note, subjects
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.rules.report import check
 from agents_lsp.syntax.lines import Span
@@ -49,12 +49,14 @@ class Results(NamedTuple):
     root: str
     """The top of the repository, or the folder that holds all of several."""
     baseline: BaselineEffect | None = None
+    notes: tuple[Note, ...] = ()
 
 
 def collect(targets: list[Target]) -> Results:
     found: list[Result] = []
     files: list[str] = []
     failures: list[Failure] = []
+    notes: list[Note] = []
     tools = unresolved = 0
     for target in targets:
         snap = target.snap
@@ -66,10 +68,11 @@ def collect(targets: list[Target]) -> Results:
         ]
         files += filter(target.covers, report.files)
         failures += [failure for failure in report.failures if target.overlaps(failure.path)]
+        notes += [note for note in report.notes if target.overlaps(note.path)]
         tools += sum(target.overlaps(root) for root, _ in report.tools_checked)
         unresolved += sum(target.overlaps(root) for root, _ in report.unresolved_extensions)
     found.sort(key=lambda result: result.place)
-    return Results(found, files, failures, tools, unresolved, _common_root(targets))
+    return Results(found, files, failures, tools, unresolved, _common_root(targets), notes=tuple(notes))
 
 
 def place_of(snap: Snapshot, path: str, span: Span) -> Place:

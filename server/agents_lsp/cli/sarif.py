@@ -11,7 +11,7 @@ from agents_lsp.cli.fingerprints import fingerprints
 from agents_lsp.cli.results import Result, Results, place_of
 from agents_lsp.cli.terminal import write_json
 from agents_lsp.model.edits import Fix
-from agents_lsp.rules.engine import Failure, all_rules
+from agents_lsp.rules.engine import Failure, Note, all_rules
 from agents_lsp.rules.model import Rule, Severity
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.lines import Span
@@ -33,9 +33,12 @@ def write(results: Results, stream: TextIO) -> None:
         _result(result, root, indexes[result.finding.rule], fingerprint)
         for result, fingerprint in zip(results.found, fingerprints(results), strict=True)
     ]
+    events: list[Failure | Note] = [*results.failures, *results.notes]
     invocation = {
         "executionSuccessful": not results.failures,
-        "toolExecutionNotifications": [_notification(failure, root) for failure in results.failures],
+        "toolExecutionNotifications": [
+            _notification(each, root) for each in (*results.failures, *results.notes)
+        ],
     }
     run = {
         "tool": {
@@ -104,9 +107,10 @@ def _fix(snap: Snapshot, root: str, fix: Fix) -> _Json:
     }
 
 
-def _notification(failure: Failure, root: str) -> _Json:
-    location = {"physicalLocation": {"artifactLocation": _artifact(failure.path, root)}}
-    return {"level": "error", "message": _message(failure.message), "locations": [location]}
+def _notification(event: Failure | Note, root: str) -> _Json:
+    location = {"physicalLocation": {"artifactLocation": _artifact(event.path, root)}}
+    level = "error" if isinstance(event, Failure) else "note"
+    return {"level": level, "message": _message(event.message), "locations": [location]}
 
 
 def _location(snap: Snapshot, root: str, path: str, span: Span) -> _Json:

@@ -85,6 +85,8 @@ class Checker:
         repository.mark_swept()
         for path, message in repository.failures:
             self._server.report(f"{path}: {message}")
+        for path, message in repository.notes:
+            self._server.log_once(f"{path}: {message}", types.MessageType.Info)
 
     def _on_change_in_thread(self, changed: set[str]) -> None:
         self._loop.call_soon_threadsafe(self.take_changes, changed)

@@ -6,7 +6,15 @@ from itertools import islice
 
 from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.lsp.machine import MachineView
-from agents_lsp.rules.engine import Failure, Subject, config_problems, examine, subjects, unsearched_folders
+from agents_lsp.rules.engine import (
+    Failure,
+    Note,
+    Subject,
+    config_problems,
+    examine,
+    subjects,
+    unsearched_folders,
+)
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.report import Report, build_report
 from agents_lsp.workspace.config import config_for
@@ -27,6 +35,7 @@ class Repository:
         self.snap = snap
         self.machine = MachineView(snap)
         self.failures: list[Failure] = []
+        self.notes: list[Note] = []
         self._is_walked = bool(snap.inputs.only)
         self._is_large = False
         self._subjects_by_path: dict[str, tuple[Subject, ...]] = {}
@@ -74,6 +83,7 @@ class Repository:
         self._forget_ignored_folders()
         involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
         failures = list(unsearched_folders(snap))
+        notes: set[Note] = set()
         pending = subjects(snap)
         for done, subject in enumerate(pending):
             on_progress(done / len(pending))
@@ -81,6 +91,7 @@ class Repository:
             if len(pending) > _MAX_SUBJECTS_FULLY_CACHED:
                 snap.release_below(key_of(examine, subject))
             failures += examination.failures
+            notes.update(examination.notes)
             for path in {*examination.files, *(finding.path for finding in examination.findings)}:
                 involved.setdefault(path, []).append(subject)
             yield None
@@ -102,6 +113,7 @@ class Repository:
             self._reports[path] = report
             yield path if is_new else None
         self.failures = list(dict.fromkeys(failures))
+        self.notes = sorted(notes)
         snap.drop_unasked()
 
     def mark_swept(self) -> None:

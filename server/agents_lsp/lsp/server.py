@@ -46,13 +46,15 @@ class Server(LanguageServer):
 
     def report(self, message: str, level: types.MessageType = types.MessageType.Error) -> None:
         """Each message is logged once. Only the first of its level interrupts the user."""
-        message = printable(message)
-        if message not in self._logged:
-            self._logged.add(message)
-            self.window_log_message(types.LogMessageParams(level, message))
+        self.log_once(message, level)
         if level not in self._shown:
             self._shown.add(level)
-            self.window_show_message(types.ShowMessageParams(level, f"{NAME}: {message}"))
+            self.window_show_message(types.ShowMessageParams(level, f"{NAME}: {printable(message)}"))
+
+    def log_once(self, message: str, level: types.MessageType) -> None:
+        if message not in self._logged:
+            self._logged.add(message)
+            self.window_log_message(types.LogMessageParams(level, printable(message)))
 
     @contextmanager
     def contained(self, activity: str) -> Iterator[None]:

@@ -34,6 +34,14 @@ class Failure(NamedTuple):
     message: str
 
 
+class Note(NamedTuple):
+    """Something that was not checked, and why. It is no finding, and leaves the exit code alone."""
+
+    path: str
+    """The file or folder that it concerns."""
+    message: str
+
+
 class Examination(NamedTuple):
     findings: tuple[Finding, ...] = ()
     """Before suppressions and the config have had their say."""
@@ -46,6 +54,7 @@ class Examination(NamedTuple):
     """By bundle root and path: those that may register tools whose names the source does not show."""
     with_suppressions: tuple[str, ...] = ()
     """Those of `files` that may hold a suppression."""
+    notes: tuple[Note, ...] = ()
 
 
 @compared_query

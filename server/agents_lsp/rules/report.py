@@ -4,7 +4,15 @@ import os
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from agents_lsp.rules.engine import Examination, Failure, examine, run_rules, subjects, unsearched_folders
+from agents_lsp.rules.engine import (
+    Examination,
+    Failure,
+    Note,
+    examine,
+    run_rules,
+    subjects,
+    unsearched_folders,
+)
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.suppression import suppressions_in, suppressors
 from agents_lsp.workspace.config import config_for
@@ -22,6 +30,7 @@ class Report(NamedTuple):
     tools_checked: set[tuple[str, str]]
     """As in `Examination`."""
     unresolved_extensions: set[tuple[str, str]]
+    notes: tuple[Note, ...] = ()
 
 
 def check(snap: Snapshot, examinations: Iterable[Examination] | None = None) -> Report:
@@ -39,7 +48,9 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
     failures: list[Failure] = []
     tools: set[tuple[str, str]] = set()
     unresolved: set[tuple[str, str]] = set()
+    notes: set[Note] = set()
     for examination in examinations:
+        notes.update(examination.notes)
         tools |= examination.tools_checked
         unresolved |= examination.unresolved_extensions
         checked.update(examination.files)
@@ -54,7 +65,7 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
             findings += _finalize(snap, path, raw[path], path in checked, failures)
         if path in checked:
             files.append(path)
-    return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved)
+    return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved, tuple(sorted(notes)))
 
 
 def _finalize(
