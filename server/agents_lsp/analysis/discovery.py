@@ -70,6 +70,14 @@ def project_folder(folder: str) -> str:
     return folder
 
 
+def is_in_skill(snap: Snapshot, folder: str) -> bool:
+    """A skill's files are its own material, whatever their names. Nobody starts an agent among them."""
+    skills = folder.find(f"{os.sep}skills{os.sep}", len(snap.root))
+    return skills >= 0 and any(
+        "SKILL.md" in snap.names(each) for each in paths.ancestors(folder, snap.root) if len(each) > skills
+    )
+
+
 @compared_query
 def start_folders(snap: Snapshot) -> tuple[str, ...]:
     folders, marker_names = tree(snap).folders, _marker_names(snap)
@@ -85,7 +93,7 @@ def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
     """The instruction files of a start in `folder`, of enabled hosts or not, without their imports."""
     names, config = snap.names(folder), config_for(snap, folder)
     files = []
-    if not _marker_names(snap).isdisjoint(names):
+    if not _marker_names(snap).isdisjoint(names) and not is_in_skill(snap, folder):
         files = [path for host in HOSTS.values() for path in host.entry_files(snap, folder)]
     if config.include:
         candidates = (paths.child(folder, name) for name in sorted(names) if names[name] is not Kind.FOLDER)

@@ -88,8 +88,12 @@ def _result(result: Result, root: str, rule_index: int, fingerprint: str) -> _Js
 
 
 def _is_expressible(snap: Snapshot, fix: Fix) -> bool:
-    """SARIF cannot create a file, and columns mean nothing in one that is not UTF-8."""
-    return bool(fix.edits) and not fix.creates and not any(snap.read(edit.path).fault for edit in fix.edits)
+    """SARIF cannot create or move a file, and columns mean nothing in one that is not UTF-8."""
+    return (
+        bool(fix.edits)
+        and not (fix.creates or fix.moves)
+        and not any(snap.read(edit.path).fault for edit in fix.edits)
+    )
 
 
 def _fix(snap: Snapshot, root: str, fix: Fix) -> _Json:

@@ -22,6 +22,8 @@ class Enabled(NamedTuple):
     hosts: tuple[Host, ...]
     assumed: Host | None = None
     """The host that nothing names and that left no trace."""
+    is_named: bool = False
+    """The user has listed the hosts, so no other is of concern."""
 
     @property
     def default(self) -> Host:
@@ -32,7 +34,7 @@ class Enabled(NamedTuple):
 def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:
     named = snap.inputs.hosts or config_for(snap, folder).hosts
     if named is not None:
-        return Enabled(tuple(host for host in HOSTS.values() if host.id in named))
+        return Enabled(tuple(host for host in HOSTS.values() if host.id in named), is_named=True)
     if snap.inputs.only and (owner := home_file_owner(snap, snap.inputs.only)):
         return Enabled((owner,))
     return _traced(snap.shared)

@@ -11,7 +11,7 @@ from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
 
-_ANY_DEPTH = "/**/*"
+ANY_DEPTH = "/**/*"
 
 
 def sources_in(snap: Snapshot, location: Location, folder: str) -> Found:
@@ -59,7 +59,7 @@ def expand_names(snap: Snapshot, folder: str, names: Iterable[str], *, unlisted:
         first, nested, _ = name.partition("/")
         if not (unlisted or first in here):
             continue
-        top, any_depth, suffix = name.partition(_ANY_DEPTH)
+        top, any_depth, suffix = name.partition(ANY_DEPTH)
         path = paths.resolve(folder, top)
         if any_depth:
             found += _files_below(snap, path, suffix)

@@ -18,7 +18,7 @@ def workspace_edit(
     creates: Sequence[str] = (),
     moves: Sequence[tuple[str, str]] = (),
 ) -> types.WorkspaceEdit:
-    """The text edits name files as they are before the moves, and come first."""
+    """The text edits name files as they are before the moves, and follow the creations."""
     session = server.session
     if (creates and not can_do_files(server, "create")) or (moves and not can_do_files(server, "rename")):
         raise RefusalError("This editor does not let a language server create or move files.")
@@ -39,4 +39,4 @@ def workspace_edit(
     keep = types.CreateFileOptions(ignore_if_exists=True)
     created = [types.CreateFile(session.uri_for(path), options=keep) for path in creates]
     moved = [types.RenameFile(session.uri_for(old), session.uri_for(new)) for old, new in moves]
-    return types.WorkspaceEdit(document_changes=[*texts, *created, *moved])
+    return types.WorkspaceEdit(document_changes=[*created, *texts, *moved])

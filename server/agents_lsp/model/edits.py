@@ -17,4 +17,6 @@ class Fix(NamedTuple):
     safe: bool = False
     """Keeps the meaning, touches only the faulty text and clears the finding. A guess never does."""
     creates: str | None = None
-    """An empty file to create."""
+    """A file to create. It is empty, unless an edit gives it text."""
+    moves: tuple[str, str] | None = None
+    """A file's path and its new one. Only an editor makes such a fix, so it is never safe."""

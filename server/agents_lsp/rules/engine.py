@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from agents_lsp.analysis.discovery import start_folders
+from agents_lsp.analysis.misplaced import folders_with_misplaced
 from agents_lsp.analysis.verdicts import start_in
 from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
@@ -67,6 +68,7 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     )
     return (
         *(Subject(Scope.START, folder) for folder in start_folders(snap)),
+        *(Subject(Scope.FOLDER, folder) for folder in folders_with_misplaced(snap)),
         *(Subject(Scope.BUNDLE, folder) for folder in bundles),
         *(Subject(Scope.MAP, folder) for folder in maps),
     )
@@ -75,7 +77,12 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
 @query
 def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
-        examiners = {Scope.START: _examine_start, Scope.BUNDLE: _examine_bundle, Scope.MAP: _examine_map}
+        examiners = {
+            Scope.START: _examine_start,
+            Scope.FOLDER: _examine_folder,
+            Scope.BUNDLE: _examine_bundle,
+            Scope.MAP: _examine_map,
+        }
         found = examiners[subject.scope](snap, subject.folder)
         return found._replace(
             with_suppressions=tuple([path for path in found.files if MARKER in snap.read(path).text])
@@ -120,6 +127,12 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
         if "@" in file.content.text:
             findings += run_rules(Scope.REFS, file.path, failures, snap, start, file)
     return Examination(tuple(findings), tuple(start.files), tuple(failures))
+
+
+def _examine_folder(snap: Snapshot, folder: str) -> Examination:
+    failures: list[Failure] = []
+    findings = tuple(run_rules(Scope.FOLDER, folder, failures, snap, folder))
+    return Examination(findings, tuple(each.path for each in findings), tuple(failures))
 
 
 def _examine_bundle(snap: Snapshot, folder: str) -> Examination:

@@ -23,6 +23,7 @@ class Scope(Enum):
     REFS = "a Start and one of its InstructionFiles that holds an `@`"
     FILE = "a Start and one of its InstructionFiles"
     START = "a Start"
+    FOLDER = "a folder that holds a file whose name or place is near one that a host looks for"
     BUNDLE = "a Bundle"
     MAP = "a folder that holds a file of a project map"
     REPORT = "a path and the suppressions in it that nothing used"

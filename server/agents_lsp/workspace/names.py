@@ -16,6 +16,7 @@ RULES_BY_PACKAGE = {
         "broken-link",
         "unclosed-fence",
         "shadowed-file",
+        "misplaced-file",
         "truncated-file",
         "over-budget",
         "prompt-tag",

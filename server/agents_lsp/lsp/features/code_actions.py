@@ -69,7 +69,8 @@ def _quick_fixes(server: Server, snap: Snapshot, finding: Finding) -> Iterator[t
     diagnostics = to_diagnostics(server, snap, [finding])
     marks_preferred = capability(server, "text_document.code_action.is_preferred_support")
     for fix in filter(None, [*finding.fixes, suppression_fix(snap, finding)]):
-        if fix.creates is None or can_do_files(server, "create"):
-            edit = workspace_edit(server, snap, fix.edits, creates=[fix.creates] if fix.creates else ())
+        creates, moves = [fix.creates] if fix.creates else [], [fix.moves] if fix.moves else []
+        if (not creates or can_do_files(server, "create")) and (not moves or can_do_files(server, "rename")):
+            edit = workspace_edit(server, snap, fix.edits, creates=creates, moves=moves)
             is_preferred = True if fix.safe and marks_preferred else None
             yield types.CodeAction(fix.title, _QUICK_FIX, diagnostics, is_preferred, edit=edit)

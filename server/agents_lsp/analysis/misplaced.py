@@ -1,0 +1,122 @@
+"""Files that were meant for a host, but whose name or place is a little off its table of locations."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agents_lsp.analysis.discovery import is_in_skill
+from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.hosts.search import ANY_DEPTH
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.tree import tree
+
+_TEXT_SUFFIXES = re.compile(r"(?:\.(?:md|mdx|mdc|markdown|txt))+ *$", re.I)
+_NOT_LETTERS = re.compile(r"[-_. ]")
+_MANIFESTS = frozenset(
+    ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "Gemfile", "composer.json")
+)
+_HOME_FILES = frozenset((".bashrc", ".bash_profile", ".zshrc", ".gitconfig", ".vimrc", ".tmux.conf"))
+_FOR_READERS = re.compile(r"doc|documentation|wiki|site|website|content|template|example|fixture|testdata")
+_MOST_PAGES_AT_A_TOP = 3
+"""A project's top has few Markdown files with lower-case names. With more, it is a set of documents."""
+
+
+class Misplaced(NamedTuple):
+    path: str
+    meant: str
+    """Where the hosts would find it."""
+    project: str
+    hosts: tuple[Host, ...]
+
+
+@compared_query
+def folders_with_misplaced(snap: Snapshot) -> tuple[str, ...]:
+    if snap.inputs.only:
+        return ()
+    near, hidden = _near_names(), os.sep + "."
+    return tuple(
+        folder
+        for folder in tree(snap).folders
+        if (folder.find(hidden, len(snap.root)) >= 0 or near.search("/" + "/".join(snap.names(folder))))
+        and misplaced_in(snap, folder)
+    )
+
+
+@compared_query
+def misplaced_in(snap: Snapshot, folder: str) -> tuple[Misplaced, ...]:
+    """Judged by names and places alone."""
+    enabled = enabled_hosts(snap, folder)
+    # The file may be the only trace that its host would have left.
+    hosts = enabled.hosts if enabled.is_named else tuple(HOSTS.values())
+    found = []
+    for name in sorted(filter(_TEXT_SUFFIXES.search, snap.names(folder))):
+        path = paths.child(folder, name)
+        places = [(host, place) for host in hosts for place in _places(snap, host, path)]
+        if not places or not snap.is_file(path) or is_in_skill(snap, folder):
+            continue
+        project, meant = place = places[0][1]
+        if meant != path and not any(path in host.entry_files(snap, project) for host in enabled.hosts):
+            readers = dict.fromkeys(host for host, each in places if each == place)
+            found.append(Misplaced(path, meant, project, tuple(readers)))
+    return tuple(found)
+
+
+def _near_names() -> re.Pattern[str]:
+    """Finds in a folder's names, each after a `/`, those that may be slips. Most folders cost one search."""
+    rows = [name for host in HOSTS.values() for each in host.locations for name in each.names]
+    stems = "|".join({_key(name.partition(".")[0]) for name in rows if "/" not in name})
+    right = "|".join(re.escape(name) for name in rows if name.endswith(".md"))
+    return re.compile(rf"/(?!(?:{right})(?:/|$))\.?(?i:(?:{stems})[^/]*\.(?:m|txt))")
+
+
+def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
+    """The project folder and the path in it, for each row of the host's table that `path` comes near."""
+    folder, name = os.path.split(path)
+    rows = [each for location in host.locations for each in location.names]
+    *above, _ = paths.segments(path, snap.root)
+    own = next((at for at, each in enumerate(above) if each.lower() == host.folder_name), None)
+    if own is None:
+        for row in rows:
+            if "/" not in row and _key(row) == _key(name) and _is_meant(snap, folder, name, row):
+                yield folder, paths.child(folder, row)
+        return
+    project, inner = os.path.join(snap.root, *above[:own]), above[own + 1 :]
+    # A row in the host's own folder takes the smaller move.
+    for row in sorted(rows, key=lambda row: "/" not in row):
+        top, any_depth, suffix = row.partition(ANY_DEPTH)
+        if any_depth:
+            if inner and _key(inner[0]) == _key(os.path.basename(top)) and _key(name) != "readme":
+                renamed = name if name.endswith(suffix) else _TEXT_SUFFIXES.sub(suffix, name)
+                yield project, os.path.join(paths.resolve(project, top), *inner[1:], renamed)
+        elif not inner and _key(os.path.basename(row)) == _key(name) and _is_top(snap, project):
+            yield project, paths.resolve(project, row)
+
+
+def _key(name: str) -> str:
+    """Equal for names that differ in letter case, separators, a plural or the suffix of a text file."""
+    return _NOT_LETTERS.sub("", _TEXT_SUFFIXES.sub("", name)).lower().removesuffix("s")
+
+
+def _is_meant(snap: Snapshot, folder: str, name: str, row: str) -> bool:
+    """Whether the file is more likely a slip for `row` than a document about agents."""
+    way = paths.segments(folder, snap.root)
+    if any(each.startswith(".") or _FOR_READERS.fullmatch(_key(each)) for each in way):
+        return False
+    if name.startswith(row.removesuffix("md")):
+        return True
+    names = snap.names(folder)
+    pages = [each for each in names if each.endswith(".md") and each.islower() and each != "readme.md"]
+    is_among_pages = name in pages and len(pages) > _MOST_PAGES_AT_A_TOP
+    # `agents.txt` is a list of agents, or a note to web crawlers.
+    return ".m" in name.lower() and _is_top(snap, folder) and not is_among_pages
+
+
+def _is_top(snap: Snapshot, folder: str) -> bool:
+    """Of a project, and not of a copy of someone's home, where other locations hold."""
+    names = snap.names(folder)
+    is_project = folder == snap.root or not _MANIFESTS.isdisjoint(names)
+    return is_project and _HOME_FILES.isdisjoint(names)

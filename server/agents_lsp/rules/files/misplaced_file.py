@@ -1,0 +1,72 @@
+import os
+from collections.abc import Iterator
+
+from agents_lsp.analysis.mentions import mentions_of
+from agents_lsp.analysis.misplaced import Misplaced, misplaced_in
+from agents_lsp.analysis.verdicts import start_in
+from agents_lsp.model.edits import Fix
+from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.syntax.display import code, listed
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
+
+
+@rule("misplaced-file", Severity.WARNING, Scope.FOLDER)
+def misplaced_file(snap: Snapshot, folder: str) -> Iterator[Finding]:
+    """A file is named or placed so that no enabled agent finds it.
+
+    ## Why it matters
+    Agents look for exact names in fixed places, and say nothing of a near miss. A name in the wrong
+    letter case may work on macOS and Windows, and then fails on Linux.
+
+    ## Example
+    ```text
+    agents.md                 <- AGENTS.md
+    CLAUDE.md.txt             <- CLAUDE.md
+    .claude/rules/style.mdc   <- .claude/rules/style.md
+    .gemini/GEMINI.md         <- GEMINI.md
+    ```
+
+    ## How to mend it
+    Move the file. The quick fix in an editor does that; `--fix` never moves a file. A README, a page of
+    documentation such as `docs/agents.md`, and a file that a loaded one points to are not reported.
+    """
+    for each in misplaced_in(snap, folder):
+        if snap.read(each.path).text.strip() and not _is_in_use(snap, each):
+            yield _finding(snap, each)
+
+
+def _is_in_use(snap: Snapshot, file: Misplaced) -> bool:
+    """Whether the model gets the text after all, or is told where it is."""
+    real, text = snap.entry(file.path).real, snap.read(file.path).text
+    if snap.is_file(file.meant) and (
+        snap.read(file.meant).text.split() == text.split() or mentions_of(snap, file.path, file.meant)
+    ):
+        return True
+    start = start_in(snap, file.project)
+    loaded = {source.real for load in start.loads for source in load.sources}.union(start.files)
+    return real in loaded or any(mentions_of(snap, holder, file.path) for holder in loaded)
+
+
+def _finding(snap: Snapshot, file: Misplaced) -> Finding:
+    is_rename = paths.parent(file.path) == paths.parent(file.meant)
+    meant = code(os.path.basename(file.meant) if is_rename else snap.label(file.meant))
+    if file.path.lower() == file.meant.lower():
+        problem = "Where letter case counts, as on Linux, no agent finds this file"
+    else:
+        problem = f"No agent looks for instructions {'under this name' if is_rename else 'in this place'}"
+    if snap.entry(file.meant).kind is Kind.MISSING:
+        title = f"{'Rename' if is_rename else 'Move'} the file to {meant}"
+        remedy = f"{title}, for {listed([host.title for host in file.hosts])}."
+        fixes = [Fix(title, moves=(file.path, file.meant))]
+    else:
+        remedy, fixes = f"Move its text into {meant}.", []
+    return Finding(
+        file.path,
+        snap.lines(file.path).span(0),
+        f"{problem}, so the model never gets it.",
+        remedy,
+        tuple(host.id for host in file.hosts),
+        tuple(fixes),
+    )
