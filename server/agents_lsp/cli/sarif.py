@@ -36,9 +36,7 @@ def write(results: Results, stream: TextIO) -> None:
     events: list[Failure | Note] = [*results.failures, *results.notes]
     invocation = {
         "executionSuccessful": not results.failures,
-        "toolExecutionNotifications": [
-            _notification(each, root) for each in (*results.failures, *results.notes)
-        ],
+        "toolExecutionNotifications": [_notification(each, root) for each in events],
     }
     run = {
         "tool": {
