@@ -2,7 +2,7 @@ import pytest
 
 from agents_lsp.analysis.discovery import start_folders
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.hosts.codex import CODEX
+from agents_lsp.hosts.codex.host import CODEX
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Why
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot

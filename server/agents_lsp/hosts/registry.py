@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.claude.host import CLAUDE
-from agents_lsp.hosts.codex import CODEX
+from agents_lsp.hosts.codex.host import CODEX
 from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.workspace import paths
