@@ -83,7 +83,7 @@ def test_what_only_a_running_pi_can_tell(repo, name, text, reason):
     assert reason in note
 
 
-@pytest.mark.parametrize(("mode", "inexact_reasons"), [("all", 0), ("off", 1)])
+@pytest.mark.parametrize(("mode", "inexact_reasons"), [("markdown", 0), ("all", 1), ("off", 1)])
 def test_pi_file_reference_is_known_where_refs_are_expanded(repo, mode, inexact_reasons):
     folder = ".pi/npm/node_modules/pi-file-reference"
     files = {

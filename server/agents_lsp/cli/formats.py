@@ -71,11 +71,13 @@ def summary(results: Results, paint: Callable[[str, str], str]) -> str:
         return f"No instruction files found.{_notes_summary(results)}{_baseline_summary(results)}"
     checked = f"Checked {plural(len(results.files), 'file')}"
     if results.tools_checked or results.unresolved_extensions:
-        checked += f" and {plural(results.tools_checked, 'tool')}"
+        tools = results.tools_checked
+        checked += f" and {plural(tools, 'tool')}" if tools else ", but no tool"
         checked += f" ({plural(results.unresolved_extensions, 'extension')} unresolved)"
     counts = []
     for severity in reversed(Severity):
-        if count := sum(result.severity is severity for result in results.found):
+        faults = {each.finding.fault or id(each) for each in results.found if each.severity is severity}
+        if count := len(faults):
             words = f"{count:,} info" if severity is Severity.INFO else plural(count, severity.value)
             counts.append(paint(severity.value, words))
     clean = "no new findings" if results.baseline else "no findings"

@@ -209,7 +209,7 @@ class Host:
         """Why the host's parser passed over a ref, worded like `Skip.reason`."""
         return "it does not take this for a ref"
 
-    def section_tags(self, snap: Snapshot, source: Source) -> list[SectionTag]:
+    def section_tags(self, load: Load, source: Source) -> list[SectionTag]:
         return []
 
 

@@ -72,7 +72,7 @@ def _read_commented_json(snap: Snapshot, path: str) -> SettingsFile:
         error = "it starts with a byte order mark"
     elif document.error:
         error = f"on line {snap.lines(path).line_of(document.error.span.start) + 1}, {document.error.cause}"
-    elif document.root is None or jsonc.has_trailing_comma(content.text):
+    elif document.root is None or jsonc.trailing_comma(content.text):
         error = "it must hold an object in JSON, with no trailing commas"
     else:
         error = None if isinstance(values, dict) else "it must hold an object"

@@ -7,10 +7,15 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from agents_lsp.hosts.pi.bundles import is_package
+from agents_lsp.hosts.pi.bundles import is_agent_folder, is_package
 from agents_lsp.hosts.pi.resources.model import Presence, ResourceType
-from agents_lsp.hosts.pi.resources.resolve import loaded, package_folders, project_resources
-from agents_lsp.hosts.pi.resources.scan import package_resources
+from agents_lsp.hosts.pi.resources.resolve import (
+    agent_folder_resources,
+    loaded,
+    package_folders,
+    project_resources,
+)
+from agents_lsp.hosts.pi.resources.scan import lists_resources, package_resources
 from agents_lsp.hosts.pi.resources.sources import locate_package
 from agents_lsp.hosts.pi.settings import agent_folder, user_settings
 from agents_lsp.pi_tools.bundle.model import Bundle
@@ -95,6 +100,14 @@ def _install(snap: Snapshot, settings: dict[str, Any], start: str, bundle: Bundl
     if start != root:
         # Pi reads `.pi` in the start folder alone.
         settings["extensions"] = [*_list(settings, "extensions"), *(each.path for each in found)]
+    if is_agent_folder(snap, root):
+        if as_user and snap.entry(agent_folder(snap)).real == root:
+            return
+        listed = loaded(snap, agent_folder_resources(snap, root, ResourceType.EXTENSIONS))
+        there = [each.path for each in listed if each.presence is Presence.FOUND]
+        settings["extensions"] = [*_list(settings, "extensions"), *there]
+        if not lists_resources(snap, root):
+            return
     # Pi takes a package that offers nothing for an extension, and fails to load it.
     if not (is_package(snap, root) and any(package_resources(snap, root, kind) for kind in ResourceType)):
         return

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from agents_lsp.hosts.pi import package, sections
+from agents_lsp.hosts.pi import file_reference, package, sections
 from agents_lsp.hosts.pi.models import Model
-from agents_lsp.hosts.pi.notes import SEE_LIVE
+from agents_lsp.hosts.pi.notes import SEE_LIVE, manifest_notes, missing_notes
 from agents_lsp.hosts.pi.render import Addons, Applied
 from agents_lsp.hosts.pi.resources.model import Presence, Resource
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
@@ -21,7 +21,6 @@ from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.snapshot import Snapshot
 
 _SECTION_NAME = re.compile(r"[a-z][a-z0-9_-]*")
-_EXPANDER = re.compile(r"(?<![^/\\:])pi-file-reference(?![^/\\@.])")
 
 
 class InstalledAddons(Addons):
@@ -55,7 +54,8 @@ class InstalledAddons(Addons):
         applied = apply_bundle(snap, bundle, built, active, custom_prompt)
         is_reworded = any(tool.own != tool.effective for tool in self._tools if tool.name in active)
         caveats += _bundle_caveats(snap, self.start, bundle, changes_prompt=applied != built or is_reworded)
-        return Applied(applied, caveats, [*filter(None, [why_not_applied(snap, bundle)])])
+        notes = [*filter(None, [why_not_applied(snap, bundle)]), *missing_notes(snap, bundle.entries)]
+        return Applied(applied, caveats, [*notes, *manifest_notes(snap, bundle.root)])
 
     @cached_property
     def _tools(self) -> list[PiTool]:
@@ -99,8 +99,10 @@ def _summarize_extensions(
         elif package.is_ours(snap, entry):
             # What it does to the prompt is what `render` does.
             found.append(ExtensionSummary(code(package.NAME), tools=package.TOOLS))
-        elif _EXPANDER.search(entry.package or entry.path) and expansion_of(snap, start).mode != "off":
+        elif file_reference.is_file_reference(entry) and (mode := expansion_of(snap, start).mode) != "off":
             expander = _name(snap, entry)
+            unknowns = tuple(file_reference.unknowns(snap, entry, mode))
+            found.append(ExtensionSummary(expander, unknowns=unknowns))
         else:
             summary = _read(snap, entry, active)
             if expander and summary.sections:

@@ -136,28 +136,25 @@ def _examine_folder(snap: Snapshot, folder: str) -> Examination:
 
 
 def _examine_bundle(snap: Snapshot, folder: str) -> Examination:
-    from agents_lsp.pi_tools.bundle.apply import text_files
-    from agents_lsp.pi_tools.bundle.model import bundle_at, extensions_of, owner_of
+    from agents_lsp.pi_tools.bundle.model import bundle_at
+    from agents_lsp.rules.bundles.coverage import coverage_of
+    from agents_lsp.rules.bundles.unloaded_extensions import unloaded_extensions
 
     bundle = bundle_at(snap, folder)
     if bundle is None:
         return Examination()
     failures: list[Failure] = []
-    findings = [*run_rules(Scope.BUNDLE, folder, failures, snap, bundle)]
-    texts = text_files(snap, bundle)
-    findings += filter(None, (unreadable_text(snap, path) for path in texts))
-    # Without a catalog there is nothing to check a tool against.
-    extensions = extensions_of(snap, bundle) if bundle.catalog.file.exists else []
-    read = extensions_of(snap, bundle) if owner_of(snap, bundle) else extensions
-    sources = (path for extension in read for path in extension.files)
+    covered = coverage_of(snap, bundle)
+    unloaded = [*unloaded_extensions(snap, bundle)]
+    findings = [*run_rules(Scope.BUNDLE, folder, failures, snap, bundle), *unloaded]
+    findings += filter(None, (unreadable_text(snap, path) for path in covered.texts))
     return Examination(
         tuple(findings),
-        tuple(dict.fromkeys((*(file.path for file in bundle.config_files), *texts, *sources))),
+        tuple(dict.fromkeys((*covered.files, *(each.path for each in unloaded)))),
         tuple(failures),
-        tools_checked=frozenset((bundle.root, tool.name) for each in extensions for tool in each.tools),
-        unresolved_extensions=frozenset(
-            (bundle.root, each.path) for each in extensions if not each.is_resolved
-        ),
+        tools_checked=frozenset((bundle.root, name) for name in covered.tools),
+        unresolved_extensions=frozenset((bundle.root, path) for path in covered.unresolved),
+        notes=tuple(Note(bundle.root, message) for message in covered.notes),
     )
 
 

@@ -51,6 +51,8 @@ class Finding(NamedTuple):
     """A rule sets this only to depart from its default. In a report it is always set."""
     rule: str = ""
     """Filled in by the engine."""
+    fault: Hashable = None
+    """Equal for findings that mark one fault in several places, which a summary counts once."""
 
     @property
     def message(self) -> str:

@@ -90,9 +90,10 @@ def plain(node: Node) -> object:
     return [*map(plain, node.items)] if node.kind == "list" else node.value
 
 
-def has_trailing_comma(text: str) -> bool:
-    tokens = (token[0] for token in TOKEN.finditer(text) if token.lastgroup not in _TRIVIA)
-    return any(first == "," and second in ("}", "]") for first, second in pairwise(tokens))
+def trailing_comma(text: str) -> Span | None:
+    tokens = (token for token in TOKEN.finditer(text) if token.lastgroup not in _TRIVIA)
+    commas = (first for first, second in pairwise(tokens) if first[0] == "," and second[0] in ("}", "]"))
+    return next((Span(*comma.span()) for comma in commas), None)
 
 
 class _Parser:

@@ -1,6 +1,7 @@
 """Which folders hold a bundle's prompt or a project map. Reading them is left to `pi_tools`."""
 
 import os
+import re
 
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, is_trusted
 from agents_lsp.workspace import paths
@@ -15,6 +16,8 @@ ROUTING_FILE = "routing.jsonc"
 SECTIONS_FILE = "sections.jsonc"
 CONFIG_FILES = (TOOLS_FILE, ROUTING_FILE, SECTIONS_FILE)
 _USUAL_PLACE = os.sep + os.path.join("config", "prompt")
+_PI_KEY = re.compile(r"""\bpi["']?\s*:\s*\{""")
+_RESOURCE_LIST = re.compile(r'"(packages|extensions)"\s*:\s*\[')
 _MOST_FOLDERS = 5000
 PAIR_NAMES = (".pi-map.index.md", ".pi-map.md")
 
@@ -30,27 +33,50 @@ def bundle_root(snap: Snapshot, folder: str) -> str | None:
         root = folder.removesuffix(_USUAL_PLACE)
         if os.path.basename(root) == PROJECT_FOLDER:
             return os.path.dirname(root)
-        if is_package(snap, root) or snap.is_folder(paths.child(root, PROJECT_FOLDER)):
+        if (
+            is_package(snap, root)
+            or snap.is_folder(paths.child(root, PROJECT_FOLDER))
+            or is_agent_folder(snap, root)
+        ):
             return root
     if TOOLS_FILE not in snap.names(folder) or not _is_shared(snap, paths.child(folder, TOOLS_FILE)):
         return None
     for each in paths.ancestors(folder, snap.root):
         if os.path.basename(each) == PROJECT_FOLDER:
             return os.path.dirname(each)
-        if "pi" in json_object(snap, paths.child(each, "package.json")):
+        if has_pi_key(snap, each):
             return each
     return None
 
 
 def is_package(snap: Snapshot, folder: str) -> bool:
     """Pi needs no manifest: a package may show itself by its keyword or its `extensions` folder."""
-    manifest = json_object(snap, paths.child(folder, "package.json"))
+    path = paths.child(folder, "package.json")
+    manifest = json_object(snap, path)
     keywords = manifest.get("keywords")
     return (
-        "pi" in manifest
+        has_pi_key(snap, folder)
+        or (not manifest and snap.is_file(path) and '"pi-package"' in snap.read(path).text)
         or (isinstance(keywords, list) and "pi-package" in keywords)
         or snap.is_folder(paths.child(folder, "extensions"))
     )
+
+
+def has_pi_key(snap: Snapshot, folder: str) -> bool:
+    """Also in a manifest that does not parse: a slip there must not hide the package from `check`."""
+    path = paths.child(folder, "package.json")
+    text = snap.read(path).text if snap.is_file(path) else ""
+    if '"pi"' not in text and "pi:" not in text:
+        return False
+    manifest = json_object(snap, path)
+    return "pi" in manifest if manifest else bool(_PI_KEY.search(text))
+
+
+def is_agent_folder(snap: Snapshot, folder: str) -> bool:
+    """Whether it is laid out like `~/.pi/agent`, which people keep in git. Its settings need not parse."""
+    path = paths.child(folder, "settings.json")
+    keys = _RESOURCE_LIST.findall(snap.read(path).text) if snap.is_file(path) else []
+    return "packages" in keys or (bool(keys) and not has_pi_key(snap, folder))
 
 
 def _is_shared(snap: Snapshot, path: str) -> bool:
@@ -71,7 +97,7 @@ def _prompt_folder(snap: Snapshot, root: str) -> str | None:
     usual = paths.resolve(root, "config/prompt")
     if snap.is_folder(paths.parent(usual)) and snap.is_folder(usual) and bundle_root(snap, usual) == root:
         return usual
-    if "pi" in json_object(snap, paths.child(root, "package.json")):
+    if has_pi_key(snap, root):
         pending = [root]
     else:
         pending = [project] if snap.is_folder(project := paths.child(root, PROJECT_FOLDER)) else []

@@ -22,7 +22,7 @@ MARKDOWN_MODE_BYTES = 102_400
 
 _JS_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _REF = re.compile(rf'@(?<![^ \t\n]@)(?:"([^"\n]*?)(?:"|(?=\r?\n)|\Z)|([^{_JS_SPACE}]+))')
-_EXPANDERS = re.compile(r"pi-file-reference|agents-lsp|editors[/\\]pi[/\\]?\Z")
+_OUR_PACKAGE = re.compile(r"agents-lsp|editors[/\\]pi[/\\]?\Z")
 _TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
 _REFER_TO_LESS = "Refer to the files that matter"
 _UNTRUSTED = "it lies outside the project, which is not trusted"
@@ -50,16 +50,18 @@ def expansion_for(snap: Snapshot, start: str, *, has_owner: bool) -> Expansion:
         # Only the extension that owns a bundle's prompt may rewrite it.
         return Expansion("off")
     settings = project_settings(snap, start)
+    if settings or snap.reach is Reach.MACHINE:
+        from agents_lsp.hosts.pi import file_reference, package
+
+        if mode := file_reference.installed_mode(snap, start):
+            return Expansion(mode)
+        if package.is_installed(snap, start):
+            return Expansion("all")
     for key in ("packages", "extensions"):
         for item in settings[key] if isinstance(settings.get(key), list) else ():
             source = str(item.get("source") if isinstance(item, dict) else item)
-            if _EXPANDERS.search(source) and not source.startswith(("!", "-")):
+            if _OUR_PACKAGE.search(source) and not source.startswith(("!", "-")):
                 return Expansion("all")
-    if settings or snap.reach is Reach.MACHINE:
-        from agents_lsp.hosts.pi.package import is_installed
-
-        if is_installed(snap, start):
-            return Expansion("all")
     return Expansion("all", _ASSUMED)
 
 
@@ -69,7 +71,7 @@ def expand(snap: Snapshot, start: str, sources: Iterable[Source], mode: str) -> 
     first_by_spelling: dict[str, Import] = {}
     cut_by, room = None, PROMPT_BYTES
     for source in sources:
-        if cut_by is None and CONTEXT_END in source.content.text:
+        if mode == "all" and cut_by is None and CONTEXT_END in source.content.text:
             cut_by = source.path
         if source.unfollowed or mode == "off":
             scanned.append(source._replace(unfollowed=source.unfollowed or _PLAIN_PI))
@@ -83,7 +85,7 @@ def expand(snap: Snapshot, start: str, sources: Iterable[Source], mode: str) -> 
             earlier = first_by_spelling.setdefault(found.spelling, found)
             if cut_by:
                 found = _cut_off(snap, found, cut_by)
-            elif earlier is not found:
+            elif earlier is not found and _takes_name(found.spelling, mode):
                 found = _repeated(snap, found, earlier)
             elif found.files:
                 # Past the limit nothing more is read, however many files the refs name.
@@ -105,7 +107,7 @@ def scan(snap: Snapshot, holder: str, text: str, mode: str) -> Iterator[Import]:
     for span, spelling in mentions(text):
         name = spelling.removesuffix("/")
         target = target_of(snap, base, "~/" + name[1:] if name.startswith("~") else name)
-        yield Import(holder, span, spelling, target, *_resolve(snap, target, name, mode))
+        yield Import(holder, span, spelling, target, *_resolve(snap, target, spelling, mode))
 
 
 def mentions(text: str) -> Iterator[tuple[Span, str]]:
@@ -175,9 +177,11 @@ def _taken(snap: Snapshot, holder: str) -> str:
 _Resolved = tuple[tuple[str, ...], Skip | None, tuple[Skip, ...]]
 
 
-def _resolve(snap: Snapshot, target: str, name: str, mode: str) -> _Resolved:
+def _resolve(snap: Snapshot, target: str, spelling: str, mode: str) -> _Resolved:
     kind = snap.entry(target).kind
-    if mode == "markdown" and kind is not Kind.MISSING and (skip := _markdown_refusal(snap, target, name)):
+    if kind is not Kind.MISSING and not _takes_name(spelling, mode):
+        return (), _wrong_type(target, kind), ()
+    if skip := _too_large(snap, target, mode):
         return (), skip, ()
     if kind is Kind.FOLDER:
         return _resolve_folder(snap, target, mode)
@@ -214,16 +218,25 @@ def _member_refusal(snap: Snapshot, path: str, kind: Kind, mode: str) -> Skip | 
         return Skip(path, Why.FILE_TYPE, "a folder ref gives only .md and .mdc files, and no dot files")
     if snap.reach is Reach.SHARED and snap.entry(path).kind is Kind.IGNORED:
         return Skip(path, Why.UNSEEN, "it is git-ignored")
-    return _markdown_refusal(snap, path, name) if mode == "markdown" else None
+    return _too_large(snap, path, mode)
 
 
-def _markdown_refusal(snap: Snapshot, path: str, name: str) -> Skip | None:
-    if os.path.splitext(name)[1] not in ("", ".md", ".mdc"):
-        reason = 'with `pi.refs = "markdown"` it loads only .md and .mdc files'
-        return Skip(
-            path, Why.FILE_TYPE, reason, "Move the text to a Markdown file, or tell the model to read it"
-        )
-    if snap.is_file(path) and snap.read(path).size > MARKDOWN_MODE_BYTES:
-        reason = f'with `pi.refs = "markdown"` it skips files over {MARKDOWN_MODE_BYTES:,} bytes'
+def _takes_name(spelling: str, mode: str) -> bool:
+    """All from the last dot after the last `/` counts as the extension, even in a dot file or a folder."""
+    _, dot, extension = spelling.rpartition("/")[2].rpartition(".")
+    return mode != "markdown" or not dot or extension in ("md", "mdc")
+
+
+def _wrong_type(path: str, kind: Kind) -> Skip:
+    if kind is Kind.FOLDER:
+        reason = "in `markdown` mode it takes a dot in a folder's name for the start of an extension"
+        return Skip(path, Why.FILE_TYPE, reason, "End the ref with a `/`")
+    reason = "in `markdown` mode it loads only .md and .mdc files"
+    return Skip(path, Why.FILE_TYPE, reason, "Move the text to a Markdown file, or tell the model to read it")
+
+
+def _too_large(snap: Snapshot, path: str, mode: str) -> Skip | None:
+    if mode == "markdown" and snap.is_file(path) and snap.read(path).size > MARKDOWN_MODE_BYTES:
+        reason = f"in `markdown` mode it skips files over {MARKDOWN_MODE_BYTES:,} bytes"
         return Skip(path, Why.TOO_LARGE, reason, "Split the file")
     return None

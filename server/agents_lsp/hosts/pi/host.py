@@ -16,7 +16,6 @@ from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.tree import json_object
 
 if TYPE_CHECKING:
     from agents_lsp.hosts.pi.render import Addons
@@ -32,14 +31,10 @@ class Pi(Host):
     locations = (CONTEXT, *PROMPT_FILES)
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
-        names, manifest = snap.names(folder), paths.child(folder, "package.json")
+        names = snap.names(folder)
         if PROJECT_FOLDER in names and snap.is_folder(paths.child(folder, PROJECT_FOLDER)):
             return True
-        return (
-            "package.json" in names
-            and '"pi"' in snap.read(manifest).text
-            and "pi" in json_object(snap, manifest)
-        )
+        return "package.json" in names and bundles.has_pi_key(snap, folder)
 
     def home_folder(self, snap: Snapshot) -> str:
         return agent_folder(snap)
@@ -90,8 +85,8 @@ class Pi(Host):
     def why_not_taken(self, text: str, ref: Span) -> str:
         return expansion.why_not_taken(text, ref)
 
-    def section_tags(self, snap: Snapshot, source: Source) -> list[SectionTag]:
-        return tags.section_tags(snap, source)
+    def section_tags(self, load: Load, source: Source) -> list[SectionTag]:
+        return tags.section_tags(load.snap, source, _expansion(load.snap, load.start).mode)
 
 
 PI = Pi()

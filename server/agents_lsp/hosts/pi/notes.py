@@ -7,9 +7,15 @@ from typing import Any
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.pi.builtins import EXTENSION_OF_TOOL, mcp_servers
 from agents_lsp.hosts.pi.context import PROMPT_FILES
-from agents_lsp.hosts.pi.resources.model import ResourceType
-from agents_lsp.hosts.pi.resources.resolve import package_caveats, package_folders, project_resources
-from agents_lsp.hosts.pi.resources.scan import lists_resources
+from agents_lsp.hosts.pi.resources.model import Listing, Presence, Resource, ResourceType
+from agents_lsp.hosts.pi.resources.patterns import expand_glob, is_glob, is_override
+from agents_lsp.hosts.pi.resources.resolve import (
+    package_caveats,
+    package_folders,
+    project_resources,
+    resources,
+)
+from agents_lsp.hosts.pi.resources.scan import lists_resources, manifest_entries
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
     agent_folder,
@@ -54,6 +60,41 @@ def settings_notes(snap: Snapshot, start: str) -> Iterator[str]:
         path, _, error = read_settings(snap, paths.child(folder, "settings.json"), Syntax.JSON)
         if error:
             yield f"Pi disregards {snap.label(path)}, as {error}."
+    for wanted in ResourceType:
+        yield from missing_notes(snap, resources(snap, start, wanted))
+    for package in package_folders(snap, start):
+        yield from manifest_notes(snap, package)
+
+
+def missing_notes(snap: Snapshot, entries: Iterable[Resource]) -> Iterator[str]:
+    """Pi passes over these without a word. A package that it has yet to install is a caveat."""
+    for entry in entries:
+        listing = entry.listing
+        if entry.presence is Presence.MISSING and listing and listing.text != entry.package:
+            yield _names_nothing(snap, listing)
+
+
+def manifest_notes(snap: Snapshot, package: str) -> Iterator[str]:
+    path, _, error = read_settings(snap, paths.child(package, "package.json"), Syntax.JSON)
+    if error:
+        yield f"Pi disregards {snap.label(path)}, as {error}."
+    for wanted in ResourceType if snap.reach is Reach.MACHINE else ():
+        for each in manifest_entries(snap, package, wanted.value) or ():
+            if (
+                is_glob(each.text)
+                and not is_override(each.text)
+                and not expand_glob(snap, each.text, package)
+            ):
+                yield _names_nothing(snap, each)
+
+
+def _names_nothing(snap: Snapshot, listing: Listing) -> str:
+    name = json_object(snap, listing.file).get("name") if listing.keys[0] == "pi" else None
+    owner = f" (the package {code(name)})" if isinstance(name, str) else ""
+    return (
+        f"{snap.label(listing.file)}{owner} lists {code(listing.text)}, which is not there, "
+        "so Pi loads nothing for it. It may need to be built."
+    )
 
 
 def settings_caveats(snap: Snapshot, start: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from typing import Any
 
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import resources
@@ -24,7 +25,11 @@ def is_ours(snap: Snapshot, entry: Resource) -> bool:
     """By the name in its manifest. Where that cannot be read, by the way it is listed."""
     if entry.presence is not Presence.FOUND:
         return entry.package_name == NAME or bool(_USUAL_PLACE.search(entry.path.replace("\\", "/")))
+    return manifest_around(snap, entry).get("name") == NAME
+
+
+def manifest_around(snap: Snapshot, entry: Resource) -> dict[str, Any]:
     for folder in islice(paths.ancestors(snap.entry(entry.path).real), _ENTRY_TO_PACKAGE):
         if snap.is_file(manifest := paths.child(folder, "package.json")):
-            return json_object(snap, manifest).get("name") == NAME
-    return False
+            return json_object(snap, manifest)
+    return {}

@@ -83,7 +83,7 @@ def render(load: Load, options: RenderOptions, addons: Addons, reference_tag: st
         tuple(sections.with_references(sections.assemble(applied.sections), references, reference_tag)),
         skipped=unlisted,
         inexact_reasons=inexact_reasons,
-        notes=(*applied.notes, *settings_notes(snap, start)),
+        notes=tuple(dict.fromkeys((*applied.notes, *settings_notes(snap, start)))),
         tools=tuple(Tool(tool.name, tool.description) for tool in tools),
         context_window=model.context_window if model else None,
     )

@@ -29,7 +29,7 @@ _TAG = re.compile(
 )
 
 
-def section_tags(snap: Snapshot, source: Source) -> list[SectionTag]:
+def section_tags(snap: Snapshot, source: Source, mode: str) -> list[SectionTag]:
     text = source.content.text
     if "<" not in text or not source.content.is_legible:
         return []
@@ -39,9 +39,8 @@ def section_tags(snap: Snapshot, source: Source) -> list[SectionTag]:
         group = 1 if match[1] else 3 if match[3] else 5
         tag, name, span = match[group], match[2] or match[4], Span(*match.span(group))
         if tag == CONTEXT_END and source.kind is not SourceKind.REFERENCE:
-            tags.append(
-                SectionTag(span, "ends Pi's project context early, and no ref from this file on is expanded")
-            )
+            refs = ", and no ref from this file on is expanded" if mode == "all" else ""
+            tags.append(SectionTag(span, f"ends Pi's project context early{refs}"))
         elif name is None or (name in _SECTIONS and _is_harmless(snap, source, name, span)):
             continue
         elif not tag.startswith("</"):

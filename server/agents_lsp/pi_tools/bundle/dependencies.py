@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agents_lsp.hosts.pi.resources.model import Resource
 from agents_lsp.hosts.pi.resources.sources import locate_package
+from agents_lsp.pi_tools.bundle.origins import DEPENDENCY_KEYS
 from agents_lsp.pi_tools.bundle.reader import jsonc_of
 from agents_lsp.pi_tools.bundle.record import Record, RecordedPackage
 from agents_lsp.pi_tools.source.model import Extension, Place, Tool, Unresolved
@@ -15,7 +16,6 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
-DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "devDependencies", "peerDependencies")
 _PACKAGE = re.compile(r"(?:.*node_modules/)?((?:@[^/]+/)?[^/.#][^/]*)")
 _ALIAS = re.compile(r"\Anpm:@?[^@]+@")
 _VERSION = r"(\d+\.\d+\.\d+[\w.+-]*)"

@@ -8,10 +8,11 @@ from agents_lsp.hosts.pi import bundles
 from agents_lsp.hosts.pi.expansion import Expansion, expansion_for
 from agents_lsp.hosts.pi.package import is_ours
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
-from agents_lsp.hosts.pi.resources.resolve import loaded, project_resources
+from agents_lsp.hosts.pi.resources.resolve import agent_folder_resources, loaded, project_resources
 from agents_lsp.hosts.pi.resources.scan import package_resources
 from agents_lsp.pi_tools.bundle.catalog import Catalog, read_catalog
 from agents_lsp.pi_tools.bundle.layout import Routing, Sections, read_routing, read_sections
+from agents_lsp.pi_tools.bundle.origins import in_workspace, source_files
 from agents_lsp.pi_tools.bundle.reader import ConfigFile
 from agents_lsp.pi_tools.bundle.record import read_record
 from agents_lsp.pi_tools.source.model import Extension, Place, Tool, Unresolved
@@ -57,17 +58,24 @@ def bundle_at(snap: Snapshot, folder: str) -> Bundle | None:
     root = bundles.bundle_root(snap, folder)
     if root is None:
         return None
-    entries = list(project_resources(snap, root, ResourceType.EXTENSIONS))
-    if bundles.is_package(snap, root):
-        entries += package_resources(snap, root, ResourceType.EXTENSIONS)
     return Bundle(
         root,
         folder,
         read_catalog(snap, paths.child(folder, bundles.TOOLS_FILE)),
         read_routing(snap, paths.child(folder, bundles.ROUTING_FILE)),
         read_sections(snap, paths.child(folder, bundles.SECTIONS_FILE)),
-        tuple(entry for entry in loaded(snap, entries) if not is_ours(snap, entry)),
+        tuple(entry for entry in loaded(snap, mentioned_entries(snap, root)) if not is_ours(snap, entry)),
     )
+
+
+def mentioned_entries(snap: Snapshot, root: str) -> list[Resource]:
+    """A bundle's extensions, with those that are disabled or met twice."""
+    entries = list(project_resources(snap, root, ResourceType.EXTENSIONS))
+    if bundles.is_agent_folder(snap, root):
+        entries += agent_folder_resources(snap, root, ResourceType.EXTENSIONS)
+    if bundles.is_package(snap, root):
+        entries += package_resources(snap, root, ResourceType.EXTENSIONS)
+    return [each for entry in entries for each in in_workspace(snap, entry)]
 
 
 def bundle_for(snap: Snapshot, start: str) -> Bundle | None:
@@ -100,14 +108,25 @@ def read_entries(snap: Snapshot, bundle: Bundle) -> list[tuple[Resource, Extensi
     """What the source alone shows. Only this loads the TypeScript parser."""
     read = []
     for entry in bundle.entries:
-        if entry.presence is Presence.FOUND and not entry.is_third_party:
-            from agents_lsp.pi_tools.source.extension import read_extension
-
-            extension = read_extension(snap, entry.path)
-            read.append((entry, extension if extension.is_read else _unread(snap, entry)))
+        if sources := source_files(snap, entry):
+            read.append((entry, _read(snap, entry, sources)))
         elif entry.presence is not Presence.MISSING or entry.is_third_party:
             read.append((entry, _unread(snap, entry)))
     return read
+
+
+def _read(snap: Snapshot, entry: Resource, sources: list[str]) -> Extension:
+    from agents_lsp.pi_tools.source.extension import read_extension
+
+    parts = [read_extension(snap, path) for path in sources]
+    if not all(part.is_read for part in parts):
+        return _unread(snap, entry)
+    return Extension(
+        entry.path,
+        tuple(dict.fromkeys(file for part in parts for file in part.files)),
+        tuple(tool for part in parts for tool in part.tools),
+        tuple(each for part in parts for each in part.unresolved),
+    )
 
 
 def _unread(snap: Snapshot, entry: Resource) -> Extension:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from agents_lsp.hosts.pi.resources.model import Presence, Resource
+from agents_lsp.hosts.pi.resources.model import Resource
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.pi_tools.bundle.catalog import Catalog
 from agents_lsp.pi_tools.bundle.model import Bundle
+from agents_lsp.pi_tools.bundle.origins import source_files
 from agents_lsp.pi_tools.bundle.reader import jsonc_of
 from agents_lsp.pi_tools.source.effects import Effect, Kind, effects_of
 from agents_lsp.syntax.display import code, listed
@@ -19,8 +20,8 @@ _INHERIT = '"inherit": true'
 def own_effects(snap: Snapshot, bundle: Bundle, *kinds: Kind) -> Iterator[tuple[Resource, Effect]]:
     """What each of the bundle's own extensions does. Third-party code is not read."""
     for entry in bundle.entries:
-        if entry.presence is Presence.FOUND and not entry.is_third_party:
-            yield from ((entry, each) for each in effects_of(snap, entry.path) if each.kind in kinds)
+        for path in source_files(snap, entry):
+            yield from ((entry, each) for each in effects_of(snap, path) if each.kind in kinds)
 
 
 def name_of(bundle: Bundle, entry: Resource) -> str:

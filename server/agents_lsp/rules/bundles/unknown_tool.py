@@ -4,6 +4,7 @@ from agents_lsp.hosts.pi import package
 from agents_lsp.hosts.pi.builtins import BUILTIN_TOOLS
 from agents_lsp.hosts.pi.resources.model import Presence
 from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.pi_tools.bundle.manifests import listing_faults
 from agents_lsp.pi_tools.bundle.model import Bundle, extensions_of
 from agents_lsp.pi_tools.bundle.reader import Text, jsonc_of
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
@@ -39,7 +40,7 @@ def unknown_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     if not (keys or conditions) or any(entry.presence is Presence.MISSING for entry in bundle.entries):
         return
     extensions = extensions_of(snap, bundle)
-    if not all(extension.is_resolved for extension in extensions):
+    if listing_faults(snap, bundle.root) or not all(extension.is_resolved for extension in extensions):
         return
     # Our package may be installed for the user alone, which a check cannot see.
     known = {

@@ -60,7 +60,7 @@ def _findings(
     in_source = [
         Finding(
             *place, problem, remedy, ("pi",), fixes, related, (place, name, path), rule="unregistered-tool"
-        )
+        )._replace(fault=(path, name))
         for place in places
     ]
     yield from in_source

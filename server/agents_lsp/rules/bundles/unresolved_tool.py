@@ -7,7 +7,7 @@ from agents_lsp.pi_tools.source.model import Extension, Unresolved
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import UNSEEN
+from agents_lsp.workspace.storage import UNSEEN, Kind
 
 _RUN_IT = "Run `agents-lsp check --live` to check the real tools"
 
@@ -20,6 +20,9 @@ def unresolved_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     A tool whose name is computed, or that comes from a third-party package, cannot be held against
     `tools.jsonc`, so its wording may reach the model unreviewed. A package gets one finding, whether it is
     wrapped or listed, installed or not.
+
+    A git-ignored entry is checked by the source that it is built from. Where none is found, or the entry
+    cannot be read, the finding is a warning: none of that extension's tools was checked.
 
     ## Example
     ```ts
@@ -36,7 +39,7 @@ def unresolved_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     for extension in extensions_of(snap, bundle):
         for each in extension.unresolved:
             if each.package is None:
-                yield Finding(*each.place, _problem(snap, extension), f"{_RUN_IT}.", ("pi",))
+                yield _own_finding(snap, extension, each)
                 continue
             name = package_of(each.package) if extension.is_read else each.package
             if name not in packages:
@@ -54,9 +57,18 @@ def _cause_and_remedy(snap: Snapshot, package: Unresolved) -> tuple[str, str]:
     return "it is not read", f"{_RUN_IT}, and `--record` to keep them."
 
 
-def _problem(snap: Snapshot, extension: Extension) -> str:
+def _own_finding(snap: Snapshot, extension: Extension, unresolved: Unresolved) -> Finding:
+    remedy, severity = f"{_RUN_IT}.", None
     if extension.is_read:
-        return "Only running the code can tell which tools are registered here, so they are not checked."
-    kind, fault = snap.entry(extension.path).kind, snap.read(extension.path).fault
-    cause = kind.value if kind in UNSEEN or fault is None else fault.cause
-    return f"The tools of {code(snap.label(extension.path))} are not checked, as it is {cause}."
+        problem = "Only running the code can tell which tools are registered here, so they are not checked."
+    else:
+        kind, fault = snap.entry(extension.path).kind, snap.read(extension.path).fault
+        cause = kind.value if kind in UNSEEN or fault is None else fault.cause
+        problem = f"The tools of {code(snap.label(extension.path))} are not checked, as it is {cause}."
+        severity = None if kind is Kind.OUTSIDE else Severity.WARNING
+        if kind is Kind.IGNORED:
+            remedy = (
+                "No source for it was found. List the source itself, set `rootDir` and `outDir` in "
+                "`tsconfig.json`, or build it and run `agents-lsp check --live`."
+            )
+    return Finding(*unresolved.place, problem, remedy, ("pi",), severity=severity)

@@ -20,6 +20,9 @@ def misplaced_file(snap: Snapshot, folder: str) -> Iterator[Finding]:
     Agents look for exact names in fixed places, and say nothing of a near miss. A name in the wrong
     letter case may work on macOS and Windows, and then fails on Linux.
 
+    In a Pi bundle the rule also covers an extension in `extensions/` or `.pi/extensions/` that Pi does
+    not find, that no list names, and that no other extension imports.
+
     ## Example
     ```text
     agents.md                 <- AGENTS.md

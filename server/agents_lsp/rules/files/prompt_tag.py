@@ -15,7 +15,7 @@ def prompt_tag(snap: Snapshot, start: Start) -> Iterator[Finding]:
     ## Why it matters
     Pi puts files into its prompt unescaped, between tags. A stray tag misleads the model and any
     extension that edits the prompt, and `</project_context>`, even inside a line, ends the search
-    for refs.
+    for refs where `pi.refs` is `all`.
 
     ## Example
     ```markdown
@@ -31,7 +31,7 @@ def prompt_tag(snap: Snapshot, start: Start) -> Iterator[Finding]:
                 continue
             if (snap.entry(source.via.holder).real if source.via else source.real) not in start.files:
                 continue
-            for span, effect in load.host.section_tags(snap, source):
+            for span, effect in load.host.section_tags(load, source):
                 tag = source.content.text[slice(*span)]
                 escape = Fix("Escape the tag", (Edit(source.real, span, "&lt;" + tag[1:]),))
                 yield Finding(

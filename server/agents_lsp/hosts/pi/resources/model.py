@@ -52,10 +52,14 @@ class Resource(NamedTuple):
     """A disabled resource still hides later mentions of the same file."""
     package: str | None = None
     """The `npm:` or git source that it was installed from."""
+    is_workspace_member: bool = False
+    """Listed by way of `node_modules`, where a link leads back into the repository."""
 
     @property
     def package_name(self) -> str | None:
         """The third-party package that it belongs to, without a version."""
+        if self.is_workspace_member:
+            return None
         if self.package is not None:
             npm = NPM_SOURCE.match(self.package)
             return npm[1].strip() if npm else self.package

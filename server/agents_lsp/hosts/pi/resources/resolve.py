@@ -28,6 +28,7 @@ from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.tree import json_object
 
 _SETTINGS_FILE = "settings.json"
 _SHARED_FOLDER = ".agents"
@@ -95,9 +96,22 @@ def package_folders(snap: Snapshot, start: str) -> list[str]:
     return [package.location.path for package in _packages(snap, _scopes(snap, start))]
 
 
+def local_packages(snap: Snapshot, settings_file: str) -> list[str]:
+    """The folders that one settings file lists by their paths."""
+    scope = _Scope(paths.parent(settings_file), json_object(snap, settings_file), ())
+    return [each.location.path for each in _listed_packages(snap, scope) if not each.location.is_installed]
+
+
 def project_resources(snap: Snapshot, start: str, wanted: ResourceType) -> list[Resource]:
     """The project's part alone, which is the same for every user. Disabled resources are included."""
     return _resolve(snap, [_project_scope(snap, start)], wanted)
+
+
+def agent_folder_resources(snap: Snapshot, folder: str, wanted: ResourceType) -> list[Resource]:
+    """What Pi would find if this were the user's agent folder. Disabled resources are included."""
+    return _resolve(
+        snap, [_Scope(folder, json_object(snap, paths.child(folder, _SETTINGS_FILE)), ())], wanted
+    )
 
 
 def loaded(snap: Snapshot, found: Iterable[Resource]) -> tuple[Resource, ...]:
