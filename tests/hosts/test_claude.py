@@ -174,7 +174,7 @@ def test_the_users_option_chooses_the_files(repo, value, expected):
 
 def test_excludes_match_absolute_paths_and_come_from_the_start_folder(repo):
     files = {"CLAUDE.md": "c", "AGENTS.md": "@a.md @b.md", "a.md": "a", "b.md": "b", "sub/x": ""}
-    files[".claude/settings.json"] = {"claudeMdExcludes": ["**/{CLAUDE,a}.md", "b.md", 3]}
+    files[".claude/settings.json"] = {"claudeMdExcludes": ["**/{CLAUDE,a}.md", "b.md"]}
     assert sent(repo, load(repo, files)) == ["AGENTS.md", "b.md"]
     assert sent(repo, load(repo, files, "sub")) == ["CLAUDE.md"]
 

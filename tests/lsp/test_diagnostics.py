@@ -147,3 +147,12 @@ async def test_a_tool_typed_into_an_extension_is_marked_there_and_in_the_prompt_
     await editor.shows("config/prompt/tools.jsonc", "unregistered-tool")
     editor.open("config/prompt/tools.jsonc", json.dumps({**inherited, "deploy": {"inherit": True}}))
     await editor.shows("index.ts")
+
+
+async def test_settings_are_checked_as_they_are_typed(repo, start):
+    repo.write(".gemini/settings.json", "{}")
+    editor = await start()
+    editor.open(".gemini/settings.json", '{"context":')
+    await editor.shows(".gemini/settings.json", "invalid-settings")
+    editor.type(".gemini/settings.json", '{"context": {}}')
+    await editor.shows(".gemini/settings.json")

@@ -89,6 +89,16 @@ def start_folders(snap: Snapshot) -> tuple[str, ...]:
 
 
 @compared_query
+def folders_with_settings(snap: Snapshot) -> tuple[str, ...]:
+    return tuple(
+        folder
+        for folder in tree(snap).folders
+        if not _HOST_FOLDERS.isdisjoint(snap.names(folder))
+        and any(host.settings_files(snap, folder) for host in HOSTS.values())
+    )
+
+
+@compared_query
 def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
     """The instruction files of a start in `folder`, of enabled hosts or not, without their imports."""
     names, config = snap.names(folder), config_for(snap, folder)

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from agents_lsp.hosts.search import expand_names, searched_folders, sources_in
+from agents_lsp.hosts.settings import Format
 from agents_lsp.model.locations import Location
 from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, source_part
 from agents_lsp.model.sources import Found, Import, OnRead, Reason, Skip, Source, Why
@@ -90,11 +91,10 @@ class Host:
     title: str
     folder_name: str
     """Its own folder, in a project and in the user's home."""
-    home_variable: str = ""
-    """The environment variable that moves its home folder."""
     traces: tuple[str, ...]
     """The names that show that a repository uses it."""
     locations: tuple[Location, ...]
+    settings_format = Format()
 
     def __init__(self) -> None:
         self.marker_names = first_segments(self.locations).union(self.traces)
@@ -105,10 +105,13 @@ class Host:
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
         return any(snap.entry(path).kind not in ABSENT for path in expand_names(snap, folder, self.traces))
 
-    def home_folder(self, snap: Snapshot) -> str:
-        return paths.resolve(
-            snap.inputs.home, snap.inputs.environ.get(self.home_variable) or self.folder_name
-        )
+    def home_folder(self, snap: Snapshot, start: str) -> str:
+        return paths.child(snap.inputs.home, self.folder_name)
+
+    def settings_files(self, snap: Snapshot, folder: str) -> list[str]:
+        """Those of this project folder."""
+        names = (f"{self.folder_name}/{name}" for name in self.settings_format.names)
+        return [path for path in expand_names(snap, folder, names) if snap.is_file(path)]
 
     def locations_for(self, snap: Snapshot, start: str) -> tuple[Location, ...]:
         """The table, as the settings of this start change it."""
@@ -119,10 +122,10 @@ class Host:
         names = [name for location in self.locations_for(snap, folder) for name in location.names]
         return expand_names(snap, folder, names)
 
-    def search_home(self, snap: Snapshot, location: Location) -> Found:
+    def search_home(self, snap: Snapshot, start: str, location: Location) -> Found:
         if snap.reach is not Reach.MACHINE:
             return Found()
-        return sources_in(snap, location._replace(names=location.home_names), self.home_folder(snap))
+        return sources_in(snap, location._replace(names=location.home_names), self.home_folder(snap, start))
 
     def search_project(self, snap: Snapshot, start: str, location: Location) -> Found:
         found = Found()
@@ -138,7 +141,7 @@ class Host:
     def find(self, snap: Snapshot, start: str) -> Load:
         found = Found()
         for location in self.locations_for(snap, start):
-            found = found.then(self.search_home(snap, location))
+            found = found.then(self.search_home(snap, start, location))
             found = found.then(self.search_project(snap, start, location))
         sources = tuple(source._replace(unfollowed=NO_EXPANSION) for source in found.sources)
         return Load(snap, self, start, sources, found.skipped)

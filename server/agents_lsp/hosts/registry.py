@@ -44,7 +44,7 @@ def home_file_owner(snap: Snapshot, path: str) -> Host | None:
     """The host whose home folder holds this Markdown file, directly or among its rules."""
     folder = os.path.realpath(os.path.dirname(path))
     for host in HOSTS.values():
-        home = os.path.realpath(host.home_folder(snap))
+        home = os.path.realpath(host.home_folder(snap, snap.inputs.home))
         if paths.is_markdown(path) and (
             folder == home or paths.is_within(folder, paths.child(home, "rules"))
         ):

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from agents_lsp.analysis.discovery import start_folders
+from agents_lsp.analysis.discovery import folders_with_settings, start_folders
 from agents_lsp.analysis.misplaced import folders_with_misplaced
 from agents_lsp.analysis.verdicts import start_in
 from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
@@ -61,6 +61,7 @@ class Examination(NamedTuple):
 @compared_query
 def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     bundles = (folder for folder in prompt_folders(snap) if PI in enabled_hosts(snap, folder).hosts)
+    folders = {*folders_with_misplaced(snap), *folders_with_settings(snap)}
     maps = (
         folder
         for folder in map_folders(snap)
@@ -68,7 +69,7 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     )
     return (
         *(Subject(Scope.START, folder) for folder in start_folders(snap)),
-        *(Subject(Scope.FOLDER, folder) for folder in folders_with_misplaced(snap)),
+        *(Subject(Scope.FOLDER, folder) for folder in sorted(folders)),
         *(Subject(Scope.BUNDLE, folder) for folder in bundles),
         *(Subject(Scope.MAP, folder) for folder in maps),
     )

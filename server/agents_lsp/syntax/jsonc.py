@@ -90,10 +90,14 @@ def plain(node: Node) -> object:
     return [*map(plain, node.items)] if node.kind == "list" else node.value
 
 
-def trailing_comma(text: str) -> Span | None:
-    tokens = (token for token in TOKEN.finditer(text) if token.lastgroup not in _TRIVIA)
-    commas = (first for first, second in pairwise(tokens) if first[0] == "," and second[0] in ("}", "]"))
-    return next((Span(*comma.span()) for comma in commas), None)
+def member_at(node: Node, keys: tuple[str, ...]) -> Member | None:
+    member = next((each for each in reversed(node.members) if each.key == keys[0]), None)
+    return member_at(member.value, keys[1:]) if member and keys[1:] else member
+
+
+def trailing_commas(text: str) -> tuple[Span, ...]:
+    pairs = pairwise(token for token in TOKEN.finditer(text) if token.lastgroup not in _TRIVIA)
+    return tuple(Span(*first.span()) for first, second in pairs if first[0] == "," and second[0] in "}]")
 
 
 class _Parser:

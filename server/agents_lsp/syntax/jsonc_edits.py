@@ -5,7 +5,7 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from agents_lsp.syntax.jsonc import TOKEN, Document, Node, parse
+from agents_lsp.syntax.jsonc import TOKEN, Document, Node, member_at, parse
 from agents_lsp.syntax.lines import LineIndex, Span
 
 _REST_OF_STRING = re.compile(r'[^\s"{}\[\],]*"|[^\s"{}\[\],:]*')
@@ -127,6 +127,32 @@ def add_members(
     if has_comma or not table.members:
         return [_at(end, addition + "," * has_comma)]
     return [_at(end, "," + addition)] if end == last_end else [_at(last_end, ","), _at(end, addition)]
+
+
+def move_member(lines: LineIndex, old: str, table: str, new: str) -> list[Insertion]:
+    """Edits that make the top-level key `old` the key `new` of the object `table`, which may be absent."""
+    text, document = lines.text, parse(lines.text)
+    member = member_at(document.root, (old,)) if document.root else None
+    if document.root is None or member is None:
+        return []
+    target, key = document.root.get(table), string_literal(new)
+    if target is None:
+        return [(member.span, f"{string_literal(table)}: {{ {key}"), _at(member.value.span.end, " }")]
+    if target.kind != "object":
+        return []
+    start, end = member.span.start, member.value.span.end
+    commas = [Span(*token.span()) for token in TOKEN.finditer(text) if token[0] == ","]
+    is_last = member is document.root.members[-1]
+    comma = (
+        max(each for each in commas if each.end <= start)
+        if is_last
+        else min(each for each in commas if each.start >= end)
+    )
+    # The white space in front goes too, unless it ends a comment.
+    bare = len(text[:start].rstrip())
+    removed = Span(start if any(bare - 1 in range(*each) for each in document.comments) else bare, end)
+    added = add_members(lines, document, target, [key + text[member.span.end : end]])
+    return sorted([(removed, ""), (comma, ""), *added])
 
 
 def _at(offset: int, text: str) -> Insertion:

@@ -22,6 +22,7 @@ RULES_BY_PACKAGE = {
         "prompt-tag",
         "unused-ignore",
         "map-incomplete",
+        "invalid-settings",
     ),
     "bundles": (
         "unregistered-tool",

@@ -1,6 +1,7 @@
 """One consistent view of the files: storage, with unsaved buffers on top."""
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -161,6 +162,16 @@ class Snapshot(Memo):
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         return value is True
+
+    @compared_query
+    def variable_in(self, path: str, name: str) -> str | None:
+        """One variable of a `.env` file. The others may be secrets, so nothing else is returned."""
+        kind, real = self.entry(path)
+        assignment = (
+            rf"""^[ \t]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=[ \t]*(?:(['"`])(.*?)\1|([^#\n]*))"""
+        )
+        found = re.findall(assignment, self._saved(real).text, re.M) if kind is Kind.FILE else []
+        return found[-1][1] or found[-1][2].strip() if found else None
 
     @query
     def lines(self, path: str) -> LineIndex:

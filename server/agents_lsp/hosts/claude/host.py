@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts.base import Added, Host, Load
 from agents_lsp.hosts.claude import settings
-from agents_lsp.model.prompt import Part, refuse_if_too_large
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
 from agents_lsp.model.sources import Found, Import, OnRead, Source, Why
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
@@ -15,9 +15,12 @@ class Claude(Host):
     id = "claude"
     title = "Claude Code"
     folder_name = settings.PROJECT_FOLDER
-    home_variable = settings.HOME_VARIABLE
     traces = ("CLAUDE.md", folder_name)
     locations = settings.LOCATIONS
+    settings_format = settings.FORMAT
+
+    def home_folder(self, snap: Snapshot, start: str) -> str:
+        return settings.home_folder(snap, start)
 
     def find(self, snap: Snapshot, start: str) -> Load:
         from agents_lsp.hosts.claude.loading import Loading
@@ -32,7 +35,14 @@ class Claude(Host):
     def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
         from agents_lsp.hosts.claude.reading import after_read
 
-        return after_read(load, path, sent)
+        added = after_read(load, path, sent)
+        doubts = settings.inexact_reasons_for_read(load.snap, load.start)
+        return added._replace(inexact_reasons=(*added.inexact_reasons, *doubts))
+
+    def render(self, load: Load, options: RenderOptions) -> Prompt:
+        snap, start, prompt = load.snap, load.start, super().render(load, options)
+        doubts = tuple(settings.inexact_reasons(snap, start))
+        return prompt._replace(inexact_reasons=doubts, notes=tuple(settings.notes(snap, start)))
 
     def blocks(self, load: Load, sources: list[Source]) -> Iterable[tuple[Source, list[Part]]]:
         imports = (found for source in sources for found in source.imports.values())
@@ -48,7 +58,7 @@ class Claude(Host):
 
         if source.unfollowed:
             return []
-        is_users = paths.is_within(load.entry_of(source).path, self.home_folder(load.snap))
+        is_users = paths.is_within(load.entry_of(source).path, self.home_folder(load.snap, load.start))
         return Loading(load.snap, load.start).try_line(source.path, line, is_users=is_users)
 
     def why_not_taken(self, text: str, ref: Span) -> str:

@@ -35,6 +35,7 @@ from agents_lsp.workspace.storage import ABSENT
 MOST_HOPS = 4
 _LAST_HOP = Reason(Why.TOO_DEEP, f"it follows imports for {MOST_HOPS} hops, and this file is at the last")
 _TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
+_MANAGED_ONLY = f"the user's `instructionFiles` option is {code(Mode.MANAGED_ONLY.value)}"
 _OUTSIDE = "it lies outside the start folder, and such imports wait for the user's approval"
 
 
@@ -85,12 +86,15 @@ class Loading:
     def at_start(self) -> Found:
         snap = self._snap
         sees_all, levels = snap.reach is Reach.MACHINE, self._levels()
+        home = [_entries(snap, settings.home_folder(snap, self._start), True)] if sees_all else []
+        if reason := settings.switched_off(snap, self._start):
+            return self._skip_all([*home, *levels.values()], reason)
         if sees_all:
             self._load_own(_entries(snap, settings.MANAGED_FOLDER, True), self._start, is_users=True)
-        if settings.mode(snap) is Mode.MANAGED_ONLY:
-            return self._skip_all(levels.values())
-        if sees_all:
-            self._load_own(_entries(snap, settings.home_folder(snap), True), self._start, is_users=True)
+        if settings.mode(snap, self._start) is Mode.MANAGED_ONLY:
+            return self._skip_all(levels.values(), _MANAGED_ONLY)
+        for entries in home:
+            self._load_own(entries, self._start, is_users=True)
         ends = [len(self._sources)]
         for folder, entries in levels.items():
             self._load_own(entries, folder)
@@ -100,8 +104,10 @@ class Loading:
 
     def in_subfolder(self, folder: str) -> Found:
         entries = _entries(self._snap, folder, False)
-        if settings.mode(self._snap) is Mode.MANAGED_ONLY:
-            return self._skip_all([entries])
+        if reason := settings.switched_off(self._snap, self._start):
+            return self._skip_all([entries], reason)
+        if settings.mode(self._snap, self._start) is Mode.MANAGED_ONLY:
+            return self._skip_all([entries], _MANAGED_ONLY)
         self._honours_approval = False
         self._load_own(entries._replace(rules=()), folder)
         self._load_own(Entries(rules=entries.rules), folder)
@@ -150,8 +156,7 @@ class Loading:
             levels[main] = Entries(local=levels[main].local)
         return levels
 
-    def _skip_all(self, levels: Iterable[Entries]) -> Found:
-        reason = f"the user's `instructionFiles` option is {code(Mode.MANAGED_ONLY.value)}"
+    def _skip_all(self, levels: Iterable[Entries], reason: str) -> Found:
         skipped = (Skip(path, Why.DISABLED, reason) for level in levels for files in level for path in files)
         return Found(tuple(self._sources), (*self._skipped, *skipped))
 
@@ -224,11 +229,13 @@ class Loading:
 
     def _agents_refusal(self, path: str, beside: Entries, levels: list[Entries]) -> Skip | None:
         snap = self._snap
-        mode = settings.mode(snap)
+        mode = settings.mode(snap, self._start)
         if mode is Mode.CLAUDE_ONLY:
             return Skip(path, Why.DISABLED, f"the user's `instructionFiles` option is {code(mode.value)}")
         # Below the home folder, the user's own file turns up again as an ancestor's.
-        users = paths.child(settings.home_folder(snap), "CLAUDE.md")
+        users = snap.reach is Reach.MACHINE and paths.child(
+            settings.home_folder(snap, self._start), "CLAUDE.md"
+        )
         candidates = (each for level in (beside, *reversed(levels)) for each in level.claude if each != users)
         cause = next((each for each in candidates if not self._entry_refusal(each)), None)
         if cause is None or mode is Mode.BOTH:

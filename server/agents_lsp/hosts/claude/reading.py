@@ -35,7 +35,7 @@ def after_read(load: Load, path: str, sent: Sequence[Source]) -> Added:
     added = [each for each in _once([*users, *nested, *project]) if _is_triggered(each, path)]
     added = [each for each in added if each.path not in sent_paths]
     # An `AGENTS.md` and its imports go by their text instead, but not against the user's own files.
-    compared += [source for entry, source in with_entries(sent) if not _is_users(snap, entry)]
+    compared += [source for entry, source in with_entries(sent) if not _is_users(load, entry)]
     texts = {text_as_sent(each.content.text) for each in compared} if fallbacks else set()
     added += [each for each in _once(fallbacks) if text_as_sent(each.content.text) not in texts]
     added = [each for each in added if each.path != path]
@@ -66,16 +66,17 @@ def _rules_from_the_start(load: Load) -> tuple[list[Source], list[Source]]:
     users, project = [], []
     for entry, source in with_entries(load.sources):
         is_inside = paths.is_within(source.real, load.start) or not (source.via or source.real != source.path)
-        if entry.kind is SourceKind.RULE and _is_users(load.snap, entry):
+        if entry.kind is SourceKind.RULE and _is_users(load, entry):
             users.append(source)
         elif entry.kind is SourceKind.RULE and is_inside:
             project.append(source)
     return users, project
 
 
-def _is_users(snap: Snapshot, entry: Source) -> bool:
+def _is_users(load: Load, entry: Source) -> bool:
     return any(
-        paths.is_within(entry.path, home) for home in (settings.home_folder(snap), settings.MANAGED_FOLDER)
+        paths.is_within(entry.path, home)
+        for home in (settings.home_folder(load.snap, load.start), settings.MANAGED_FOLDER)
     )
 
 

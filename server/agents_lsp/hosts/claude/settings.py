@@ -3,11 +3,27 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
 from agents_lsp.hosts.search import main_checkout, project_top
-from agents_lsp.hosts.settings import Syntax, read_settings
+from agents_lsp.hosts.settings import (
+    BOOLEAN,
+    OBJECT,
+    STRING,
+    STRINGS,
+    Format,
+    Setting,
+    SettingsFile,
+    Syntax,
+    Type,
+    effective,
+    environment,
+    not_shown,
+    origin,
+    read_settings,
+)
 from agents_lsp.model.locations import GIT_MARKERS, Location, Search
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.globs import expand_braces, matches_path
@@ -40,7 +56,32 @@ _MANAGED_FOLDERS = {
 }
 MANAGED_FOLDER = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
 _GROUP = re.compile(r"@?\(([^()|]*+\|[^()]*+)\)")
-_MODE_KEYS = ("pluginConfigs", "cc-plugin-agents-md@builtin", "options", "instructionFiles")
+_MODE_KEY = "pluginConfigs.cc-plugin-agents-md@builtin.options.instructionFiles"
+
+FORMAT = Format(
+    ("settings.json", "settings.local.json"),
+    types={
+        "claudeMdExcludes": STRINGS,
+        "permissions.allow": Type("a list", lambda value: isinstance(value, list)),
+        "cleanupPeriodDays": Type("a number", lambda value: type(value) in (int, float)),
+        **dict.fromkeys(("agent", "language", "model", "outputStyle"), STRING),
+        **dict.fromkeys(("autoMemoryEnabled", "disableAllHooks", "includeCoAuthoredBy"), BOOLEAN),
+        **dict.fromkeys(("enabledPlugins", "env", "permissions", "statusLine"), OBJECT),
+    },
+)
+# These turn all instruction files off. They are read too early for `env` in a settings file to count.
+_MODES_WITHOUT_FILES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED")
+_NOT_MODELLED = {
+    "outputStyle": "adds the text of an output style",
+    "agent": "replaces the system prompt with a subagent's",
+    "autoMemoryDirectory": "can add the text of that folder's `MEMORY.md`",
+}
+_NOT_MODELLED_IF_MANAGED = {"claudeMd": "adds text"}
+_NOT_RUN = {
+    "hooks": "runs commands that can add text",
+    "enabledPlugins": "names plugins that can add text",
+    "mcpServers": "starts servers that can add text",
+}
 
 
 class Mode(Enum):
@@ -67,38 +108,77 @@ class Exclude(NamedTuple):
         )
 
 
-def home_folder(snap: Snapshot) -> str:
-    return paths.resolve(snap.inputs.home, snap.inputs.environ.get(HOME_VARIABLE) or PROJECT_FOLDER)
+def home_folder(snap: Snapshot, start: str) -> str:
+    named = snap.inputs.environ.get(HOME_VARIABLE)
+    return paths.resolve(start, named) if named else paths.child(snap.inputs.home, PROJECT_FOLDER)
 
 
-@compared_query
-def mode(snap: Snapshot) -> Mode:
+def setting(snap: Snapshot, start: str, key: str) -> Setting:
+    """The value in force for this start, and its file. Not for lists, which add up over the layers."""
+    return effective(_layers(snap, start), key, FORMAT.types.get(key))
+
+
+def variable(snap: Snapshot, start: str, name: str) -> Setting:
+    """`env` in the settings wins over the process."""
+    found = setting(snap, start, f"env.{name}")
+    return found if found.path else Setting(environment(snap).get(name))
+
+
+def mode(snap: Snapshot, start: str) -> Mode:
     """A project's settings have no say in this."""
-    sees_home = snap.reach is Reach.MACHINE
-    value = read_settings(snap, _user_settings(snap), Syntax.JSON).get(*_MODE_KEYS) if sees_home else None
-    return next((each for each in Mode if each.value == value), Mode.FALLBACK)
+    value = effective([*_user_layers(snap, start), *_managed_layers(snap)], _MODE_KEY).value
+    return next((each for each in Mode if each.value == value), Mode.FALLBACK) if value else Mode.FALLBACK
+
+
+def switched_off(snap: Snapshot, start: str) -> str | None:
+    """Why no instruction file at all is sent."""
+    switches = {name: Setting(environment(snap).get(name)) for name in _MODES_WITHOUT_FILES}
+    switches["CLAUDE_CODE_DISABLE_CLAUDE_MDS"] = variable(snap, start, "CLAUDE_CODE_DISABLE_CLAUDE_MDS")
+    for name, switch in switches.items():
+        if switch.value and _is_on(switch):
+            return f"{origin(snap, name, switch)} turns instruction files off"
+    return None
 
 
 @compared_query
 def excludes(snap: Snapshot, start: str) -> tuple[Exclude, ...]:
-    """`settings.json` counts in the start folder alone, `settings.local.json` at the git root too."""
-    files = [_user_settings(snap)] if snap.reach is Reach.MACHINE else []
-    for folder, name in (
-        (start, "settings.json"),
-        (start, "settings.local.json"),
-        (project_top(snap, start, GIT_MARKERS), "settings.local.json"),
-    ):
-        if PROJECT_FOLDER in snap.names(folder):
-            files.append(os.path.join(folder, PROJECT_FOLDER, name))
-    return tuple(exclude for path in dict.fromkeys(files) for exclude in _excludes_in(snap, path))
+    return tuple(exclude for file in _layers(snap, start) for exclude in _excludes_in(file))
+
+
+def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
+    for file in _layers(snap, start):
+        if file.error and not snap.read(file.path).was_read:
+            yield f"The settings in {snap.label(file.path)} are not followed here, as {file.error}."
+    for key, effect in _NOT_MODELLED.items():
+        if (found := setting(snap, start, key)).value not in (None, "", "default"):
+            yield f"{origin(snap, key, found)} {effect}, which is not shown here."
+    yield from not_shown(snap, _managed_layers(snap), _NOT_MODELLED_IF_MANAGED)
+    if memory := _memory_file(snap, start):
+        yield f"Claude Code adds its notes on this project from {snap.label(memory)}, not shown here."
+
+
+def inexact_reasons_for_read(snap: Snapshot, start: str) -> Iterator[str]:
+    name = "CLAUDE_CODE_DISABLE_ATTACHMENTS"
+    if _is_on(switch := variable(snap, start, name)):
+        yield f"{origin(snap, name, switch)} can keep a read from adding files, which is not shown here."
+
+
+def notes(snap: Snapshot, start: str) -> Iterator[str]:
+    for file in _layers(snap, start):
+        if file.error and snap.read(file.path).was_read:
+            yield f"Claude Code disregards {snap.label(file.path)}: {file.error}."
+    if reason := switched_off(snap, start):
+        yield f"{reason}."
+    folders = paths.ancestors(start, project_top(snap, start, GIT_MARKERS))
+    servers = (read_settings(snap, paths.child(each, ".mcp.json"), Syntax.JSON) for each in folders)
+    yield from not_shown(snap, (*_project_layers(snap, start), *servers), _NOT_RUN)
 
 
 def approves_external_imports(snap: Snapshot, start: str) -> bool:
     if snap.reach is not Reach.MACHINE:
         return False
-    folder = home_folder(snap) if snap.inputs.environ.get(HOME_VARIABLE) else snap.inputs.home
-    checkout = project_top(snap, start, GIT_MARKERS)
-    project = (main_checkout(snap, checkout) or checkout).replace(os.sep, "/")
+    folder = home_folder(snap, start) if snap.inputs.environ.get(HOME_VARIABLE) else snap.inputs.home
+    project = _project(snap, start).replace(os.sep, "/")
     keys = ("projects", project, "hasClaudeMdExternalIncludesApproved")
     return snap.is_switched_on(paths.child(folder, ".claude.json"), keys)
 
@@ -107,13 +187,72 @@ def _as_braces(group: re.Match[str]) -> str:
     return "{" + group[1].replace("|", ",") + "}"
 
 
-def _user_settings(snap: Snapshot) -> str:
-    return paths.child(home_folder(snap), "settings.json")
+@compared_query
+def _layers(snap: Snapshot, start: str) -> tuple[SettingsFile, ...]:
+    """The weakest first."""
+    layers = (*_user_layers(snap, start), *_project_layers(snap, start), *_managed_layers(snap))
+    return tuple({file.path: file for file in layers}.values())
+
+
+def _user_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
+    is_seen = snap.reach is Reach.MACHINE
+    return [_read(snap, paths.child(home_folder(snap, start), "settings.json"))] if is_seen else []
+
+
+def _project_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
+    """`settings.json` counts in the start folder alone, `settings.local.json` at the git root too."""
+    shared, local = FORMAT.names
+    places = dict.fromkeys([(start, shared), (start, local), (project_top(snap, start, GIT_MARKERS), local)])
+    return [
+        _read(snap, os.path.join(folder, PROJECT_FOLDER, name))
+        for folder, name in places
+        if PROJECT_FOLDER in snap.names(folder)
+    ]
+
+
+def _managed_layers(snap: Snapshot) -> list[SettingsFile]:
+    if snap.reach is not Reach.MACHINE:
+        return []
+    parts = paths.child(MANAGED_FOLDER, "managed-settings.d")
+    names = (name for name in sorted(snap.names(parts)) if name.endswith(".json") and name[0] != ".")
+    files = (
+        paths.child(MANAGED_FOLDER, "managed-settings.json"),
+        *(paths.child(parts, name) for name in names),
+    )
+    return [read_settings(snap, path, Syntax.JSON) for path in files]
 
 
 @compared_query
-def _excludes_in(snap: Snapshot, path: str) -> tuple[Exclude, ...]:
-    patterns = read_settings(snap, path, Syntax.JSON).get("claudeMdExcludes")
+def _read(snap: Snapshot, path: str) -> SettingsFile:
+    file = read_settings(snap, path, Syntax.JSON)
+    return SettingsFile(path, {}, error) if (error := FORMAT.type_error(file)) else file
+
+
+def _is_on(variable: Setting) -> bool:
+    return str(variable.value).strip().lower() in ("1", "true", "yes", "on")
+
+
+def _memory_file(snap: Snapshot, start: str) -> str | None:
+    """The notes that Claude Code keeps on a project, if it sends any."""
+    if (
+        snap.reach is not Reach.MACHINE
+        or setting(snap, start, "autoMemoryEnabled").value is False
+        or _is_on(variable(snap, start, "CLAUDE_CODE_DISABLE_AUTO_MEMORY"))
+    ):
+        return None
+    name = re.sub(r"[^A-Za-z0-9]", "-", _project(snap, start))
+    path = os.path.join(home_folder(snap, start), "projects", name, "memory", "MEMORY.md")
+    return path if snap.is_file(path) else None
+
+
+def _project(snap: Snapshot, start: str) -> str:
+    """The folder under which Claude Code files what it knows of a start."""
+    checkout = project_top(snap, start, GIT_MARKERS)
+    return main_checkout(snap, checkout) or checkout
+
+
+def _excludes_in(file: SettingsFile) -> tuple[Exclude, ...]:
+    path, patterns = file.path, file.get("claudeMdExcludes")
     return tuple(
         Exclude(
             pattern, path, tuple(each.split("/") for each in expand_braces(_GROUP.sub(_as_braces, pattern)))

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.base import Host, Load, SectionTag
 from agents_lsp.hosts.pi import bundles, expansion, tags
+from agents_lsp.hosts.pi.bundles import bundle_root, prompt_folders
 from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.hosts.settings import Format
 from agents_lsp.model.prompt import Message, Prompt, RenderOptions
 from agents_lsp.model.sources import Found, Import, Skip, Source, SourceKind
 from agents_lsp.syntax.lines import Span
@@ -29,6 +31,7 @@ class Pi(Host):
     folder_name = PROJECT_FOLDER
     traces = (PROJECT_FOLDER, "package.json")
     locations = (CONTEXT, *PROMPT_FILES)
+    settings_format = Format(("settings.json",))
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
         names = snap.names(folder)
@@ -36,8 +39,15 @@ class Pi(Host):
             return True
         return "package.json" in names and bundles.has_pi_key(snap, folder)
 
-    def home_folder(self, snap: Snapshot) -> str:
+    def home_folder(self, snap: Snapshot, start: str) -> str:
         return agent_folder(snap)
+
+    def settings_files(self, snap: Snapshot, folder: str) -> list[str]:
+        """A bundle's are checked as part of it."""
+        files = super().settings_files(snap, folder)
+        return (
+            [] if files and any(bundle_root(snap, each) == folder for each in prompt_folders(snap)) else files
+        )
 
     def find(self, snap: Snapshot, start: str) -> Load:
         found = prompt_files(snap, start).then(context_files(snap, start))

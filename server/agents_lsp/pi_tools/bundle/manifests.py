@@ -64,7 +64,7 @@ def _syntax_fault(snap: Snapshot, path: str) -> Iterator[Invalid]:
         yield Invalid(path, document.error.span, f"{cause}: {document.error.cause}", document.error.remedy)
     elif document.comments:
         yield Invalid(path, document.comments[0], f"{cause}: it has a comment", "Remove the comments")
-    elif comma := jsonc.trailing_comma(content.text):
-        yield Invalid(path, comma, f"{cause}: it has a trailing comma", "Remove the comma")
+    elif commas := jsonc.trailing_commas(content.text):
+        yield Invalid(path, commas[0], f"{cause}: it has a trailing comma", "Remove the comma")
     elif document.root is None or document.root.kind != "object" or document.root.members:
         yield Invalid(path, Span(0, 0), f"{name} is not an object in strict JSON", "Make it one")
