@@ -219,8 +219,8 @@ def test_an_override_hides_its_sibling(repo):
     repo.check("--- AGENTS.override.md\n--- AGENTS.md\nUse pnpm.\n#!< shadowed-file warning\n")
 
 
-def test_a_file_that_another_enabled_host_reads_is_not_shadowed(repo):
-    repo.check("--- AGENTS.md\nUse pnpm.\n--- CLAUDE.md\nUse yarn.\n")
+def test_a_file_that_another_enabled_host_reads_is_only_info(repo):
+    repo.check("--- AGENTS.md\nUse pnpm.\n#!< shadowed-file info\n--- CLAUDE.md\nUse yarn.\n")
     assert [finding.rule for finding in repo.findings(["pi"])] == ["shadowed-file"]
 
 

@@ -1,6 +1,7 @@
 """Which repository a path belongs to, and which of its folders have instruction files."""
 
 import os
+from itertools import pairwise
 
 from agents_lsp.hosts.base import first_segments
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES, home_file_owner
@@ -68,6 +69,16 @@ def project_folder(folder: str) -> str:
         if name in _HOST_FOLDERS and (each == folder or paths.is_within(folder, paths.child(each, "rules"))):
             return os.path.dirname(each)
     return folder
+
+
+def invoked_from(snap: Snapshot, path: str) -> tuple[str, ...]:
+    """For a command or a skill, the folders from which its refs may start: its project's first."""
+    way = paths.segments(path, snap.root)
+    for at, (outer, inner) in enumerate(pairwise(way[:-1])):
+        if (outer in _HOST_FOLDERS or outer == ".agents") and inner in ("commands", "prompts", "skills"):
+            project = os.path.join(snap.root, *way[:at])
+            return (project, paths.parent(path)) if inner == "skills" else (project,)
+    return ()
 
 
 def is_in_skill(snap: Snapshot, folder: str) -> bool:

@@ -1,6 +1,7 @@
 """What a path that names nothing was probably meant to name."""
 
 import os
+import re
 import unicodedata
 from enum import Enum
 from itertools import islice
@@ -15,6 +16,10 @@ from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import tree
 
 _MOST_GUESSES = 5
+_COMMON_NAME = re.compile(
+    r"(?:readme|index|changelog|contributing|license|todo|notes|overview|skill|agents|claude|gemini)\.", re.I
+)
+"""Any folder may have a file of such a name, so one elsewhere is no sign of a move."""
 
 
 class Mistake(Enum):
@@ -54,9 +59,35 @@ def guesses(snap: Snapshot, base: str, name: str) -> list[Guess]:
     name = os.path.basename(target)
     namesakes = (paths.child(folder, name) for folder in _folders_by_markdown_name(snap.shared).get(name, ()))
     elsewhere = list(islice(filter(snap.is_file, namesakes), 2))
-    if len(elsewhere) == 1 and elsewhere[0] != near:
+    if len(elsewhere) == 1 and elsewhere[0] != near and _is_telling(target, elsewhere[0]):
         found.insert(0, Guess(Mistake.MOVED, elsewhere[0]))
     return found
+
+
+def overshot(snap: Snapshot, holder: str, name: str) -> str | None:
+    """What a path that leaves the repository would name with fewer `../`."""
+    target = paths.resolve(paths.parent(holder), name)
+    while name.startswith("../") and not paths.is_within(target, snap.root):
+        name = name[3:]
+        target = paths.resolve(paths.parent(holder), name)
+        if _exists(snap, target):
+            # `../README.md` may well be that of a repository around this one.
+            return (
+                target
+                if target != holder and (paths.parent(target) != snap.root or not _is_common(name))
+                else None
+            )
+    return None
+
+
+def _is_common(path: str) -> bool:
+    return bool(_COMMON_NAME.match(os.path.basename(path)))
+
+
+def _is_telling(missing: str, namesake: str) -> bool:
+    """A common name tells something only together with that of its folder."""
+    folders = {os.path.basename(paths.parent(each)) for each in (missing, namesake)}
+    return not _is_common(missing) or len(folders) == 1
 
 
 def _exists(snap: Snapshot, path: str) -> bool:

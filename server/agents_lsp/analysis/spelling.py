@@ -1,9 +1,11 @@
 """Spelling a ref so that every host that follows the file's refs loads its target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from agents_lsp.analysis.verdicts import InstructionFile, Reading
+from agents_lsp.hosts.base import Load
 from agents_lsp.model.edits import Edit, Fix
+from agents_lsp.model.sources import Source
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Markdown
@@ -75,6 +77,30 @@ def spell(snap: Snapshot, file: InstructionFile, span: Span, name: str, target: 
         ):
             return candidate
     return None
+
+
+def import_line(snap: Snapshot, readers: Sequence[tuple[Load, Source]], target: str) -> str | None:
+    """A new line that makes each of the hosts load `target` from its source."""
+    name = paths.relative(target, readers[0][1].base)
+    for line in _candidates(name, "", ""):
+        if all(_loads(snap, Reading(*each, frozenset()), line, 0, target) for each in readers):
+            return line
+    return None
+
+
+def blank_line_after(snap: Snapshot, file: InstructionFile, tag: Span, refs: Sequence[Ref]) -> Fix | None:
+    """Ends the HTML block after the line `tag`, if all hosts then load `refs`, which follow it."""
+    text = file.content.text
+    newline = "\r\n" if text.startswith("\r", tag.end) else "\n"
+    below = text[tag.end : refs[-1].span.end] + text[refs[-1].span.end :][:_CONTEXT].partition("\n")[0]
+    for reading in (each for each in file.readings if each.follows_refs):
+        found = reading.host.try_line(reading.load, reading.source, below)
+        loaded = {tag.end + each.span.start for each in found if each.files}
+        if any(ref.span.start not in loaded for ref in refs):
+            return None
+    is_risky = file.content.fault is not None or any(snap.read(ref.target).fault for ref in refs)
+    edit = Edit(file.path, Span(tag.end, tag.end), newline)
+    return Fix(f"Add a blank line after {code(text[slice(*tag)].strip())}", (edit,), not is_risky)
 
 
 def _candidates(name: str, before: str, after: str) -> Iterator[str]:

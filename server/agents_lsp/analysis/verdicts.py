@@ -1,9 +1,10 @@
 """Combines every enabled host's `Load` for one start folder, and decides for each ref whether it loads."""
 
+import os
 from enum import Enum
 from typing import NamedTuple
 
-from agents_lsp.analysis.discovery import own_files
+from agents_lsp.analysis.discovery import invoked_from, own_files
 from agents_lsp.hosts.base import Host, Load
 from agents_lsp.hosts.registry import Enabled, enabled_hosts
 from agents_lsp.model.sources import Import, Skip, Source, Why
@@ -95,7 +96,8 @@ def start_in(snap: Snapshot, folder: str) -> Start:
     for path in own_files(snap, folder):
         kind, real = snap.entry(path)
         known_as = path if kind in ABSENT or kind is Kind.LOOP or snap.is_secret(path) else real
-        bases.setdefault(known_as, []).extend([paths.parent(path), paths.parent(known_as)])
+        invoked = invoked_from(snap, path) if os.sep + "." in path else ()
+        bases.setdefault(known_as, []).extend(invoked or [paths.parent(path), paths.parent(known_as)])
     own = set(bases)
     readings: dict[str, list[Reading]] = {}
     for load in loads:
@@ -127,7 +129,8 @@ def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
         return Verdict(reading, Outcome.LOADS, "it is in the prompt already", found)
     if source.unfollowed:
         return Verdict(reading, Outcome.NOT_FOLLOWED, source.unfollowed.text)
-    if ref.entry.kind in UNSEEN or (found and any(skip.why is Why.UNSEEN for skip in found.left_out)):
+    is_unseen = ref.entry.kind in UNSEEN and not _is_refused_anywhere(load, ref, taken)
+    if is_unseen or (found and any(skip.why is Why.UNSEEN for skip in found.left_out)):
         return Verdict(reading, Outcome.UNKNOWN, "that depends on the machine", found)
     if found and found.skip:
         return Verdict(reading, Outcome.DROPPED, found.skip.reason, found)
@@ -136,6 +139,14 @@ def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
     if taken.spelling == ref.name:
         return Verdict(reading, Outcome.DROPPED, f"it is looked for at {code(snap.label(taken.target))}")
     return Verdict(reading, Outcome.DROPPED, f"the name is read as {code(taken.spelling)}")
+
+
+def _is_refused_anywhere(load: Load, ref: Ref, taken: Import | None) -> bool:
+    """Whether the host drops a ref that leaves the repository, whatever lies there."""
+    # On another machine an absolute path may lead into the repository.
+    if ref.entry.kind is not Kind.OUTSIDE or load.assumption or ref.name.startswith("/"):
+        return False
+    return taken is None or (taken.skip is not None and taken.skip.why in (Why.OUTSIDE, Why.APPROVAL))
 
 
 def readings_of(load: Load) -> list[Reading]:

@@ -16,6 +16,8 @@ from agents_lsp.workspace.tree import tree
 
 HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI)}
 MARKER_NAMES = frozenset(name for host in HOSTS.values() for name in host.marker_names)
+_REVIEW_BOT_FILES = frozenset(("config.yaml", "config.yml", "styleguide.md"))
+"""Gemini Code Assist, which reviews pull requests, keeps these in `.gemini/`."""
 
 
 class Enabled(NamedTuple):
@@ -24,6 +26,11 @@ class Enabled(NamedTuple):
     """The host that nothing names and that left no trace."""
     is_named: bool = False
     """The user has listed the hosts, so no other is of concern."""
+
+    @property
+    def untraced(self) -> tuple[Host, ...]:
+        """Those that may well be in use all the same: Codex needs nothing but an `AGENTS.md`."""
+        return () if self.is_named or CODEX in self.hosts else (CODEX,)
 
     @property
     def default(self) -> Host:
@@ -38,6 +45,14 @@ def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:
     if snap.inputs.only and (owner := home_file_owner(snap, snap.inputs.only)):
         return Enabled((owner,))
     return _traced(snap.shared)
+
+
+def is_set_up(snap: Snapshot, host: Host, folder: str) -> bool:
+    """Whether this very folder shows that people start the host in it."""
+    inside = snap.names(paths.child(folder, host.folder_name))
+    if host is GEMINI and inside and inside.keys() <= _REVIEW_BOT_FILES:
+        return False
+    return host.has_trace(snap, folder)
 
 
 def home_file_owner(snap: Snapshot, path: str) -> Host | None:

@@ -8,6 +8,7 @@ from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.refs import is_link
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
 
@@ -120,6 +121,9 @@ def _files_below(snap: Snapshot, top: str, suffix: str) -> Iterator[str]:
             names = list(snap.names(path)) if snap.reach is Reach.MACHINE else sorted(snap.names(path))
             pending += [paths.child(path, name) for name in reversed(names)]
         elif kind is not Kind.FOLDER and path.endswith(suffix) and _exists(snap, path):
+            yield path
+        elif kind is Kind.OUTSIDE and is_link(snap, path) and not os.path.splitext(path)[1]:
+            # Probably a folder. The link stands for the files that are out of reach.
             yield path
 
 

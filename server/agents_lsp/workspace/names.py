@@ -17,6 +17,8 @@ RULES_BY_PACKAGE = {
         "unclosed-fence",
         "shadowed-file",
         "misplaced-file",
+        "missed-instructions",
+        "damaged-file",
         "truncated-file",
         "over-budget",
         "prompt-tag",

@@ -30,13 +30,14 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
-from agents_lsp.workspace.storage import ABSENT
+from agents_lsp.workspace.storage import ABSENT, Kind
 
 MOST_HOPS = 4
 _LAST_HOP = Reason(Why.TOO_DEEP, f"it follows imports for {MOST_HOPS} hops, and this file is at the last")
 _TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
 _MANAGED_ONLY = f"the user's `instructionFiles` option is {code(Mode.MANAGED_ONLY.value)}"
 _OUTSIDE = "it lies outside the start folder, and such imports wait for the user's approval"
+_LINKED_OUTSIDE = "it links out of the start folder, and such imports wait for the user's approval"
 
 
 class Entries(NamedTuple):
@@ -139,7 +140,8 @@ class Loading:
             return Skip(path, Why.OUTSIDE, "it lies outside the start folder, which a late import may not")
         if not (is_inside or is_users or settings.approves_external_imports(snap, self._start)):
             remedy = "Approve external imports when Claude Code asks, or move the file into the start folder"
-            return Skip(path, Why.APPROVAL, _OUTSIDE, remedy)
+            is_link = paths.is_within(path, self._start)
+            return Skip(path, Why.APPROVAL, _LINKED_OUTSIDE if is_link else _OUTSIDE, remedy)
         return self._exclusion(path)
 
     def _levels(self) -> dict[str, Entries]:
@@ -304,9 +306,13 @@ class Loading:
             imports[found.span.start] = found
 
     def _import_refusal(self, found: Import, way: tuple[str, ...], is_users: bool) -> Skip | None:
-        if found.skip:
-            return found.skip
         target = found.target
+        if found.skip:
+            # A link out of the repository looks like one of its files, and is in every checkout.
+            leads_out = self._snap.entry(target).kind is Kind.OUTSIDE and paths.is_within(
+                target, self._snap.root
+            )
+            return (self._barrier(target, is_users=is_users) if leads_out else None) or found.skip
         real = self._snap.entry(target).real
         if real in way:
             return Skip(target, Why.CYCLE, "the imports have come back to it", "Remove one ref of the loop")

@@ -1,7 +1,6 @@
-import os
 from collections.abc import Iterator
 
-from agents_lsp.analysis.guesses import guesses
+from agents_lsp.analysis.guesses import Guess, Mistake, guesses, overshot
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
@@ -29,17 +28,22 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
 
     ## How to mend it
     Correct the path or remove the link. A leading `/` is the repository's root. URLs, anchors,
-    site routes such as `/guide/intro`, and targets that are git-ignored or outside the repository
-    are not checked.
+    site routes such as `/guide/intro`, and targets that are git-ignored are not checked. Nor is one
+    outside the repository, unless the same path with fewer `../` names a file inside.
     """
     if "]" not in file.content.text or not paths.is_markdown(file.path):
         return
+    from urllib.parse import unquote
+
     count = 0
     for link in markdown_of(snap, file.path).links:
         written = local_path(link.destination)
         if written and _is_broken(snap, file, written):
             count += 1
             yield _finding(snap, file, link, written, guess=count <= MOST_FIXES)
+        elif written.startswith("../") and (meant := overshot(snap, file.path, unquote(written))):
+            problem = f"The link's target {code(written)} lies outside the repository, by a `../` too many."
+            yield _offering(file, link, written, problem, Guess(Mistake.BASE, meant))
 
 
 def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:
@@ -52,7 +56,7 @@ def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:
     names = {written, unquote(written)}
     if not extension_of(written):
         names |= {written.rstrip("/") + suffix for suffix in paths.MARKDOWN_SUFFIXES}
-    bases = (snap.root,) if written.startswith("/") else file.bases
+    bases = (snap.root,) if written.startswith("/") else (*file.bases, paths.parent(file.path))
     targets = [paths.resolve(base, name.lstrip("/")) for base in bases for name in names]
     return all(snap.entry(target).kind is Kind.MISSING for target in targets)
 
@@ -60,15 +64,19 @@ def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:
 def _finding(snap: Snapshot, file: InstructionFile, link: Link, written: str, *, guess: bool) -> Finding:
     from urllib.parse import unquote
 
-    folder = os.path.dirname(file.path)
+    base = snap.root if written.startswith("/") else paths.parent(file.path)
+    likely = guesses(snap, base, unquote(written).lstrip("/")) if guess else []
+    problem = f"The link's target {code(written)} does not exist, so a model that follows it finds nothing."
+    return _offering(file, link, written, problem, likely[0] if likely else None)
+
+
+def _offering(file: InstructionFile, link: Link, written: str, problem: str, guess: Guess | None) -> Finding:
     at = file.content.text.rfind(written, *link.span)
     span = Span(at, at + len(written)) if at >= 0 else link.span
-    base = snap.root if written.startswith("/") else folder
     remedy, fixes = "Correct the path or remove the link.", []
-    if guess and (likely := guesses(snap, base, unquote(written).lstrip("/"))):
-        meant = paths.relative(likely[0].target, folder).replace(" ", "%20")
+    if guess:
+        meant = paths.relative(guess.target, paths.parent(file.path)).replace(" ", "%20")
         remedy = f"Did you mean {code(meant)}?"
         if at >= 0 and not set(meant) & set("()<>#?"):
-            fixes = [Fix(f"Link to {code(meant)}", (Edit(file.path, span, meant),), likely[0].certain)]
-    problem = f"The link's target {code(written)} does not exist, so a model that follows it finds nothing."
+            fixes = [Fix(f"Link to {code(meant)}", (Edit(file.path, span, meant),), guess.certain)]
     return Finding(file.path, span, problem, remedy, fixes=tuple(fixes))

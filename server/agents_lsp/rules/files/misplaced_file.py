@@ -1,8 +1,8 @@
 import os
 from collections.abc import Iterator
 
-from agents_lsp.analysis.mentions import mentions_of
 from agents_lsp.analysis.misplaced import Misplaced, misplaced_in
+from agents_lsp.analysis.pointers import mentions_of
 from agents_lsp.analysis.verdicts import start_in
 from agents_lsp.model.edits import Fix
 from agents_lsp.rules.model import Finding, Scope, Severity, rule

@@ -9,6 +9,9 @@ from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot
 
+_LOWEST_LIMIT = 32_768
+"""No host cuts fewer bytes by default, so a smaller start need not ask the untraced ones."""
+
 
 @rule("truncated-file", Severity.ERROR, Scope.START)
 def truncated_file(snap: Snapshot, start: Start) -> Iterator[Finding]:
@@ -27,19 +30,31 @@ def truncated_file(snap: Snapshot, start: Start) -> Iterator[Finding]:
 
     ## How to mend it
     Shorten the files, move detail to files that the model reads when needed, or raise
-    `project_doc_max_bytes` in `.codex/config.toml`.
+    `project_doc_max_bytes` in `.codex/config.toml`. Codex needs no file of its own, so where nothing shows
+    that it is used this is a warning; a list of `hosts` without it turns that off.
     """
     for load in start.loads:
-        dropped = [skip for skip in load.skipped if skip.why is Why.CUT]
-        cuts = [
-            (source, source.cut)
-            for source in load.sources
-            if source.cut and source.content.text[source.cut.offset :].strip()
-        ]
-        for source, cut in cuts:
-            yield _at_cut(snap, load, source, cut, dropped)
-        if dropped and not cuts:
-            yield _whole_file(snap, load, dropped[0])
+        yield from _losses(snap, load)
+    if any(sum(each.content.size for each in load.sources) > _LOWEST_LIMIT for load in start.loads):
+        for host in start.enabled.untraced:
+            for finding in _losses(snap, host.load(snap, start.folder)):
+                remedy = (
+                    f"{finding.remedy} If nobody uses {host.title} here, set `hosts` in the config."
+                )
+                yield finding._replace(remedy=remedy, severity=Severity.WARNING)
+
+
+def _losses(snap: Snapshot, load: Load) -> Iterator[Finding]:
+    dropped = [skip for skip in load.skipped if skip.why is Why.CUT]
+    cuts = [
+        (source, source.cut)
+        for source in load.sources
+        if source.cut and source.content.text[source.cut.offset :].strip()
+    ]
+    for source, cut in cuts:
+        yield _at_cut(snap, load, source, cut, dropped)
+    if dropped and not cuts:
+        yield _whole_file(snap, load, dropped[0])
 
 
 def _at_cut(snap: Snapshot, load: Load, source: Source, cut: Cut, dropped: list[Skip]) -> Finding:

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
+from agents_lsp.analysis.guesses import overshot
 from agents_lsp.analysis.spelling import respell
-from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdicts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
@@ -25,9 +26,12 @@ def unportable_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Itera
 
     ## How to mend it
     Commit the file and use a relative path. If it is personal on purpose, ignore this finding.
+    Where an agent would not load the target on any machine, `unloaded-ref` is reported instead.
     """
     for ref in file.refs:
-        if not ref.is_portable and not snap.is_secret(ref.target):
+        if ref.is_portable or snap.is_secret(ref.target):
+            continue
+        if not any(each.outcome is Outcome.DROPPED for each in verdicts(snap, file, ref)):
             yield _finding(snap, file, ref)
 
 
@@ -43,6 +47,9 @@ def _finding(snap: Snapshot, file: InstructionFile, ref: Ref) -> Finding:
             remedy = f"{fix.title}, as a leading `/` is the root of the disk and not of the repository."
     else:
         where = f"is {ref.entry.kind.value}" if ref.entry.real == ref.target else f"leads {_beyond(ref)}"
+        meant = overshot(snap, file.path, ref.name)
+        if meant and (fix := respell(snap, file, ref, meant, safe=False)):
+            remedy = f"{fix.title}, if the path has a `../` too many."
     problem = f"{code(ref.name)} {where}, so the model gets it only on machines that have it."
     return Finding(file.path, ref.span, problem, remedy, fixes=(fix,) if fix else ())
 
