@@ -109,3 +109,23 @@ async def test_a_client_without_action_literals_gets_commands(repo, start):
     command = (await actions(editor))["Write `@a.md`"]
     await editor.execute(command.command, *command.arguments)
     assert repo.path("AGENTS.md").read_text() == "@a.md\n"
+
+
+async def test_a_quick_fix_moves_a_misplaced_file(repo, start):
+    repo.write(".codex/AGENTS.md", "Use pnpm.\n")
+    editor = await start(capabilities=client_capabilities("visual-studio-code"))
+    editor.open(".codex/AGENTS.md", "Use pnpm.\n")
+    await editor.shows(".codex/AGENTS.md", "misplaced-file")
+    editor.apply((await actions(editor, ".codex/AGENTS.md"))["Move the file to `AGENTS.md`"].edit)
+    assert repo.path("AGENTS.md").read_text() == "Use pnpm.\n"
+    assert repo.findings() == []
+
+
+async def test_a_quick_fix_creates_a_file_with_its_import(repo, start):
+    repo.lay_out("--- AGENTS.md\nUse pnpm.\n--- .gemini/settings.json\n{}\n")
+    editor = await start(capabilities=client_capabilities("visual-studio-code"))
+    editor.open("AGENTS.md", "Use pnpm.\n")
+    await editor.shows("AGENTS.md", "missed-instructions")
+    editor.apply((await actions(editor))["Create `GEMINI.md` with `@AGENTS.md`"].edit)
+    assert repo.path("GEMINI.md").read_text() == "@AGENTS.md\n"
+    await editor.shows("AGENTS.md")

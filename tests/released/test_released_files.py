@@ -20,6 +20,8 @@ import pytest
 RELEASES = sorted(project.parent for project in Path(__file__).parent.glob("*/project.txt"))
 # Messages are left out, since their wording may improve.
 FINDING_KEYS = ("rule", "severity", "path", "line", "column", "end_line", "end_column", "hosts", "fixable")
+# What is reported since, as info: the project's two files differ, and each agent reads one of them.
+ADDED = [("AGENTS.md", "shadowed-file", "info"), ("CLAUDE.md", "shadowed-file", "info")]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -43,23 +45,30 @@ def findings(report):
     return [{key: finding[key] for key in FINDING_KEYS} for finding in report["findings"]]
 
 
+def is_added(finding):
+    return (finding["path"], finding["rule"], finding["severity"]) in ADDED
+
+
 def test_the_config_record_and_prompt_folder_give_the_same_findings(repo, release):
     then, now = json.loads(read(release / "check.json")), run_json(repo, "check", code=1)
-    assert findings(now) == findings(then)
+    assert [each for each in findings(now) if not is_added(each)] == findings(then)
+    then["summary"]["infos"] += len(ADDED)
     assert now["summary"].items() >= then["summary"].items()
 
 
 def test_each_entry_of_the_baseline_still_matches(repo, release):
     report = run_json(repo, "check", "--strict", "--baseline", str(release / "baseline.json"))
     accepted = sum(entry["count"] for entry in json.loads(read(release / "baseline.json"))["findings"])
-    assert report["findings"] == []
+    assert [(each["path"], each["rule"], each["severity"]) for each in report["findings"]] == ADDED
     assert (report["summary"]["known"], report["summary"]["unneeded"]) == (accepted, 0)
 
 
-def test_writing_the_baseline_again_changes_nothing(repo, release):
+def test_writing_the_baseline_again_keeps_each_line(repo, release):
     baseline = repo.write("known.json", read(release / "baseline.json"))
     assert repo.run("check", "--write-baseline", "known.json").returncode == 0
-    assert read(baseline) == read(release / "baseline.json")
+    lines = read(baseline).splitlines(keepends=True)
+    kept = [line for line in lines if not any(f'"{path}", "rule": "{rule}"' in line for path, rule, _ in ADDED)]
+    assert "".join(kept) == read(release / "baseline.json")
 
 
 @pytest.mark.parametrize(

@@ -65,9 +65,7 @@ def _only_points(snap: Snapshot, holder: InstructionFile, target: InstructionFil
     missing = [
         (each.load, each.source)
         for each in holder.readings
-        if each.follows_refs
-        and not each.load.assumption
-        and target.path not in each.sent
+        if each.follows_refs and not each.load.assumption and target.path not in each.sent
     ]
     span = pointer_to(snap, holder.path, target.path) if missing else None
     # A ref that fails and a link that became text have rules of their own.

@@ -38,9 +38,7 @@ def truncated_file(snap: Snapshot, start: Start) -> Iterator[Finding]:
     if any(sum(each.content.size for each in load.sources) > _LOWEST_LIMIT for load in start.loads):
         for host in start.enabled.untraced:
             for finding in _losses(snap, host.load(snap, start.folder)):
-                remedy = (
-                    f"{finding.remedy} If nobody uses {host.title} here, set `hosts` in the config."
-                )
+                remedy = f"{finding.remedy} If nobody uses {host.title} here, set `hosts` in the config."
                 yield finding._replace(remedy=remedy, severity=Severity.WARNING)
 
 
