@@ -52,7 +52,6 @@ def is_added(finding):
 def test_the_config_record_and_prompt_folder_give_the_same_findings(repo, release):
     then, now = json.loads(read(release / "check.json")), run_json(repo, "check", code=1)
     assert [each for each in findings(now) if not is_added(each)] == findings(then)
-    then["summary"]["infos"] += len(ADDED)
     assert now["summary"].items() >= then["summary"].items()
 
 
@@ -67,7 +66,9 @@ def test_writing_the_baseline_again_keeps_each_line(repo, release):
     baseline = repo.write("known.json", read(release / "baseline.json"))
     assert repo.run("check", "--write-baseline", "known.json").returncode == 0
     lines = read(baseline).splitlines(keepends=True)
-    kept = [line for line in lines if not any(f'"{path}", "rule": "{rule}"' in line for path, rule, _ in ADDED)]
+    kept = [
+        line for line in lines if not any(f'"{path}", "rule": "{rule}"' in line for path, rule, _ in ADDED)
+    ]
     assert "".join(kept) == read(release / "baseline.json")
 
 
