@@ -173,3 +173,31 @@ def test_a_bundle_with_only_a_prompt_folder_starts(repo):
         '--- package.json\n{ "pi": {} }\n--- config/prompt/preamble.md\nOurs\n--- AGENTS.md\nBe brief.\n'
     )
     assert "Be brief." in render(repo)["text"]
+
+
+@pytest.mark.parametrize(
+    ("layout", "entry"),
+    [
+        (
+            '--- settings.json\n{"packages": ["./kit"]}\n--- extensions/e.ts\nexport default () => {};\n',
+            "kit/index.ts",
+        ),
+        (
+            '--- package.json\n{"pi": {"extensions": ["dist/a.js"]}}\n--- .gitignore\ndist/\n'
+            "--- src/a.ts\nexport default (pi) => pi.registerTool(load());\n",
+            "dist/a.js",
+        ),
+        (
+            '--- package.json\n{"pi": {"extensions": ["node_modules/x/index.ts"]}, "workspaces": ["x"]}\n'
+            '--- x/package.json\n{"name": "x"}\n--- node_modules/x -> ../x\n',
+            "x/index.ts",
+        ),
+    ],
+    ids=["agent folder", "built", "workspace"],
+)
+def test_entries_that_are_reached_indirectly_are_run(repo, layout, entry):
+    tool = '{ name: atob("c2hpcA=="), description: "Ships", parameters: { type: "object" } }'
+    repo.lay_out(layout).write(entry, f"export default (pi) => pi.registerTool({tool});")
+    repo.write("config/prompt/tools.jsonc", "{}")
+    done = repo.run("check", "--live", env=WITH_PI)
+    assert done.returncode == 1 and "The tool `ship` has no entry" in done.stdout, done.stderr
