@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Iterator
 
 from agents_lsp.analysis.cost import budget_for
 from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
-from agents_lsp.hosts.base import Added, Host, Load, deferral
+from agents_lsp.hosts.base import Added, Host, Load, deferral, describe_read, unknown_name
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
-from agents_lsp.model.sources import InOtherStart, OnRead, Skip, Source, Why, not_a_file
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions, listed_of, refuse_if_too_large
+from agents_lsp.model.sources import InOtherStart, OnInvoke, OnRead, Skip, Source, Why, not_a_file
 from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
@@ -31,15 +31,22 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
     host = host_for(snap, start, host_id)
     refuse_bad_config(snap, start)
     load = host.load(snap, start)
-    sent = [source for source in load.sources if source.is_at_start]
-    refuse_if_too_large(source.content.size for source in sent if source.content.was_read)
+    refuse_if_too_large(
+        each.content.size for each in load.sources if each.is_at_start and each.content.was_read
+    )
     prompt = host.render(load, options)
+    sent, available = list(host.first_request(load, options.agent).sources), list(load.definitions().sources)
     for path in dict.fromkeys(options.read_files):
         added = host.after_read(load, path, sent)
         sent += added.sources
+        available += added.listed
         prompt = _with_read(load, prompt, path, added)
-    later = _later(load, {source.real for source in sent})
-    prompt = prompt._replace(skipped=(*prompt.skipped, *later))
+    if options.invoke is not None:
+        added = _invoked(load, available, options.invoke, options.arguments)
+        sent += added.sources
+        prompt = _with_added(load, prompt, added, f"once {code(options.invoke)} is invoked")
+    told = {source.real for source in sent} | {snap.entry(each.path).real for each in prompt.listed}
+    prompt = prompt._replace(skipped=(*prompt.skipped, *load.definitions().skipped, *_later(load, told)))
     prompt = complete(load, prompt, options, sent_paths={each.path for each in sent if not each.is_at_start})
     unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
     return prompt._replace(inexact_reasons=(*_inexact_reasons(load, sent), *prompt.inexact_reasons, *unseen))
@@ -53,7 +60,8 @@ def complete(
     refuse_if_too_large(len(part.text.encode(errors="replace")) for part in prompt.parts)
     budget = budget_for(load.snap, load.start, asked=options.context_window, of_model=prompt.context_window)
     messages, left_out = load.host.messages(load, budget.context_window)
-    too_large = () if budget.fits(prompt.tokens) else (f"The prompt is {budget.excess(prompt.tokens)}.",)
+    tokens = prompt.tokens + prompt.listed_tokens
+    too_large = () if budget.fits(tokens) else (f"The prompt is {budget.excess(tokens)}.",)
     skipped = [
         skip for skip in (*load.skipped, *_lost_refs(load, load.sources)) if skip.path not in sent_paths
     ]
@@ -65,33 +73,58 @@ def complete(
     )
 
 
+def when_sent(load: Load, source: Source) -> str:
+    """The moment at which the source's own text goes out, for the user."""
+    if isinstance(source.trigger, OnRead):
+        return load.host.describe(load.snap, source.trigger)
+    if isinstance(source.trigger, InOtherStart):
+        return "only from another start folder"
+    if source.is_at_start:
+        return "at the start"
+    when = f"once {code(source.name)} is {'invoked' if isinstance(source.trigger, OnInvoke) else 'started'}"
+    return f"{when}; it is listed {describe_read(load.snap, source.listed_on)}" if source.listed_on else when
+
+
 def refuse_bad_config(snap: Snapshot, start: str) -> None:
     for path, span, message in config_for(snap, start).problems:
         raise RefusalError(f"{path}:{snap.lines(path).line_of(span.start) + 1}: {message}")
 
 
+def _invoked(load: Load, available: list[Source], name: str, arguments: str) -> Added:
+    # People type the name as they would in the agent.
+    for spelling in (name, name.lstrip("/$").removeprefix("skill:")):
+        if added := load.host.invoke(load, available, spelling, arguments):
+            return added
+    known = (source.name for source in available if isinstance(source.trigger, OnInvoke))
+    raise unknown_name(load, "skill or command", name, known)
+
+
 def _with_read(load: Load, prompt: Prompt, path: str, added: Added) -> Prompt:
-    snap, host = load.snap, load.host
+    where = "" if paths.is_within(path, load.start) else ", which lies outside the start folder"
+    passed_over = [skip for folder in load.folders_to(path) for skip in load.in_subfolder(folder).skipped]
+    prompt = prompt._replace(skipped=(*prompt.skipped, *passed_over))
+    return _with_added(load, prompt, added, f"once it reads {load.snap.label(path)}{where}")
+
+
+def _with_added(load: Load, prompt: Prompt, added: Added, when: str) -> Prompt:
+    title = load.host.title
     refuse_if_too_large(source.content.size for source in added.sources if source.content.was_read)
-    whole = host.append(load, prompt.parts, added.sources)[len(prompt.parts) :]
+    whole = load.host.append(load, prompt.parts, added.sources)[len(prompt.parts) :]
     parts = whole if added.room is None else tuple(_first_bytes(whole, added.room))
-    cut = f"{host.title} cuts off what it adds for {snap.label(path)}, at about the place shown."
+    cut = f"{title} cuts off what it adds {when}, at about the place shown."
+    listings = [each for each in map(listed_of, added.listed) if each not in prompt.listed]
     files = {part.path for part in parts if part.path}
     tokens = plural(sum(part.tokens for part in parts if part.path), "token")
-    amount = f"{plural(len(files), 'file')} of about {tokens}" if files else "nothing"
-    where = "" if paths.is_within(path, load.start) else ", which lies outside the start folder"
+    amounts = [f"{plural(len(files), 'file')} of about {tokens}"] if files else []
+    amounts += [plural(len(listings), "listing")] if listings else []
     # What the start has sent can be an import's target, so these are judged along with it.
-    passed_over = [skip for folder in load.folders_to(path) for skip in load.in_subfolder(folder).skipped]
     lost = _lost_refs(load._replace(sources=(*load.sources, *added.sources)), added.sources)
     return prompt._replace(
         parts=(*prompt.parts, *parts),
-        skipped=(*prompt.skipped, *passed_over, *lost),
+        listed=(*prompt.listed, *listings),
+        skipped=(*prompt.skipped, *lost),
         inexact_reasons=(*prompt.inexact_reasons, *added.inexact_reasons, *[cut] * (parts != whole)),
-        notes=(
-            *prompt.notes,
-            *added.notes,
-            f"{host.title} adds {amount} once it reads {snap.label(path)}{where}.",
-        ),
+        notes=(*prompt.notes, *added.notes, f"{title} adds {listed(amounts) or 'nothing'} {when}."),
     )
 
 
@@ -105,7 +138,7 @@ def _first_bytes(parts: Iterable[Part], room: int) -> Iterator[Part]:
 
 
 def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
-    """The files that wait for a read or for another start. Of those below it, only entry files."""
+    """The files that wait for an event or for another start. Of those below it, only entry files."""
     below = {folder: load.in_subfolder(folder) for folder in load.subfolders()}
     entries = (
         source
@@ -114,13 +147,16 @@ def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
         if not source.via or source.path in load.host.entry_files(load.snap, folder)
     )
     told = set(sent)
-    for source in (*load.sources, *entries):
-        if source.real not in told:
+    told.update(
+        load.snap.entry(skip.path).real for skip in load.definitions().skipped if skip.why is Why.DEFERRED
+    )
+    for source in (*load.sources, *load.definitions().sources, *entries):
+        if source.real not in told and not source.is_at_start:
             told.add(source.real)
-            if isinstance(source.trigger, OnRead):
-                yield deferral(source, load.host.describe(load.snap, source.trigger))
-            elif isinstance(source.trigger, InOtherStart):
+            if isinstance(source.trigger, InOtherStart):
                 yield Skip(source.path, Why.OTHER_START, source.trigger.reason)
+            elif not source.is_listed_at_start:
+                yield deferral(source, when_sent(load, source))
     yield from (skip for found in below.values() for skip in found.skipped if skip.why is Why.OTHER_START)
 
 
@@ -134,7 +170,7 @@ def _inexact_reasons(load: Load, sent: list[Source]) -> list[str]:
     ]
     reasons += [
         f"{load.snap.label(skip.path)} is left out here: {skip.reason}."
-        for skip in load.all_skipped()
+        for skip in (*load.all_skipped(), *load.definitions().skipped)
         if skip.why is Why.LIMIT
     ]
     return list(dict.fromkeys(reasons))

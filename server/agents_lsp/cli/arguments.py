@@ -18,6 +18,7 @@ _EXAMPLES = {
         "render packages/api": "the prompt of a start in that folder",
         "render --host claude": "what Claude Code sends",
         "render --for src/app.ts": "with the rules that reading it brings in",
+        "render --invoke ship --args v2": "with a skill or a command",
         "render --format outline": "where the tokens go",
     },
     "diff": {
@@ -94,6 +95,8 @@ def _parser() -> argparse.ArgumentParser:
 
     render = command("render", "print the system prompt that an agent started in a folder sends")
     _add_prompt_options(render)
+    render.add_argument("--invoke", metavar="NAME", help="add what this skill or command sends")
+    render.add_argument("--args", metavar="TEXT", help="with --invoke: the arguments, as they are typed")
     render.add_argument("--format", choices=("text", "outline", "json"), default="text", help="default: text")
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
     render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
@@ -132,6 +135,6 @@ def _add_prompt_options(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="add what the agent is told once it has read FILE; may be repeated",
     )
-    command.add_argument("--agent", metavar="NAME", help="a subagent of the Pi bundle")
+    command.add_argument("--agent", metavar="NAME", help="show the prompt of this subagent")
     command.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
     command.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -11,8 +12,9 @@ from agents_lsp.cli.targets import render_options, snapshot_for, start_named
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, write_json
 from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.live.installed import ask_installed
-from agents_lsp.model.prompt import Message, Prompt
-from agents_lsp.syntax.display import plural, printable_lines, terminal_width
+from agents_lsp.model.prompt import Listed, Message, Part, Prompt
+from agents_lsp.syntax.display import listed, plural, printable_lines, terminal_width
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 _BAR_CELLS = 20
@@ -24,7 +26,11 @@ def run(arguments: Namespace) -> int:
     snap = snapshot_for(
         start, Inputs.of_process(), Reach.REPOSITORY if arguments.repo_only else Reach.MACHINE
     )
-    options = render_options(arguments, start)
+    if arguments.args is not None and arguments.invoke is None:
+        raise RefusalError("`--args` needs `--invoke`, which names the skill or command that takes them.")
+    options = render_options(arguments, start)._replace(
+        invoke=arguments.invoke, arguments=arguments.args or ""
+    )
     if arguments.live:
         from agents_lsp.live.render import render_live
 
@@ -47,10 +53,17 @@ def run(arguments: Namespace) -> int:
 
 def _write_text(snap: Snapshot, prompt: Prompt) -> None:
     text = prompt.text + "".join(f"\n\n{_divider(each)}\n{each.text}" for each in prompt.messages)
+    if entries := [each for each in prompt.listed if not each.is_in_text]:
+        divider = f"---- listed: {_kinds(entries)}, about {plural(prompt.listed_tokens, 'token')} ----"
+        text = "\n".join([*([text, ""] if text else []), divider, *(each.text for each in entries)])
     # A pipe gets the exact bytes. A terminal would act on the escape sequences among them.
     print(printable_lines(text) if sys.stdout.isatty() else text)
     for skip in prompt.skipped:
         note(f"Skipped {snap.label(skip.path)}: {skip.reason}.")
+
+
+def _kinds(entries: list[Listed]) -> str:
+    return listed([plural(count, kind) for kind, count in Counter(each.kind for each in entries).items()])
 
 
 def _divider(message: Message) -> str:
@@ -62,6 +75,14 @@ def write_outline(snap: Snapshot, prompt: Prompt, stream: TextIO) -> None:
     paint, budget = Painter(stream), prompt.budget
     blocks = [(f"{HOSTS[prompt.host].title}'s prompt", prompt.parts, budget.limit)]
     blocks += [(f"Message {each.kind}", each.parts, each.budget) for each in prompt.messages]
+    if entries := [each for each in prompt.listed if not each.is_in_text]:
+        blocks.append(
+            (
+                f"Listed, {_kinds(entries)}",
+                tuple(Part(each.text, each.kind, each.path) for each in entries),
+                None,
+            )
+        )
     for index, (title, parts, limit) in enumerate(blocks):
         root = outline(snap, parts)
         tokens = root.tokens

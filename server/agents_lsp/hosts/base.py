@@ -1,21 +1,34 @@
 """What every host has in common: the walk over its table of locations, and the `Load` that results."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from agents_lsp.hosts.search import expand_names, searched_folders, sources_in
+from agents_lsp.hosts.definitions import first_of_each_name, named
+from agents_lsp.hosts.search import entry_source, expand_names, searched_folders, sources_in
 from agents_lsp.hosts.settings import Format
 from agents_lsp.model.locations import Location
-from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, source_part
-from agents_lsp.model.sources import Found, Import, OnRead, Reason, Skip, Source, Why
+from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, listed_of, source_part
+from agents_lsp.model.sources import (
+    Found,
+    Import,
+    InSubagent,
+    OnInvoke,
+    OnRead,
+    Reason,
+    Skip,
+    Source,
+    SourceKind,
+    Why,
+)
 from agents_lsp.syntax.display import code, listed, printable
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
-from agents_lsp.workspace.storage import ABSENT
+from agents_lsp.workspace.storage import ABSENT, UNSEEN
 from agents_lsp.workspace.tree import tree
 
 
@@ -35,9 +48,9 @@ class Load(NamedTuple):
     assumption: str | None = None
     """A sentence for the user, if it is only assumed that refs are expanded."""
 
-    def invocable(self) -> Found:
-        """The sources that are sent when they are called by name."""
-        return _invocable(self.snap, self.host, self.start)
+    def definitions(self) -> Found:
+        """The skills, commands and subagents, in the order of their listing."""
+        return _definitions(self.snap, self.host, self.start)
 
     def in_subfolder(self, folder: str) -> Found:
         """The sources of one folder below the start, which may be git-ignored or absent."""
@@ -45,7 +58,7 @@ class Load(NamedTuple):
 
     def subfolders(self) -> list[str]:
         """The searched folders below the start that have a name from the host's table in them."""
-        names = first_segments(self.host.locations_for(self.snap, self.start))
+        names = first_segments((*self.host.locations_for(self.snap, self.start), *self.host.definitions))
         below = (each for each in tree(self.snap).folders if paths.is_within(each, self.start))
         return [each for each in below if each != self.start and not names.isdisjoint(self.snap.names(each))]
 
@@ -82,6 +95,8 @@ class Added(NamedTuple):
     notes: Sequence[str] = ()
     room: int | None = None
     """About how many bytes of it reach the model, if the host has a limit on them all."""
+    listed: Sequence[Source] = ()
+    """The skills, commands and subagents that the model is told of."""
 
 
 class Host:
@@ -94,6 +109,9 @@ class Host:
     traces: tuple[str, ...]
     """The names that show that a repository uses it."""
     locations: tuple[Location, ...]
+    """Of its instruction files and rules."""
+    definitions: tuple[Location, ...] = ()
+    """Of its skills, commands and subagents."""
     settings_format = Format()
 
     def __init__(self) -> None:
@@ -146,8 +164,35 @@ class Host:
         sources = tuple(source._replace(unfollowed=NO_EXPANSION) for source in found.sources)
         return Load(snap, self, start, sources, found.skipped)
 
-    def find_invocable(self, snap: Snapshot, start: str) -> Found:
-        return Found()
+    def find_definitions(self, snap: Snapshot, start: str) -> Found:
+        """By default the user's come first, and the first of a name wins."""
+        found = Found()
+        for location in self.definitions:
+            files = self.search_home(snap, location).then(self.search_project(snap, start, location))
+            found = found.then(self.read_definitions(snap, start, location.kind, files))
+        return first_of_each_name(snap, found)
+
+    def read_definitions(self, snap: Snapshot, start: str, kind: SourceKind, files: Found) -> Found:
+        read = [_definition(snap, self, start, kind, source.path) for source in files.sources]
+        skipped = (*files.skipped, *(each for each in read if isinstance(each, Skip)))
+        sources = tuple(each for each in read if isinstance(each, Source))
+        return Found(sources, tuple(skip._replace(kind=kind) for skip in skipped))
+
+    def parse_definition(self, snap: Snapshot, start: str, file: Source) -> Source | Skip:
+        """One file with its name, listing, text and refs, or why the host drops it.
+
+        It goes by `file.content` and not by the disk, so that a fix can be tried before it is offered.
+        """
+        raise NotImplementedError
+
+    def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
+        """What calling a skill or a command adds. None if nothing answers to the name."""
+        found = named(available, name, OnInvoke)
+        return Added([found]) if found else None
+
+    def start_subagent(self, load: Load, subagent: Source) -> Added:
+        """All that the subagent gets, in place of what the main agent does."""
+        return Added([subagent, *(source for source in load.sources if source.is_at_start)])
 
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
         found = Found()
@@ -166,9 +211,19 @@ class Host:
 
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         """The prompt at the start, without the vendor's own text. Raises `RefusalError` if it cannot."""
-        if options.agent is not None:
-            raise RefusalError(f"Only Pi bundles have subagents, so `--agent` does not suit {self.title}.")
-        return Prompt(self.id, self.append(load, (), [each for each in load.sources if each.is_at_start]))
+        first = self.first_request(load, options.agent)
+        parts, listings = self.append(load, (), first.sources), tuple(map(listed_of, first.listed))
+        return Prompt(self.id, parts, (), tuple(first.inexact_reasons), tuple(first.notes), listed=listings)
+
+    def first_request(self, load: Load, agent: str | None) -> Added:
+        """Of the main agent, or of the subagent of that name."""
+        known = load.definitions().sources
+        if agent is None:
+            sent = [source for source in load.sources if source.is_at_start]
+            return Added(sent, listed=[source for source in known if source.is_listed_at_start])
+        if subagent := named(known, agent, InSubagent):
+            return self.start_subagent(load, subagent)
+        raise unknown_name(load, "subagent", agent, self.subagents(load.snap, load.start))
 
     def append(self, load: Load, earlier: Sequence[Part], sources: list[Source]) -> tuple[Part, ...]:
         """`earlier`, and then the sources, each under a label of ours."""
@@ -200,7 +255,8 @@ class Host:
 
     def subagents(self, snap: Snapshot, start: str) -> list[str]:
         """The names that `RenderOptions.agent` may take."""
-        return []
+        known = self.load(snap, start).definitions().sources
+        return [source.name for source in known if source.kind is SourceKind.SUBAGENT]
 
     # Its parser for refs.
 
@@ -229,6 +285,16 @@ def deferral(source: Source, when: str) -> Skip:
     return Skip(source.path, Why.DEFERRED, f"it loads on demand, {when}", when=when, tokens=source.tokens)
 
 
+def unknown_name(load: Load, what: str, name: str, known: Iterable[str]) -> RefusalError:
+    choices = listed([*map(code, dict.fromkeys(known))], "or", most=200)
+    message = f"{load.host.title} has no {what} {code(name)} here" + (f"; use {choices}." if choices else ".")
+    for skip in load.definitions().skipped:
+        folder, file = os.path.split(skip.path)
+        if name in (os.path.basename(folder), os.path.splitext(file)[0]):
+            message += f" It leaves out {load.snap.label(skip.path)}: {skip.reason}."
+    return RefusalError(message)
+
+
 def with_entries(sources: Iterable[Source]) -> Iterator[tuple[Source, Source]]:
     """Each source after the entry file that leads to it, for a host that sends imports depth first."""
     entry = None
@@ -247,10 +313,19 @@ def _load(snap: Snapshot, host: Host, start: str) -> Load:
 
 
 @query
-def _invocable(snap: Snapshot, host: Host, start: str) -> Found:
-    return host.find_invocable(snap, start)
+def _definitions(snap: Snapshot, host: Host, start: str) -> Found:
+    return host.find_definitions(snap, start)
 
 
 @query
 def _in_subfolder(snap: Snapshot, host: Host, start: str, folder: str) -> Found:
     return host.find_in_subfolder(snap, start, folder)
+
+
+@query
+def _definition(snap: Snapshot, host: Host, start: str, kind: SourceKind, path: str) -> Source | Skip:
+    file = entry_source(snap, kind, path)
+    if file.content.fault and not file.content.was_read:
+        why = Why.UNSEEN if snap.entry(path).kind in UNSEEN else Why.LIMIT
+        return Skip(path, why, f"it is {file.content.fault.cause}")
+    return host.parse_definition(snap, start, file)

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.globs import matches_path
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.refs import is_link
@@ -60,10 +62,9 @@ def expand_names(snap: Snapshot, folder: str, names: Iterable[str], *, unlisted:
         first, nested, _ = name.partition("/")
         if not (unlisted or first in here):
             continue
-        top, any_depth, suffix = name.partition(ANY_DEPTH)
-        path = paths.resolve(folder, top)
-        if any_depth:
-            found += _files_below(snap, path, suffix)
+        path = paths.resolve(folder, name)
+        if nested and "*" in name:
+            found += _matching(snap, folder, name.split("/"))
         elif unlisted or not nested or os.path.basename(path) in snap.names(paths.parent(path)):
             found.append(path)
     return found
@@ -109,22 +110,23 @@ def _is_found_again(snap: Snapshot, first: str, second: str) -> bool:
     return first.lower() == second.lower() and os.path.basename(second) not in snap.names(paths.parent(first))
 
 
-def _files_below(snap: Snapshot, top: str, suffix: str) -> Iterator[str]:
+def _matching(snap: Snapshot, folder: str, pattern: list[str]) -> Iterator[str]:
     """Depth first, in the order of the disk. `check` sorts, so that all machines agree."""
-    seen = set()
+    top = paths.resolve(folder, "/".join(takewhile(lambda segment: "*" not in segment, pattern)))
+    seen, is_recursive = set(), "**" in pattern
     pending = [top]
     while pending:
         path = pending.pop()
-        kind, real = snap.entry(path)
-        if kind is Kind.FOLDER and real not in seen:
+        (kind, real), segments = snap.entry(path), paths.segments(path, folder)
+        if kind is not Kind.FOLDER:
+            # A link that leads out of reach, probably to a folder, stands for the files in that.
+            is_folder_link = kind is Kind.OUTSIDE and is_link(snap, path) and not os.path.splitext(path)[1]
+            if is_folder_link or (matches_path(pattern, segments) and _exists(snap, path)):
+                yield path
+        elif real not in seen if is_recursive else len(segments) < len(pattern):
             seen.add(real)
             names = list(snap.names(path)) if snap.reach is Reach.MACHINE else sorted(snap.names(path))
             pending += [paths.child(path, name) for name in reversed(names)]
-        elif kind is not Kind.FOLDER and path.endswith(suffix) and _exists(snap, path):
-            yield path
-        elif kind is Kind.OUTSIDE and is_link(snap, path) and not os.path.splitext(path)[1]:
-            # Probably a folder. The link stands for the files that are out of reach.
-            yield path
 
 
 @compared_query

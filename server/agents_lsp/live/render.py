@@ -37,8 +37,10 @@ def render_live(snap: Snapshot, start: str, host: str | None, options: RenderOpt
         raise RefusalError(f"A live render runs Pi, so it cannot show the prompt of `{host}`.")
     if options.agent is not None:
         raise RefusalError("A live render cannot show a subagent (`--agent`), as Pi itself starts none.")
-    if options.read_files:
-        raise RefusalError("A live render shows the first request, so it cannot go with `--for`.")
+    if options.read_files or options.invoke is not None:
+        raise RefusalError(
+            "A live render shows the first request, so it cannot go with `--for` or `--invoke`."
+        )
     if snap.reach is not Reach.MACHINE:
         raise RefusalError("`--live` cannot go with `--repo-only`, as Pi reads your home and parent folders.")
     ask_installed(snap, "pi")

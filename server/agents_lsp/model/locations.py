@@ -21,7 +21,7 @@ class Location(NamedTuple):
 
     kind: SourceKind
     names: tuple[str, ...]
-    """Paths from a searched folder, in the order of loading. `x/**/*.md` is each such file below `x`."""
+    """Paths from a searched folder, in the order of loading. `*` is any one name, and `**` any folders."""
     search: Search
     home_names: tuple[str, ...] = ()
     """The same from the host's home folder."""

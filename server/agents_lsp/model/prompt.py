@@ -9,6 +9,7 @@ from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
 
 USUAL_RESERVE = 16_384
+_LISTED_KEYS = ("kind", "name", "path", "text", "tokens")
 _SKIP_KEYS = ("path", "reason", "why", "when", "tokens")
 
 
@@ -46,6 +47,9 @@ class RenderOptions(NamedTuple):
     context_window: int | None = None
     read_files: tuple[str, ...] = ()
     """Add what the host sends once the model has read these paths, in this order."""
+    invoke: str | None = None
+    """Add what the skill or command of this name sends."""
+    arguments: str = ""
 
 
 class Part(NamedTuple):
@@ -84,6 +88,21 @@ class Message(NamedTuple):
         return {"kind": self.kind, "text": self.text, **size, "files": files}
 
 
+class Listed(NamedTuple):
+    """What the model is told about a skill, a command or a subagent before it is used."""
+
+    kind: str
+    name: str
+    path: str
+    text: str
+    is_in_text: bool = False
+    """Pi's listings are part of its system prompt, and must not count twice."""
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
+
 class Tool(NamedTuple):
     name: str
     description: str
@@ -101,6 +120,7 @@ class Prompt(NamedTuple):
     context_window: int | None = None
     """Of the model, in tokens, if that is known."""
     budget: Budget = Budget()
+    listed: tuple[Listed, ...] = ()
 
     @property
     def text(self) -> str:
@@ -109,6 +129,11 @@ class Prompt(NamedTuple):
     @property
     def tokens(self) -> int:
         return estimate_tokens(self.text)
+
+    @property
+    def listed_tokens(self) -> int:
+        """What the listings add to `tokens`."""
+        return sum(each.tokens for each in self.listed if not each.is_in_text)
 
     @property
     def exact(self) -> bool:
@@ -129,8 +154,10 @@ class Prompt(NamedTuple):
             "tokens": tokens,
             "exact": self.exact,
             "segments": segments,
+            "listed": [{key: getattr(each, key) for key in _LISTED_KEYS} for each in self.listed],
+            "listed_tokens": self.listed_tokens,
             "messages": [message.to_json() for message in self.messages],
-            "budget": {**self.budget._asdict(), "fits": self.budget.fits(tokens)},
+            "budget": {**self.budget._asdict(), "fits": self.budget.fits(tokens + self.listed_tokens)},
             "tools": [tool._asdict() for tool in self.tools],
             "skipped": [{key: getattr(skip, key) for key in _SKIP_KEYS} for skip in self.skipped],
             "notes": [*self.inexact_reasons, *self.notes],
@@ -153,3 +180,7 @@ def source_part(source: Source, piece: str | None = None) -> Part:
         return Part(source.text if piece is None else piece, kind, source.path, parent)
     stand_in = f"[agents-lsp: withheld, as the file is {source.content.fault.cause}]"
     return Part(stand_in, kind, source.path, parent, exact=False)
+
+
+def listed_of(source: Source, *, is_in_text: bool = False) -> Listed:
+    return Listed(source.kind, source.name, source.path, source.listing or "", is_in_text)

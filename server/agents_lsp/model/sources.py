@@ -15,8 +15,11 @@ class SourceKind(StrEnum):
     REFERENCE = auto()
     SYSTEM = auto()
     APPEND = auto()
+    STYLE = auto()
     RULE = auto()
     SKILL = auto()
+    COMMAND = auto()
+    SUBAGENT = auto()
 
 
 class AtStart:
@@ -34,6 +37,13 @@ class OnInvoke(NamedTuple):
     """Sent once the user or the model calls it by name."""
 
     name: str
+    alias: str | None = None
+
+
+class InSubagent(NamedTuple):
+    """Sent to the subagent of this name, once that is started."""
+
+    name: str
 
 
 class InOtherStart(NamedTuple):
@@ -42,7 +52,7 @@ class InOtherStart(NamedTuple):
     reason: str
 
 
-Trigger = AtStart | OnRead | OnInvoke | InOtherStart
+Trigger = AtStart | OnRead | OnInvoke | InSubagent | InOtherStart
 AT_START = AtStart()
 
 
@@ -105,6 +115,8 @@ class Skip(NamedTuple):
     """For a deferred file, what makes the host send it."""
     tokens: int = 0
     """For a deferred file, what it will cost."""
+    kind: SourceKind | None = None
+    """What a skill, a command or a subagent that is left out was taken for."""
 
 
 def not_a_file(path: str, kind: Kind) -> Skip:
@@ -129,6 +141,8 @@ class Import(NamedTuple):
     """The members of a folder that are not sent."""
     is_replaced: bool = False
     """The host loads nothing for it, and sends an error comment in place of the author's words."""
+    is_explicit: bool = False
+    """It is written in a form of the host's own that can be nothing but a ref, such as `@{path}`."""
 
 
 class Cut(NamedTuple):
@@ -140,6 +154,27 @@ class Cut(NamedTuple):
     reason: str
     """The host's limit, worded like `Skip.reason`."""
     remedy: str
+
+
+class Loss(StrEnum):
+    """What a host loses of a file that it loads all the same."""
+
+    DESCRIPTION = auto()
+    """All or part of it, over the frontmatter."""
+    KEYS = auto()
+    """Other keys of the frontmatter that change what the model gets."""
+    TOOL = auto()
+    """A name that is none of the host's tools."""
+    SKILL = auto()
+    """A name that is none of the skills."""
+
+
+class Flaw(NamedTuple):
+    loss: Loss
+    reason: str
+    """What the host does, worded like `Skip.reason`."""
+    subject: str = ""
+    """The key or the name that is to blame, as the file spells it."""
 
 
 def verbatim(source: "Source") -> str:
@@ -166,12 +201,24 @@ class Source(NamedTuple):
     trigger: Trigger = AT_START
     listing: str | None = None
     """What the model is told about it at the start, if the file itself comes later."""
+    listed_on: OnRead | None = None
+    """The read that the listing waits for, if it does not come at the start."""
+    flaws: tuple[Flaw, ...] = ()
     prepare: Callable[["Source"], str] = verbatim
     """Makes `text`. It runs on demand, as `check` seldom needs the result."""
 
     @property
     def is_at_start(self) -> bool:
         return self.trigger is AT_START
+
+    @property
+    def name(self) -> str:
+        """What a skill, a command or a subagent is called. Other sources have no name."""
+        return self.trigger.name if isinstance(self.trigger, OnInvoke | InSubagent) else ""
+
+    @property
+    def is_listed_at_start(self) -> bool:
+        return self.listing is not None and self.listed_on is None
 
     @property
     def text(self) -> str:

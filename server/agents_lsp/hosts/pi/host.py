@@ -6,7 +6,7 @@ or a project map. What only a prompt needs is imported late too, as `check` seld
 
 from typing import TYPE_CHECKING
 
-from agents_lsp.hosts.base import Host, Load, SectionTag
+from agents_lsp.hosts.base import Added, Host, Load, SectionTag
 from agents_lsp.hosts.pi import bundles, expansion, tags
 from agents_lsp.hosts.pi.bundles import bundle_root, prompt_folders
 from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
@@ -55,10 +55,14 @@ class Pi(Host):
         sources = expansion.expand(snap, start, found.sources, mode)
         return Load(snap, self, start, tuple(sources), found.skipped, assumption)
 
-    def find_invocable(self, snap: Snapshot, start: str) -> Found:
+    def find_definitions(self, snap: Snapshot, start: str) -> Found:
         from agents_lsp.hosts.pi.skills import find_skills
 
         return find_skills(snap, start)
+
+    def first_request(self, load: Load, agent: str | None) -> Added:
+        """A bundle's subagent gets the same files."""
+        return super().first_request(load, None)
 
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         from agents_lsp.hosts.pi.render import render

@@ -11,9 +11,9 @@ from agents_lsp.hosts.pi.notes import builtin_caveats, release_caveats, settings
 from agents_lsp.hosts.pi.resources.model import ResourceType
 from agents_lsp.hosts.pi.resources.resolve import resources
 from agents_lsp.hosts.pi.sections import PREAMBLE, Section
-from agents_lsp.hosts.pi.skills import skill_caveats, skills_section
+from agents_lsp.hosts.pi.skills import skills_section
 from agents_lsp.hosts.pi.wording import ToolWording, Wording, wording_of
-from agents_lsp.model.prompt import Part, Prompt, RenderOptions, Tool, source_part
+from agents_lsp.model.prompt import Part, Prompt, RenderOptions, Tool, listed_of, source_part
 from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.limits import RefusalError
@@ -66,14 +66,13 @@ def render(load: Load, options: RenderOptions, addons: Addons, reference_tag: st
     withheld = withheld_tools(snap, start, custom_text)
     tools = [tool for tool in addons.active_tools() if tool.name not in withheld]
     names = [tool.name for tool in tools]
-    skills, unlisted = skills_section(load.invocable(), wording, names)
+    skills, unlisted = skills_section(load.definitions(), wording, names)
     applied = addons.apply(_sections(load, wording, custom, tools, skills, model), names, custom_text, model)
     references = _sources(load, SourceKind.REFERENCE)
     inexact_reasons = (
         *_wording_caveats(wording, model),
         *applied.inexact_reasons,
         *builtin_caveats(snap, start, filter(addons.is_builtin, names)),
-        *skill_caveats(snap, unlisted),
         *settings_caveats(snap, start),
         *release_caveats(snap, load),
         *([] if is_main else [_RUNNERS_DIFFER]),
@@ -86,6 +85,11 @@ def render(load: Load, options: RenderOptions, addons: Addons, reference_tag: st
         notes=tuple(dict.fromkeys((*applied.notes, *settings_notes(snap, start)))),
         tools=tuple(Tool(tool.name, tool.description) for tool in tools),
         context_window=model.context_window if model else None,
+        listed=tuple(
+            listed_of(each, is_in_text=True)
+            for each in load.definitions().sources
+            if each.listing and skills.parts
+        ),
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
@@ -60,12 +60,6 @@ def skills_section(
     reason = "skills are listed only while `read` or `bash` is active"
     unlisted = (Skip(each.path, Why.DISABLED, reason) for each in skills.sources if each.listing)
     return Section("skills", []), (*unlisted, *skills.skipped)
-
-
-def skill_caveats(snap: Snapshot, skipped: Iterable[Skip]) -> Iterator[str]:
-    for skip in skipped:
-        if skip.why is Why.LIMIT:
-            yield f"The skill {snap.label(skip.path)} is left out here: {skip.reason}."
 
 
 def _read(snap: Snapshot, resource: Resource) -> Source | Skip:

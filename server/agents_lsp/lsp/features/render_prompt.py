@@ -22,7 +22,7 @@ from agents_lsp.workspace.snapshot import Reach, Snapshot
 OPEN_PROMPT = "agentsLsp.openPrompt"
 _USAGE = (
     'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string, '
-    '"for"?: a list of file URIs}.'
+    '"for"?: a list of file URIs, "invoke"?: string, "args"?: string}.'
 )
 _NEEDS_TRUST = 'This command runs the workspace\'s code. Pass "trusted": true if the user trusts it.'
 
@@ -33,6 +33,8 @@ class PromptRequest(NamedTuple):
     host: str | None = None
     agent: str | None = None
     read_files: tuple[str, ...] = ()
+    invoke: str | None = None
+    arguments: str = ""
 
 
 def register(server: Server) -> None:
@@ -105,8 +107,10 @@ class _ScratchFolder:
 def _parse(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
     if len(arguments) != 1 or not isinstance(arguments[0], dict):
         raise JsonRpcInvalidParams(_USAGE)
-    uri, host, agent = map(arguments[0].get, ("uri", "host", "agent"))
-    if not (isinstance(uri, str) and isinstance(host, str | None) and isinstance(agent, str | None)):
+    uri, host, agent, invoke, typed = map(arguments[0].get, ("uri", "host", "agent", "invoke", "args"))
+    if not (
+        isinstance(uri, str) and all(isinstance(each, str | None) for each in (host, agent, invoke, typed))
+    ):
         raise JsonRpcInvalidParams(_USAGE)
     if host is not None and host not in HOSTS:
         raise JsonRpcInvalidParams(f"{code(host)} is not a host; use {listed([*map(code, HOSTS)], 'or')}.")
@@ -116,7 +120,7 @@ def _parse(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
     path = _path(uri)
     if path not in session.documents and not os.path.exists(path):
         raise JsonRpcInvalidParams(f"{code(path)} does not exist.")
-    return PromptRequest(path, host, agent, tuple(map(_path, read)))
+    return PromptRequest(path, host, agent, tuple(map(_path, read)), invoke, typed or "")
 
 
 def _path(uri: str) -> str:
@@ -154,9 +158,8 @@ def start_folder(session: Session, path: str) -> str:
 
 
 def _options(request: PromptRequest, start: str) -> RenderOptions:
-    return RenderOptions(
-        request.agent, read_files=tuple(read_path(start, each) for each in request.read_files)
-    )
+    files = tuple(read_path(start, each) for each in request.read_files)
+    return RenderOptions(request.agent, read_files=files, invoke=request.invoke, arguments=request.arguments)
 
 
 def _render(snap: Snapshot, start: str, host: str, options: RenderOptions) -> Prompt:
