@@ -168,7 +168,7 @@ class Host:
         """By default the user's come first, and the first of a name wins."""
         found = Found()
         for location in self.definitions:
-            files = self.search_home(snap, location).then(self.search_project(snap, start, location))
+            files = self.search_home(snap, start, location).then(self.search_project(snap, start, location))
             found = found.then(self.read_definitions(snap, start, location.kind, files))
         return first_of_each_name(snap, found)
 
