@@ -143,3 +143,19 @@ def test_a_file_in_a_skill_is_no_start(repo, name):
     repo.write(".agents/skills/x/SKILL.md", "Read AGENTS.md\n")
     repo.write(f".agents/skills/x/{name}", BIG)
     assert found(repo) == found(repo, ["codex"]) == []
+
+
+@pytest.mark.parametrize(
+    ("layout", "rules"),
+    [
+        ('--- .gemini/settings.json\n{"contextFileName": "AGENTS.md"}\n', ["invalid-settings"]),
+        ('--- .gemini/settings.json\n{"context":\n', ["invalid-settings"]),
+        ("--- .gemini/GEMINI.md\nUse tabs.\n", ["misplaced-file"]),
+        ("--- .gemini/GEMINI.md\nUse tabs.\n--- .zshrc\n", []),
+        ("--- .gemini/settings.json\n{}\n--- GEMINI.md -> gone.md\n", ["unreadable-file"]),
+        ("--- CLAUDE.md\nSee @AGENTS.md's rules\n", ["unloaded-ref"]),
+        ("--- CLAUDE.md\nSee .claude/rules/a.md\n--- .claude/rules/a.md\nUse pnpm.\n", []),
+    ],
+)
+def test_missed_instructions_give_way_to_their_cause(repo, layout, rules):
+    assert [rule for _, rule, _ in found(repo.lay_out(AGENTS, layout))] == rules

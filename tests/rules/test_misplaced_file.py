@@ -101,3 +101,12 @@ def test_the_command_reports_the_file_and_never_moves_it(repo):
     done = repo.run("check", "--fix", "--strict", "--format", "sarif")
     assert done.returncode == 1 and '"fixes"' not in done.stdout
     assert [each.name for each in repo.root.iterdir()] == ["agents.md"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("claude.md", 0), ("gemini.md", 1)])
+def test_a_pointer_matters_only_if_its_host_misses_the_target(repo, name, count):
+    assert len(misplaced(repo.lay_out(f"--- {name}\nSee AGENTS.md\n"), "AGENTS.md")) == count
+
+
+def test_a_page_that_a_package_publishes_is_a_document(repo):
+    assert misplaced(repo.lay_out('--- web/package.json\n{"files": ["agents.md"]}\n'), "web/agents.md") == []

@@ -65,6 +65,11 @@ def misplaced_in(snap: Snapshot, folder: str) -> tuple[Misplaced, ...]:
     return tuple(found)
 
 
+def is_home_copy(snap: Snapshot, folder: str) -> bool:
+    """In someone's dotfiles, a host's folder is its home folder, where other locations hold."""
+    return not _HOME_FILES.isdisjoint(snap.names(folder))
+
+
 def _near_names() -> re.Pattern[str]:
     """Finds in a folder's names, each after a `/`, those that may be slips. Most folders cost one search."""
     rows = [name for host in HOSTS.values() for each in host.locations for name in each.names]
@@ -116,7 +121,5 @@ def _is_meant(snap: Snapshot, folder: str, name: str, row: str) -> bool:
 
 
 def _is_top(snap: Snapshot, folder: str) -> bool:
-    """Of a project, and not of a copy of someone's home, where other locations hold."""
-    names = snap.names(folder)
-    is_project = folder == snap.root or not _MANIFESTS.isdisjoint(names)
-    return is_project and _HOME_FILES.isdisjoint(names)
+    is_project = folder == snap.root or not _MANIFESTS.isdisjoint(snap.names(folder))
+    return is_project and not is_home_copy(snap, folder)

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterator
 
 from agents_lsp.analysis.misplaced import Misplaced, misplaced_in
-from agents_lsp.analysis.pointers import mentions_of
+from agents_lsp.analysis.pointers import mentions_of, pointer_to
 from agents_lsp.analysis.verdicts import start_in
 from agents_lsp.model.edits import Fix
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
@@ -49,7 +49,17 @@ def _is_in_use(snap: Snapshot, file: Misplaced) -> bool:
         return True
     start = start_in(snap, file.project)
     loaded = {source.real for load in start.loads for source in load.sources}.union(start.files)
-    return real in loaded or any(mentions_of(snap, holder, file.path) for holder in loaded)
+    holders = loaded.union(*(host.settings_files(snap, file.project) for host in file.hosts))
+    if file.project != snap.root:
+        # A package may publish such a page for those who use it.
+        holders.update(paths.child(file.project, name) for name in ("package.json", "README.md"))
+    if real in loaded or any(mentions_of(snap, holder, file.path) for holder in holders):
+        return True
+    # Under its right name, a mere pointer could hide the file that its hosts load now.
+    return all(
+        any(pointer_to(snap, file.path, each.path) for each in host.load(snap, file.project).sources)
+        for host in file.hosts
+    )
 
 
 def _finding(snap: Snapshot, file: Misplaced) -> Finding:

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from agents_lsp.analysis.misplaced import folders_with_misplaced, misplaced_in
-from agents_lsp.analysis.pointers import link_as_text, pointer_to
+from agents_lsp.analysis.misplaced import folders_with_misplaced, is_home_copy, misplaced_in
+from agents_lsp.analysis.pointers import link_as_text, mentions_of, pointer_to
 from agents_lsp.analysis.spelling import import_line
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.hosts.base import Load
@@ -11,6 +11,7 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.model.sources import SourceKind, Why
 from agents_lsp.rules import hosts
+from agents_lsp.rules.files.invalid_settings import invalid_settings
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
@@ -45,7 +46,7 @@ def missed_instructions(snap: Snapshot, start: Start) -> Iterator[Finding]:
         if finding := _only_points(snap, holder, target):
             yield finding
     for load in start.loads:
-        if files and _gets_nothing(snap, load):
+        if files and _gets_nothing(snap, load, files):
             blank = {snap.entry(skip.path).real for skip in load.skipped}
             # The longest is not the one that points to the others.
             if unread := [file for file in files if file.path not in blank]:
@@ -89,15 +90,25 @@ def _only_points(snap: Snapshot, holder: InstructionFile, target: InstructionFil
     )
 
 
-def _gets_nothing(snap: Snapshot, load: Load) -> bool:
+def _gets_nothing(snap: Snapshot, load: Load, files: list[InstructionFile]) -> bool:
     """And not by choice, nor for a cause that another rule reports."""
     host, folder = load.host, load.start
     if any(not each.content.was_read or each.content.text.strip() for each in load.sources):
         return False
     if not is_set_up(snap, host, folder) or any(skip.why is not Why.EMPTY for skip in load.skipped):
         return False
-    # A git-ignored file is made on each machine.
-    if snap.entry(_usual_file(load)).kind not in (Kind.MISSING, Kind.FILE):
+    if is_home_copy(snap, folder) or any(
+        host.id in each.hosts for each in invalid_settings.check(snap, folder)
+    ):
+        return False
+    # A setting that we do not follow may send the file.
+    if any(
+        mentions_of(snap, path, file.path) for path in host.settings_files(snap, folder) for file in files
+    ):
+        return False
+    # A git-ignored file is made on each machine, and a broken link is `unreadable-file`.
+    usual = _usual_file(load)
+    if not snap.is_file(usual) and snap.entry(usual) != (Kind.MISSING, usual):
         return False
     misplaced = (each for place in folders_with_misplaced(snap) for each in misplaced_in(snap, place))
     return not any(each.project == folder and host in each.hosts for each in misplaced)

@@ -179,7 +179,7 @@ def _finding(file: InstructionFile, group: list[_Drop], remedy: str, fix: Fix | 
 
 def _last_resort(file: InstructionFile, ref: Ref) -> str:
     if ref.entry.kind is Kind.OUTSIDE:
-        return "Copy the file into the repository, and refer to the copy"
+        return "Copy the file into the repository, beside this one, and refer to the copy"
     if " " in ref.name:
         return "Rename the file so that its path has no space"
     if file.content.bom and not ref.span.start:
