@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from agents_lsp.analysis.cost import budget_for
 from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
+from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Added, Host, Load, deferral, describe_read, unknown_name
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, listed_of, refuse_if_too_large
@@ -49,7 +50,8 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
     prompt = prompt._replace(skipped=(*prompt.skipped, *load.definitions().skipped, *_later(load, told)))
     prompt = complete(load, prompt, options, sent_paths={each.path for each in sent if not each.is_at_start})
     unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
-    return prompt._replace(inexact_reasons=(*_inexact_reasons(load, sent), *prompt.inexact_reasons, *unseen))
+    reasons = (*_inexact_reasons(load, sent), *prompt.inexact_reasons, *unseen)
+    return without_credentials(snap, prompt._replace(inexact_reasons=reasons))
 
 
 def complete(

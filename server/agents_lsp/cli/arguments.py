@@ -84,7 +84,9 @@ def _parser() -> argparse.ArgumentParser:
         "--format", choices=("text", "json", "sarif", "github"), default="text", help="default: text"
     )
     baseline = check.add_mutually_exclusive_group()
-    baseline.add_argument("--baseline", metavar="FILE", help="report only the findings that FILE lacks")
+    baseline.add_argument(
+        "--baseline", metavar="FILE", help="report only what FILE lacks; default: the config's"
+    )
     baseline.add_argument("--write-baseline", metavar="FILE", help="accept today's findings into FILE")
     check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
     check.add_argument("--fix", action="store_true", help="make the safe fixes, and report what is left")

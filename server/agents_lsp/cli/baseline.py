@@ -7,7 +7,17 @@ from collections import Counter
 from agents_lsp.cli.results import BaselineEffect, Result, Results
 from agents_lsp.cli.targets import Target
 from agents_lsp.cli.terminal import complain, note
-from agents_lsp.rules.baseline import KIND, VERSION, Identity, UnusableError, identity, parse_entries
+from agents_lsp.rules.baseline import (
+    KIND,
+    VERSION,
+    Identity,
+    UnusableError,
+    configured_entries,
+    identity,
+    parse_entries,
+    take,
+)
+from agents_lsp.rules.engine import configs
 from agents_lsp.syntax.display import plural
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import FILE_BYTES, MIB, RefusalError, TooLargeError
@@ -20,16 +30,26 @@ _TOO_LARGE = f"past the limit of {FILE_BYTES // MIB} MiB a file"
 def hide_known(path: str, targets: list[Target], results: Results) -> Results:
     entries = read_baseline(path)
     root = _root(path, entries, results)
-    unmatched = _covered(entries, root, targets)
+    return _hide(_covered(entries, root, targets), root, results)
+
+
+def hide_configured(targets: list[Target], results: Results) -> Results:
+    """Each file is held against the baseline that its own config names."""
+    entries = Counter[Identity]()
+    for target in targets:
+        snap = target.snap
+        for baseline in {config.baseline for config in configs(snap) if config.baseline}:
+            for path, own in configured_entries(snap, baseline).items():
+                name = paths.relative(path, results.root)
+                entries |= Counter({key._replace(path=name): count for key, count in own.items()})
+    return _hide(_covered(entries, results.root, targets), results.root, results)
+
+
+def _hide(unmatched: Counter[Identity], root: str, results: Results) -> Results:
     known: list[Result] = []
     new: list[Result] = []
     for result in results.found:
-        key = identity(result.snap, result.finding, root)
-        if unmatched[key]:
-            unmatched[key] -= 1
-            known.append(result)
-        else:
-            new.append(result)
+        (known if take(unmatched, result.snap, result.finding, root) else new).append(result)
     # After a failure, a finding that is absent may only have been missed.
     unneeded = 0 if results.failures else unmatched.total()
     return results._replace(found=new, baseline=BaselineEffect(known, unneeded))

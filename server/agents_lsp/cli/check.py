@@ -11,11 +11,12 @@ from agents_lsp.cli.formats import write_findings_json, write_github, write_text
 from agents_lsp.cli.results import Results, collect, place_of
 from agents_lsp.cli.targets import Target, open_targets, shown
 from agents_lsp.cli.terminal import ExitCode, complain, note
-from agents_lsp.rules.engine import Note, config_problems
+from agents_lsp.rules.engine import Note, config_problems, configs
 from agents_lsp.rules.model import Severity
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import Config
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.snapshot import Inputs
+from agents_lsp.workspace.snapshot import Inputs, Snapshot
 
 _WRITERS = {"text": write_text, "json": write_findings_json, "github": write_github}
 
@@ -50,7 +51,7 @@ def _refuse_conflicts(arguments: Namespace) -> None:
 
 
 def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
-    if _report_bad_configs(targets):
+    if _report_bad_configs(arguments, targets):
         return ExitCode.FAILURE
     is_written = True
     if arguments.fix:
@@ -89,17 +90,36 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
 
 def _results(arguments: Namespace, targets: list[Target]) -> Results:
     results = collect(targets)
-    if arguments.baseline is None and arguments.write_baseline is None:
+    is_configured = bool(_baseline_configs(arguments, targets))
+    if arguments.baseline is None and arguments.write_baseline is None and not is_configured:
         return results
     from agents_lsp.cli import baseline
 
+    if is_configured:
+        return baseline.hide_configured(targets, results)
     if arguments.baseline is not None:
         return baseline.hide_known(arguments.baseline, targets, results)
     return baseline.accept_all(arguments.write_baseline, targets, results)
 
 
-def _report_bad_configs(targets: list[Target]) -> bool:
+def _baseline_configs(arguments: Namespace, targets: list[Target]) -> list[tuple[Snapshot, Config]]:
+    """The configs that name a baseline for the paths asked for. A flag wins over them all."""
+    if arguments.baseline is not None or arguments.write_baseline is not None:
+        return []
+    return [
+        (target.snap, config)
+        for target in targets
+        for config in configs(target.snap)
+        if config.baseline and target.overlaps(config.folder)
+    ]
+
+
+def _report_bad_configs(arguments: Namespace, targets: list[Target]) -> bool:
     problems = [(target.snap, problem) for target in targets for problem in config_problems(target.snap)]
+    for snap, config in _baseline_configs(arguments, targets):
+        from agents_lsp.rules.baseline import baseline_problems
+
+        problems += [(snap, problem) for problem in baseline_problems(snap, config)]
     for snap, problem in problems:
         place = place_of(snap, problem.path, problem.span)
         complain(f"{place.path}:{place.line}:{place.column}: {problem.message}")

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 
 from agents_lsp.analysis.diff import Changes, Row, changes_since
-from agents_lsp.cli.targets import render_options, start_named
+from agents_lsp.cli.targets import render_options, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, note
 from agents_lsp.live.installed import ask_installed
 from agents_lsp.syntax.display import backticks_around, plural, printable
@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> int:
     start, inputs = start_named(arguments.folder), Inputs.of_process()
     options = render_options(arguments, start)
     changes = changes_since(arguments.revision, start, inputs, arguments.host, options, ask_installed)
+    changes = changes._replace(notes=[*start_notes(arguments.folder, start), *changes.notes])
     if arguments.format == "markdown":
         sys.stdout.write(comment(changes, changes.root, inputs.home))
     else:

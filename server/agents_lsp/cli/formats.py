@@ -10,6 +10,7 @@ from agents_lsp.cli.terminal import Painter, inert, note, write_json
 from agents_lsp.rules.model import Severity
 from agents_lsp.syntax.display import plural, printable, terminal_width
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.secrets import quotable_text
 
 _MARGIN = 48
 """How much of a long line is shown on either side of the fault."""
@@ -54,11 +55,12 @@ def _excerpt(result: Result) -> tuple[str, str, str] | None:
     first, last = line.start, line.end
     if last - first > 3 * _MARGIN:
         first, last = max(first, start - _MARGIN), min(last, end + _MARGIN)
-    before = "…" * (first > line.start) + lines.text[first:start]
-    after = lines.text[end:last] + "…" * (last < line.end)
+    text = quotable_text(finding.path, lines.text)
+    before = "…" * (first > line.start) + text[first:start]
+    after = text[end:last] + "…" * (last < line.end)
     # A CI command may straddle the parts, so each is escaped along with what precedes it.
-    one, two = _shown(before), _shown(before + lines.text[start:end])
-    return one, two[len(one) :], _shown(before + lines.text[start:end] + after)[len(two) :]
+    one, two = _shown(before), _shown(before + text[start:end])
+    return one, two[len(one) :], _shown(before + text[start:end] + after)[len(two) :]
 
 
 def _shown(text: str) -> str:
@@ -126,9 +128,12 @@ def write_github(results: Results, stream: TextIO) -> None:
     workspace = workspace and os.path.realpath(workspace)
 
     def located(path: str) -> str:
-        return paths.relative(
-            path, workspace if workspace and paths.is_within(path, workspace) else results.root
-        )
+        if not (workspace and paths.is_within(path, workspace)):
+            return paths.relative(path, results.root)
+        # A job may check the repository out into a subfolder. A checkout inside that one is a submodule.
+        folders = paths.ancestors(path, workspace)
+        checkouts = (each for each in folders if os.path.lexists(os.path.join(each, ".git")))
+        return paths.relative(path, min(checkouts, key=len, default=workspace))
 
     for result in results.found:
         _, finding, place = result

@@ -17,6 +17,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
         # The agents take file names for UTF-8 in any locale, and Python can only be told so at its start.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    closed = [name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None]
+    for name in closed:
+        setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    if "stdout" in closed:
+        complain("Standard output is closed. To discard the output, redirect it to the null device.")
+        return ExitCode.FAILURE
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # The same bytes on every system: a rendered prompt must keep its line ends.
@@ -31,19 +37,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return ExitCode.INTERRUPTED
     except BrokenPipeError:
-        # Python would fail again while flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return ExitCode.CLOSED_PIPE
     except Exception as error:
         if os.environ.get("AGENTS_LSP_DEBUG"):
             raise
         complain(f"{error}" if isinstance(error, OSError) else _internal_error(error))
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
         return ExitCode.FAILURE
     if argv is None and arguments.command == "check" and not arguments.live:
         # Nothing is left to clean up, and taking the interpreter down costs a twentieth of a run.
         sys.stderr.flush()
         os._exit(code)
     return code
+
+
+def _discard_output() -> None:
+    """Python would fail again while flushing at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _import_command(name: str) -> ModuleType:

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from agents_lsp.analysis.cost import OutlineNode, outline
 from agents_lsp.analysis.render import host_for, render_prompt
-from agents_lsp.cli.targets import render_options, snapshot_for, start_named
+from agents_lsp.cli.targets import render_options, snapshot_for, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, write_json
 from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.live.installed import ask_installed
@@ -39,6 +39,7 @@ def run(arguments: Namespace) -> int:
         host = host_for(snap, start, arguments.host)
         ask_installed(snap, host.id)
         prompt = render_prompt(snap, start, host.id, options)
+    prompt = prompt._replace(notes=(*start_notes(arguments.folder, start), *prompt.notes))
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)
         return ExitCode.CLEAN

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agents_lsp.analysis import discovery
 from agents_lsp.model.prompt import RenderOptions
+from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
@@ -56,6 +57,16 @@ def start_named(argument: str) -> str:
     if os.path.isdir(path):
         return os.path.realpath(path)
     return discovery.project_folder(os.path.realpath(os.path.dirname(path)))
+
+
+def start_notes(argument: str, start: str) -> tuple[str, ...]:
+    """Whoever names a file may expect what reading it adds."""
+    if os.path.isdir(argument):
+        return ()
+    return (
+        f"{argument} is a file, so this is for a start in the folder {code(shown(start))}. "
+        f"For what an agent is told once it has read the file, pass {code(f'--for {argument}')}.",
+    )
 
 
 def render_options(arguments: Namespace, start: str) -> RenderOptions:

@@ -3,10 +3,12 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from enum import IntEnum
 from typing import Any, TextIO
 
 from agents_lsp.syntax.display import printable
+from agents_lsp.syntax.redaction import redact
 
 _STYLES = {
     "bold": "1",
@@ -59,5 +61,7 @@ def write_json(value: Any, stream: TextIO) -> None:
 
 
 def _tell(style: str, label: str, message: str) -> None:
-    sys.stdout.flush()
-    print(f"{Painter(sys.stderr)(style, label + ':')} {inert(message)}", file=sys.stderr)
+    # If standard output is broken, this message may be the one that says so.
+    with suppress(OSError):
+        sys.stdout.flush()
+    print(f"{Painter(sys.stderr)(style, label + ':')} {inert(redact(message))}", file=sys.stderr)

@@ -143,7 +143,7 @@ _QUOTED = re.compile(r"""\(.*\)|['"].*['"]""")
 def _parsed(snap: Snapshot, path: str, syntax: Syntax) -> _Parsed:
     if not snap.is_file(path):
         return {}, None
-    content = snap.read(path)
+    content = snap.read_settings(path)
     if content.fault and (syntax is Syntax.TOML or not content.is_legible):
         return {}, SyntaxFault(_WHOLE_FILE, f"it is {content.fault.cause}", content.fault.remedy)
     if syntax is Syntax.TOML:

@@ -15,6 +15,7 @@ from agents_lsp.pi_tools.bundle.record import RecordedPackage
 from agents_lsp.pi_tools.source.library import PI_PACKAGE
 from agents_lsp.pi_tools.source.model import Extension, Place, Tool
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
@@ -120,5 +121,5 @@ def _package(
         dependency.name,
         version if isinstance(version, str) else "",
         tuple(sorted({tool.name for tool in tools if tool.package == dependency.name})),
-        None if dependency.wanted is None or is_range(dependency.wanted) else dependency.wanted,
+        None if dependency.wanted is None or is_range(dependency.wanted) else redact(dependency.wanted),
     )

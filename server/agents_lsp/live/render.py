@@ -5,6 +5,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
 
 from agents_lsp.analysis.render import complete, render_prompt
+from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.pi.models import model_for
 from agents_lsp.hosts.pi.notes import settings_notes
@@ -52,7 +53,8 @@ def render_live(snap: Snapshot, start: str, host: str | None, options: RenderOpt
     load = PI.load(snap, start)
     prompt = _live_prompt(snap, start, PI.render(load, options._replace(model=answer.model)), answer)
     # An extension may load what we took to be skipped.
-    return complete(load, prompt, options, sent_paths={part.path for part in prompt.parts})
+    prompt = complete(load, prompt, options, sent_paths={part.path for part in prompt.parts})
+    return without_credentials(snap, prompt)
 
 
 def _live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) -> Prompt:

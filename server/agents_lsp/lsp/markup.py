@@ -8,20 +8,24 @@ from lsprotocol import types
 
 from agents_lsp.analysis.cost import RefCost
 from agents_lsp.syntax.display import backticks_around, plural, printable, size_of
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.syntax.refs import extension_of
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.secrets import shown_text
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&~|#!$@]|:(?=//)|(?<=www)\.")
 _CODE = re.compile(r"`([^`]+)`")
 _LINE_END = re.compile(r"\r\n?|\n")
 _CHARACTERS_A_LINE = 100
+_LOOK_AHEAD = 4000
 
 
 class Markup:
     def __init__(self, formats: Sequence[types.MarkupKind] | None) -> None:
         """`formats` is what the client can show, best first."""
-        self._kind = formats[0] if formats else types.MarkupKind.PlainText
+        known = (each for each in formats or () if isinstance(each, types.MarkupKind))
+        self._kind = next(known, types.MarkupKind.PlainText)
         self._is_markdown = self._kind == types.MarkupKind.Markdown
         self._blocks: list[str] = []
 
@@ -44,11 +48,12 @@ class Markup:
             self._blocks.append("\n".join(lines))
 
     def verbatim(self, text: str, language: str = "") -> None:
-        text = "\n".join(map(printable, _LINE_END.split(text)))
+        text = "\n".join(map(printable, _LINE_END.split(redact(text))))
         fence = backticks_around(text, 3)
         self._blocks.append(f"{fence}{language}\n{text}\n{fence}" if self._is_markdown else text)
 
     def _inline(self, text: str) -> str:
+        text = redact(text)
         if not self._is_markdown:
             return printable(text)
         pieces = _CODE.split(printable(text))
@@ -61,7 +66,7 @@ class Markup:
         )
 
     def _code(self, text: str) -> str:
-        text = printable(text)
+        text = printable(redact(text))
         if not self._is_markdown:
             return text
         run, padding = backticks_around(text, 1), " " if "`" in text else ""
@@ -96,9 +101,18 @@ def show_text(page: Markup, path: str, content: Content, most_lines: int) -> Non
     if not text:
         page.paragraph("The file is empty.")
         return
-    shown = "\n".join(text[: most_lines * _CHARACTERS_A_LINE].split("\n")[:most_lines]).removesuffix("\r")
-    page.verbatim(shown, "markdown" if paths.is_markdown(path) else extension_of(os.path.basename(path)))
+    shown = _first_lines(text, most_lines)
+    # A credential that the end of the preview cuts in two is known only by its whole line.
+    safe = shown_text(path, text[: len(shown) + _LOOK_AHEAD])
+    page.verbatim(
+        _first_lines(safe, most_lines),
+        "markdown" if paths.is_markdown(path) else extension_of(os.path.basename(path)),
+    )
     if rest := text[len(shown) :]:
         lines = rest.count("\n")
         amount = plural(lines, "more line") if lines else plural(len(rest), "more character")
         page.paragraph(f"… and {amount} ({size_of(len(rest.encode(errors='replace')))}) not shown.")
+
+
+def _first_lines(text: str, count: int) -> str:
+    return "\n".join(text[: count * _CHARACTERS_A_LINE].split("\n")[:count]).removesuffix("\r")

@@ -6,11 +6,13 @@ from itertools import islice
 
 from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.lsp.machine import MachineView
+from agents_lsp.rules.baseline import baseline_problems, without_known
 from agents_lsp.rules.engine import (
     Failure,
     Note,
     Subject,
     config_problems,
+    configs,
     examine,
     subjects,
     unsearched_folders,
@@ -81,7 +83,8 @@ class Repository:
             yield from (None for _ in walk(snap))
             self._is_walked = True
         self._forget_ignored_folders()
-        involved: dict[str, list[Subject]] = {problem.path: [] for problem in config_problems(snap)}
+        unusable = (problem for config in configs(snap) for problem in baseline_problems(snap, config))
+        involved: dict[str, list[Subject]] = {each.path: [] for each in (*config_problems(snap), *unusable)}
         failures = list(unsearched_folders(snap))
         notes: set[Note] = set()
         pending = subjects(snap)
@@ -145,11 +148,13 @@ def _provisional_findings(snap: Snapshot, path: str, subject: Subject) -> list[F
 @query
 def _report(snap: Snapshot, path: str, involved: tuple[Subject, ...]) -> Report:
     report = build_report(snap, [examine(snap, subject) for subject in involved], only=path)
+    report = report._replace(findings=without_known(snap, path, report.findings))
     if os.path.basename(path) != CONFIG_NAME:
         return report
+    config = config_for(snap, os.path.dirname(path))
     problems = [
         Finding(path, problem.span, problem.message, "", severity=Severity.ERROR, rule="invalid-config")
-        for problem in config_for(snap, os.path.dirname(path)).problems
+        for problem in (*config.problems, *baseline_problems(snap, config))
         if problem.path == path
     ]
     return report._replace(findings=problems + report.findings)

@@ -4,16 +4,19 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from enum import Enum, EnumType
 from functools import wraps
 from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import default_converter
 
 from agents_lsp import __version__
 from agents_lsp.lsp.session import Session
 from agents_lsp.syntax.display import printable
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs
 
@@ -26,7 +29,9 @@ class Server(LanguageServer):
 
     def __init__(self, inputs: Inputs) -> None:
         # With incremental sync, pygls miscounts lines after a form feed or U+2028.
-        super().__init__(NAME, __version__, types.TextDocumentSyncKind.Full)
+        super().__init__(
+            NAME, __version__, types.TextDocumentSyncKind.Full, converter_factory=_lenient_converter
+        )
         self.session = Session(inputs)
         self.on_exit: list[Callable[[], None]] = []
         self.on_checked: list[Callable[[], None]] = []
@@ -67,7 +72,7 @@ class Server(LanguageServer):
             self.log(f"A message could not be handled ({type(error.__context__ or error).__name__}).")
 
     def log(self, message: str) -> None:
-        self.window_log_message(types.LogMessageParams(types.MessageType.Warning, printable(message)))
+        self.window_log_message(types.LogMessageParams(types.MessageType.Warning, printable(redact(message))))
 
     def _guarded(self, activity: str, handler: Callable[..., Any]) -> Any:
         @wraps(handler)
@@ -89,7 +94,7 @@ class Server(LanguageServer):
         except JsonRpcException:
             raise
         except RefusalError as error:
-            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+            raise JsonRpcException(redact(str(error)), types.LSPErrorCodes.RequestFailed.value) from None
         except Exception as error:
             # The error's own text is left out: it could quote a file.
             frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -97,6 +102,19 @@ class Server(LanguageServer):
             message = f"Internal error in {activity} ({type(error).__name__} in {place})."
             self.report(message)
             raise JsonRpcInternalError(message) from None
+
+
+def _lenient_converter() -> Any:
+    """A newer client may send values that we do not know. They stay plain, and equal none of ours."""
+
+    def member(value: Any, kind: type[Enum]) -> Any:
+        return next((each for each in kind if each.value == value), value)
+
+    converter = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, EnumType):
+            converter.register_structure_hook(kind, member)
+    return converter
 
 
 def capability(server: Server, path: str) -> Any:

@@ -14,7 +14,7 @@ from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.model import Finding, Rule, Scope
 from agents_lsp.rules.suppression import MARKER
-from agents_lsp.workspace.config import ConfigProblem, config_for
+from agents_lsp.workspace.config import Config, ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.names import RULES_BY_PACKAGE
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
@@ -94,9 +94,13 @@ def examine(snap: Snapshot, subject: Subject) -> Examination:
 
 @compared_query
 def config_problems(snap: Snapshot) -> tuple[ConfigProblem, ...]:
-    folders = (folder for folder in tree(snap).folders if CONFIG_NAME in snap.names(folder))
+    return tuple(dict.fromkeys(problem for config in configs(snap) for problem in config.problems))
+
+
+@query
+def configs(snap: Snapshot) -> tuple[Config, ...]:
     return tuple(
-        dict.fromkeys(problem for folder in folders for problem in config_for(snap, folder).problems)
+        config_for(snap, folder) for folder in tree(snap).folders if CONFIG_NAME in snap.names(folder)
     )
 
 

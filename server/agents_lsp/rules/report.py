@@ -15,6 +15,7 @@ from agents_lsp.rules.engine import (
 )
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.suppression import suppressions_in, suppressors
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.names import HOST_IDS
 from agents_lsp.workspace.snapshot import Snapshot
@@ -83,6 +84,7 @@ def _finalize(
             ]
             findings += run_rules(Scope.REPORT, path, failures, snap, path, unused)
         findings = [finding for finding in findings if not suppressors(snap, finding)]
+    findings = [*map(_redacted, findings)]
     settled = [
         finding._replace(severity=Severity(config.rules[finding.rule]))
         if finding.rule in config.rules
@@ -91,6 +93,11 @@ def _finalize(
         if not config.turns_off(finding.rule, path)
     ]
     return sorted(settled, key=lambda finding: (finding.span, finding.rule, finding.problem))
+
+
+def _redacted(finding: Finding) -> Finding:
+    related = tuple(each._replace(message=redact(each.message)) for each in finding.related)
+    return finding._replace(problem=redact(finding.problem), remedy=redact(finding.remedy), related=related)
 
 
 def _merge(findings: list[Finding]) -> list[Finding]:

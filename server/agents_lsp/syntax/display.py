@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from agents_lsp.syntax.redaction import redact
+
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_QUOTE_LENGTH = 120
 
@@ -27,6 +29,8 @@ def terminal_width(text: str) -> int:
 
 
 def code(text: str) -> str:
+    # Once it is shortened, a credential may no longer look like one.
+    text = redact(text)
     if len(text) > _MAX_QUOTE_LENGTH:
         text = f"{text[: _MAX_QUOTE_LENGTH // 2]}…{text[-_MAX_QUOTE_LENGTH // 2 :]}"
     return f"`{printable(text)}`"

@@ -22,6 +22,7 @@ TOKEN = re.compile(
     re.S | re.X,
 )
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_LONGEST_QUOTE = len("False")
 _CLOSERS = {"{": "}", "[": "]"}
 _ENDS = frozenset({"}", "]", "end"})
 _NO_VALUES = _ENDS | {",", ":"}
@@ -148,8 +149,9 @@ class _Parser:
         self._error = self._error or Mistake(Span(*span), cause, remedy)
 
     def _quoted(self, span: tuple[int, int]) -> str:
-        """The text of a span for an error message. Empty after the first error, as only that is kept."""
-        return "" if self._error else code(self._text[span[0] : span[1]])
+        """A span as an error message names it. Any but a short word could be a credential."""
+        text = self._text[span[0] : span[1]]
+        return code(text) if len(text) <= _LONGEST_QUOTE else "this text"
 
     def _value(self, depth: int) -> Node:
         if self._kind in _CLOSERS:

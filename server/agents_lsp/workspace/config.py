@@ -49,6 +49,7 @@ class Config(NamedTuple):
     exclude: PatternList | None = None
     rules: Mapping[str, str] = {}
     ignore: tuple[tuple[PatternList, list[str]], ...] = ()
+    baseline: str | None = None
     pi: PiConfig = PiConfig()
     budget: BudgetConfig = BudgetConfig()
     map: MapConfig = MapConfig()
@@ -114,6 +115,7 @@ def _build(folder: str, data: dict[str, Any]) -> Config:
         exclude=_globs(data["exclude"]) if data.get("exclude") else None,
         rules=data.get("rules", {}),
         ignore=tuple((_globs([glob]), rules) for glob, rules in data.get("ignore", {}).items()),
+        baseline=paths.resolve(folder, data["baseline"].replace("\\", "/")) if "baseline" in data else None,
         pi=PiConfig(**pi),  # type: ignore[arg-type]
         budget=BudgetConfig(**data.get("budget", {})),
         map=MapConfig(**data.get("map", {})),

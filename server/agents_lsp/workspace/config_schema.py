@@ -47,6 +47,11 @@ SCHEMA = _table(
         "type": "object",
         "additionalProperties": _list("Rule ids.", {"enum": list(RULE_IDS)}),
     },
+    baseline={
+        "description": "The file of accepted findings, which `check` and the editor leave out.",
+        "type": "string",
+        "minLength": 1,
+    },
     pi=_table(
         "How Pi is set up.",
         refs={"description": "Which refs an extension expands.", "enum": ["all", "markdown", "off"]},

@@ -14,10 +14,11 @@ from agents_lsp.workspace import content, paths
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
-from agents_lsp.workspace.secrets import is_secret
+from agents_lsp.workspace.secrets import MCP_NAMES, is_secret
 from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
 
 CONFIG_NAME = ".agents-lsp.toml"
+_PRIVATE_SETTINGS = ("settings.local.json", *MCP_NAMES)
 _MAX_LINK_HOPS = 40
 _MAX_PATH_DEPTH = 128
 _IgnoreRules = tuple[tuple[str, PatternList], ...]
@@ -133,9 +134,17 @@ class Snapshot(Memo):
     @query
     def read(self, path: str) -> Content:
         """A file's content. Never opens a secret, nor anything but a regular file."""
-        kind, real = self.entry(path)
         if self.is_secret(path):
             return content.SECRET
+        return self._read(path)
+
+    def read_settings(self, path: str) -> Content:
+        """As `read`, but it opens the secret files that are an agent's own settings. Never show the text."""
+        is_own = path.endswith(_PRIVATE_SETTINGS) and self.entry(path).real.endswith(_PRIVATE_SETTINGS)
+        return self._read(path) if is_own else self.read(path)
+
+    def _read(self, path: str) -> Content:
+        kind, real = self.entry(path)
         if kind is not Kind.FILE:
             return content.unread(kind.value)
         # Opening a buffer refreshes the saved text, so a file without one need not depend on it.
@@ -175,12 +184,14 @@ class Snapshot(Memo):
 
     @query
     def lines(self, path: str) -> LineIndex:
-        return LineIndex(self.read(path).text)
+        return LineIndex(self.read_settings(path).text)
 
     def is_secret(self, path: str) -> bool:
         kind, real = self.entry(path)
         if kind is Kind.FOLDER and real.endswith("env"):
             return False  # A virtual environment.
+        if real.endswith(MCP_NAMES) and (not paths.is_within(real, self.root) or self.is_ignored(real)):
+            return True
         return is_secret(path, self.root) or (real != path and is_secret(real, self.root))
 
     def is_ignored(self, path: str, *, is_folder: bool = False) -> bool:

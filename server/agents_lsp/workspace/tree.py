@@ -44,7 +44,7 @@ def json_object(snap: Snapshot, path: str) -> dict[str, Any]:
     import json
 
     try:
-        value = json.loads(snap.read(path).text)
+        value = json.loads(snap.read_settings(path).text)
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

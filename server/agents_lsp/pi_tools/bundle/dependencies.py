@@ -12,6 +12,7 @@ from agents_lsp.pi_tools.bundle.record import Record, RecordedPackage
 from agents_lsp.pi_tools.source.model import Extension, Place, Tool, Unresolved
 from agents_lsp.syntax import semver
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
@@ -138,7 +139,7 @@ def is_range(wanted: str) -> bool:
 
 def _satisfies(wanted: str, recorded: RecordedPackage) -> bool:
     if not is_range(wanted):
-        return wanted == recorded.source
+        return redact(wanted) == redact(recorded.source or "")
     return wanted == "*" or semver.satisfies(recorded.version, _ALIAS.sub("", wanted))
 
 

@@ -11,6 +11,7 @@ from agents_lsp.pi_tools.bundle.reader import Invalid, Reader
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.jsonc import Node
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
@@ -67,7 +68,12 @@ def read_record(snap: Snapshot, root: str) -> Record:
 
 def record_text(packages: Iterable[RecordedPackage]) -> str:
     items = [
-        {"name": name, "version": version, **({"source": source} if source else {}), "tools": sorted(tools)}
+        {
+            "name": name,
+            "version": version,
+            **({"source": redact(source)} if source else {}),
+            "tools": sorted(tools),
+        }
         for name, version, tools, source in sorted(packages, key=lambda each: each.name)
     ]
     return json.dumps({"version": _FORMAT, "packages": items}, indent=2) + "\n"

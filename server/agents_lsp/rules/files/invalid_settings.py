@@ -75,7 +75,7 @@ def _findings(snap: Snapshot, host: Host, path: str) -> Iterator[Finding]:
 
 
 def _unparsed(snap: Snapshot, host: Host, path: str, fault: SyntaxFault) -> Finding:
-    content = snap.read(path)
+    content = snap.read_settings(path)
     if not content.was_read:
         return Finding(
             path, fault.span, f"The file is not checked: {fault.cause}.", f"{fault.remedy}.", (host.id,)
@@ -111,7 +111,7 @@ def _inside_tables(snap: Snapshot, host: Host, file: SettingsFile) -> Iterator[F
 
 
 def _key_span(snap: Snapshot, host: Host, path: str, keys: tuple[str, ...]) -> Span:
-    text = snap.read(path).text
+    text = snap.read_settings(path).text
     if host.settings_format.syntax is Syntax.TOML:
         found = re.search(rf"""^[ \t]*["']?({re.escape(keys[-1])})["']?[ \t]*=""", text, re.M)
         return Span(*found.span(1)) if found else Span(0, 0)

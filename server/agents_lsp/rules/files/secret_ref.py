@@ -27,7 +27,8 @@ def secret_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
     was ever loaded, change the credentials.
 
     Names alone decide: `.env` and its variants, private keys, `.ssh`, `.aws`, `auth.json`, `.netrc`,
-    `/proc` and the like, also behind a symbolic link. agents-lsp never shows such a file.
+    `.npmrc`, `secrets.yaml`, Terraform's variables and state, `.claude/settings.local.json`, a git-ignored
+    `.mcp.json`, `/proc` and the like, also behind a symbolic link. agents-lsp never shows such a file.
     """
     if file.content.is_secret:
         problem = (
