@@ -94,7 +94,7 @@ def test_failures_show_in_both_formats(repo):
     assert stream.getvalue() == "::error title=agents-lsp::a b: Broken.\n"
 
 
-@pytest.mark.parametrize(("workspace", "prefix"), [(None, ""), (".", ""), ("..", "project/"), ("~/", "")])
+@pytest.mark.parametrize(("workspace", "prefix"), [(None, ""), (".", ""), ("..", ""), ("~/", "")])
 def test_annotations_resolve_from_a_subfolder(repo, workspace, prefix):
     repo.lay_out("--- .git/\n--- sub/AGENTS.md\nSee @docs/gone.md\n")
     env = {"GITHUB_WORKSPACE": str(repo.path(workspace)) if workspace else ""}
@@ -104,6 +104,13 @@ def test_annotations_resolve_from_a_subfolder(repo, workspace, prefix):
         f"::error file={prefix}sub/AGENTS.md,line=1,endLine=1,col=5,endColumn=18,"
         f"title=agents-lsp (missing-ref)::{prefix}sub/AGENTS.md:1:5: missing-ref: `docs/gone.md` does not"
     )
+
+
+@pytest.mark.parametrize("top", [".git/", "README.md"])
+def test_annotations_in_a_submodule_or_without_git_start_at_the_workspace(repo, top):
+    repo.lay_out(f"--- {top}\n--- sub/AGENTS.md\nSee @docs/gone.md\n", "--- sub/.git/" * (top == ".git/"))
+    done = repo.run("check", "--format", "github", cwd="sub", env={"GITHUB_WORKSPACE": str(repo.root)})
+    assert done.stdout.startswith("::error file=sub/AGENTS.md,")
 
 
 @pytest.fixture

@@ -126,3 +126,12 @@ def test_pi_is_started_for_its_own_prompt_alone(repo, command):
     assert not repo.path("~/started").exists()
     repo.run(*command, "--host", "pi", env=env)
     assert repo.path("~/started").exists()
+
+
+def test_a_file_in_place_of_the_folder_gets_a_note(repo):
+    repo.lay_out("--- AGENTS.md\nA\n--- docs/a.md\nB\n").git("init")
+    repo.git("commit", "--allow-empty", "-m", "first")
+    for command in (("render",), ("diff", "HEAD")):
+        told = repo.run(*command, "docs/a.md").stderr
+        assert "the folder `docs`" in told and "`--for docs/a.md`" in told
+        assert "--for" not in repo.run(*command, "docs").stderr

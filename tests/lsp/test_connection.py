@@ -71,6 +71,21 @@ async def test_a_document_that_is_no_file_is_ignored(wire):
     assert (await wire.ask("textDocument/hover", params))["result"] is None
 
 
+@pytest.mark.parametrize(("formats", "kind"), [(["asciidoc", "markdown"], "markdown"), (["x"], "plaintext")])
+async def test_values_of_a_later_protocol_are_ignored(repo, wire, formats, kind):
+    document = {"uri": repo.write("AGENTS.md", "@a.md").as_uri()}
+    symbols = {"symbolKind": {"valueSet": [1, 99]}}
+    capabilities = {
+        "textDocument": {"hover": {"contentFormat": formats}, "documentSymbol": symbols},
+        "workspace": {"workspaceEdit": {"resourceOperations": ["copy"], "failureHandling": "x"}},
+        "general": {"positionEncodings": ["utf-7", "utf-16"]},
+    }
+    await wire.initialize(capabilities=capabilities, rootUri=repo.root.as_uri(), trace="compact")
+    at = {"textDocument": document, "position": {"line": 0, "character": 1}}
+    assert (await wire.ask("textDocument/hover", at))["result"]["contents"]["kind"] == kind
+    assert "result" in await wire.ask("textDocument/completion", {**at, "context": {"triggerKind": 99}})
+
+
 async def test_exit_without_shutdown_is_a_failure(wire):
     await wire.initialize()
     wire.send(method="exit")

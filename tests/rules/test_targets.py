@@ -54,7 +54,8 @@ def test_an_instruction_file_that_is_a_link_to_a_secret(repo):
             (name, True)
             for name in (".env.local", "prod.env", ".ENV", "a/.aws/config", "id_rsa", ".git/config")
         ),
-        *((name, False) for name in (".env.example", ".env.local.sample", "id_rsa.pub", "env.md", ".npmrc")),
+        *((name, False) for name in (".env.example", ".env.local.sample", "id_rsa.pub", "env.md")),
+        (".npmrc", True),
         ("locales/en/auth.json", False),
     ],
 )

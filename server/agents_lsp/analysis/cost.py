@@ -10,7 +10,7 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import USUAL_RESERVE, Budget, Part, RenderOptions
 from agents_lsp.model.sources import Import, Source, SourceKind
 from agents_lsp.syntax.lines import Span, utf16_length
-from agents_lsp.syntax.tokens import estimate_tokens, tokens_in_units
+from agents_lsp.syntax.tokens import cjk_tokens, estimate_tokens, tokens_in_units
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.memo import query
@@ -78,6 +78,10 @@ class RefCost(NamedTuple):
     @property
     def tokens(self) -> int:
         return sum(source.tokens for source in self.sources if source.content.was_read)
+
+    @property
+    def cjk_tokens(self) -> int | None:
+        return cjk_tokens("".join(source.text for source in self.sources))
 
     @property
     def with_imports(self) -> int:
@@ -165,8 +169,9 @@ def _import_index(snap: Snapshot, host: Host, start: str) -> _ImportIndex:
 class OutlineNode:
     """A section or a file. Sizes are added in UTF-16 units, so that rounding does not add up."""
 
-    def __init__(self, label: str, own_units: int = 0) -> None:
-        self.label, self.own_units = label, own_units
+    def __init__(self, label: str) -> None:
+        self.label, self.own_units = label, 0
+        self.own_texts: list[str] = []
         self.children: list[OutlineNode] = []
 
     @property
@@ -176,6 +181,14 @@ class OutlineNode:
     @property
     def tokens(self) -> int:
         return tokens_in_units(self.units)
+
+    @property
+    def text(self) -> str:
+        return "".join([*self.own_texts, *(child.text for child in self.children)])
+
+    @property
+    def cjk_tokens(self) -> int | None:
+        return cjk_tokens(self.text)
 
 
 def outline(snap: Snapshot, parts: Sequence[Part]) -> OutlineNode:
@@ -194,9 +207,16 @@ def outline(snap: Snapshot, parts: Sequence[Part]) -> OutlineNode:
                 (latest.get(part.parent, section) if part.parent else section).children.append(files[key])
             node = latest[part.path] = files[key]
         node.own_units += utf16_length(part.text)
+        node.own_texts.append(part.text)
         if part.kind is None and part.text.strip() == closing_tag:
             section, closing_tag, files, latest = root, None, {}, {}
     if root.own_units > sum(child.units for child in root.children) // 50:
-        root.children.append(OutlineNode("other text", root.own_units))
-        root.own_units = 0
+        other = OutlineNode("other text")
+        other.own_units, other.own_texts, root.own_units, root.own_texts = (
+            root.own_units,
+            root.own_texts,
+            0,
+            [],
+        )
+        root.children.append(other)
     return root

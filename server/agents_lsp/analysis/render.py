@@ -10,6 +10,7 @@ from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, listed_of, refuse_if_too_large
 from agents_lsp.model.sources import InOtherStart, OnInvoke, OnRead, Skip, Source, Why, not_a_file
 from agents_lsp.syntax.display import code, listed, plural
+from agents_lsp.syntax.tokens import cjk_tokens
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
@@ -69,7 +70,7 @@ def complete(
     ]
     return prompt._replace(
         skipped=tuple(dict.fromkeys([*skipped, *prompt.skipped, *left_out])),
-        notes=(*prompt.notes, *too_large),
+        notes=(*prompt.notes, *too_large, *_cjk_notes(prompt)),
         messages=(*prompt.messages, *messages),
         budget=budget,
     )
@@ -85,6 +86,14 @@ def when_sent(load: Load, source: Source) -> str:
         return "at the start"
     when = f"once {code(source.name)} is {'invoked' if isinstance(source.trigger, OnInvoke) else 'started'}"
     return f"{when}; it is listed {describe_read(load.snap, source.listed_on)}" if source.listed_on else when
+
+
+def _cjk_notes(prompt: Prompt) -> Iterator[str]:
+    if closer := cjk_tokens(prompt.text):
+        yield (
+            "Chinese, Japanese and Korean text takes more tokens than the usual estimate allows: "
+            f"the prompt is closer to {closer:,} than to {prompt.tokens:,}."
+        )
 
 
 def refuse_bad_config(snap: Snapshot, start: str) -> None:

@@ -117,4 +117,5 @@ def _write_tree(root: OutlineNode, paint: Painter, stream: TextIO) -> None:
         tokens, cells = f"~{node.tokens:,}", round(_BAR_CELLS * node.units / total)
         bar = paint("help", "█" * cells) + paint("dim", "░" * (_BAR_CELLS - cells))
         padding = " " * (column - terminal_width(label))
-        print(f"{label}{padding} {tokens:>9} {node.units / total:>6.1%} {bar}", file=stream)
+        closer = f" closer to {count:,} (CJK)" if (count := node.cjk_tokens) else ""
+        print(f"{label}{padding} {tokens:>9} {node.units / total:>6.1%} {bar}{closer}", file=stream)

@@ -83,6 +83,8 @@ def measure(cost: RefCost) -> str:
     if unread == len(contents):
         return "not read"
     words = f"{size_of(sum(content.size for content in contents))} · about {in_tokens(cost)}"
+    if closer := cost.cjk_tokens:
+        words += f" · closer to {closer:,}, as it is Chinese, Japanese or Korean"
     return words + (f" ({plural(unread, 'file')} not read)" if unread else "")
 
 

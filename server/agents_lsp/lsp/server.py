@@ -54,12 +54,12 @@ class Server(LanguageServer):
         self.log_once(message, level)
         if level not in self._shown:
             self._shown.add(level)
-            self.window_show_message(types.ShowMessageParams(level, f"{NAME}: {printable(message)}"))
+            self.window_show_message(types.ShowMessageParams(level, f"{NAME}: {printable(redact(message))}"))
 
     def log_once(self, message: str, level: types.MessageType) -> None:
         if message not in self._logged:
             self._logged.add(message)
-            self.window_log_message(types.LogMessageParams(level, printable(message)))
+            self.window_log_message(types.LogMessageParams(level, printable(redact(message))))
 
     @contextmanager
     def contained(self, activity: str) -> Iterator[None]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agents_lsp.rules.model import Finding
 from agents_lsp.syntax import jsonc
-from agents_lsp.syntax.display import code
+from agents_lsp.syntax.display import code, shortened
 from agents_lsp.syntax.lines import LineIndex
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
@@ -49,8 +49,11 @@ def take(unmatched: Counter[Identity], snap: Snapshot, finding: Finding, root: s
     """Uses up the entry that accepts a finding, if one is left."""
     key = identity(snap, finding, root)
     if not unmatched[key]:
-        # An earlier release wrote the values of settings as they are.
-        key = key._replace(subject=redact(_subject(snap, finding, masked=False)))
+        # Older baselines hide nothing, and may have cut a name short in the middle of its credential.
+        marked = snap.read(finding.path).text[slice(*finding.span)]
+        subjects = (_subject(snap, finding, masked=False), shortened(marked.strip('"')))
+        older = (key._replace(subject=redact(subject)) for subject in subjects)
+        key = next((each for each in older if unmatched[each]), key)
     if not unmatched[key]:
         return False
     unmatched[key] -= 1

@@ -30,10 +30,13 @@ def terminal_width(text: str) -> int:
 
 def code(text: str) -> str:
     # Once it is shortened, a credential may no longer look like one.
-    text = redact(text)
-    if len(text) > _MAX_QUOTE_LENGTH:
-        text = f"{text[: _MAX_QUOTE_LENGTH // 2]}…{text[-_MAX_QUOTE_LENGTH // 2 :]}"
-    return f"`{printable(text)}`"
+    return f"`{printable(shortened(redact(text)))}`"
+
+
+def shortened(text: str) -> str:
+    if len(text) <= _MAX_QUOTE_LENGTH:
+        return text
+    return f"{text[: _MAX_QUOTE_LENGTH // 2]}…{text[-_MAX_QUOTE_LENGTH // 2 :]}"
 
 
 def backticks_around(text: str, shortest: int) -> str:
