@@ -28,7 +28,7 @@ ENV = {"env": {"ANY": MARK}}
 SETTINGS = {
     ".pi/settings.json": json.dumps({"packages": PACKAGES, "apiKey": MARK}),
     "package.json": json.dumps({"scripts": {"a": f"NPM_TOKEN={MARK} x"}, "pi": {"extensions": ["./no.ts"]}}),
-    ".claude/settings.json": json.dumps({**ENV, "claudeMdExcludes": ["x"]})[:-1],
+    ".claude/settings.json": json.dumps({**ENV, "claudeMdExcludes": ["x"]})[:-1] + ",}",
     ".gemini/settings.json": f'{{"contextFileName": "AGENTS.md", "env": {{"ANY": {MARK}}}}}',
     ".codex/config.toml": f'[mcp_servers.a.env]\nANY = "{MARK}\n',
     "opencode.json": json.dumps({"mcp": {"a": {"headers": {"X": MARK}}}}) + "}",
@@ -73,7 +73,7 @@ def planted(repo):
 def test_no_command_shows_it(planted, command):
     done = planted.run(*command.split())
     assert done.returncode in (0, 1), done.stderr
-    assert done.stdout or "--fix" in command
+    assert done.stdout
     assert MARK not in done.stdout + done.stderr
 
 
@@ -138,6 +138,14 @@ def test_a_prompt_with_a_hidden_credential_is_not_exact(repo):
     prompt = json.loads(repo.run("render", "--format", "json").stdout)
     assert "Clone https://***@example.com/o/repo.git" in prompt["text"] and not prompt["exact"]
     assert any("credentials in CLAUDE.md" in note for note in prompt["notes"])
+
+
+@pytest.mark.parametrize("name", ["settings.json", "settings.local.json"])
+@pytest.mark.parametrize("rest", ['"hunter",}}', "hunter}}", '"hunter}}', '"a" "hunter"}}', '"a"}} "hunter"'])
+def test_a_finding_in_settings_quotes_no_value(repo, name, rest):
+    repo.write(f".claude/{name}", '{"env": {"ANY": ' + rest)
+    shown = repo.run("check").stdout
+    assert "invalid-settings" in shown and "hunter" not in shown
 
 
 def test_a_shared_mcp_file_is_no_secret(repo):

@@ -9,6 +9,7 @@ from agents_lsp.cli.terminal import complain, note
 from agents_lsp.rules.fixing import Change, repair
 from agents_lsp.syntax.display import plural, printable_lines
 from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.secrets import shown_text
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.writing import write_atomically
 
@@ -44,9 +45,10 @@ def preview(changes: list[Change]) -> None:
     """Print the fixes as a patch. When piped, it is one that `git apply` accepts."""
     for change in changes:
         old_name, new_name = (_quoted(f"{side}/{shown(change.path)}") for side in "ab")
-        patch = _patch(
-            old_name, new_name, change.before.verbatim, "\ufeff" * change.before.bom + change.after
-        )
+        texts = (change.before.verbatim, "\ufeff" * change.before.bom + change.after)
+        patch = _patch(old_name, new_name, *(shown_text(change.path, text) for text in texts))
+        if patch != _patch(old_name, new_name, *texts):
+            note(f"The patch hides credentials in {shown(change.path)}, so only `--fix` can apply it there.")
         sys.stdout.write(printable_lines(patch) if sys.stdout.isatty() else patch)
     note(f"Would fix {_summary(changes)}." if changes else "There is no safe fix to make.")
 

@@ -189,9 +189,7 @@ def _diagnose_json(text: str, syntax: Syntax) -> _Parsed:
 
     document = jsonc.parse(text)
     if document.error:
-        (start, end), cause, remedy = document.error
-        if text[start:end] not in "{}[]:,":
-            cause = cause.replace(code(text[start:end]), "this text")
+        (start, _), cause, remedy = document.error
         return {}, SyntaxFault(Span(start, start + 1), cause, remedy)
     if syntax is Syntax.JSON and document.root is None and not document.comments:
         return {}, None
