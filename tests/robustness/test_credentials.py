@@ -53,6 +53,7 @@ def planted(repo):
         "docs/a.md": f"Clone {URL} and see @gone.md\n",
         "AGENTS.md": "".join(f"@./{name}\n" for name in REFS) + f"[a](gone.md?token={MARK})\n",
         "CLAUDE.md": "@AGENTS.md\n",
+        ".claude/skills/s/SKILL.md": f"---\nname: s\ndescription: Clone {URL}\n---\nPush to {URL}\n",
         "GEMINI.md": "@AGENTS.md\n",
     }
     for name, text in files.items():

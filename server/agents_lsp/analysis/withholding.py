@@ -23,6 +23,7 @@ def without_credentials(snap: Snapshot, prompt: Prompt) -> Prompt:
         parts=shown_parts(prompt.parts),
         messages=tuple(each._replace(parts=shown_parts(each.parts)) for each in prompt.messages),
         tools=tuple(each._replace(description=shown(each.description)) for each in prompt.tools),
+        listed=tuple(each._replace(text=shown(each.text, each.path)) for each in prompt.listed),
         skipped=tuple(
             each._replace(path=redact(each.path), reason=redact(each.reason)) for each in prompt.skipped
         ),
