@@ -52,10 +52,11 @@ def test_codex_settings_are_toml_1_1(repo):
 
 
 @pytest.mark.parametrize("rest", [",", ',"model":1}', ",}", "} // mine"])
-def test_claude_disregards_all_of_a_faulty_file(repo, rest):
-    prompt = render(repo, "claude", {CLAUDE: '{"claudeMdExcludes":["**/CLAUDE.md"]' + rest})
+@pytest.mark.parametrize("name", [CLAUDE, ".claude/settings.local.json"])
+def test_claude_disregards_all_of_a_faulty_file(repo, name, rest):
+    prompt = render(repo, "claude", {name: '{"claudeMdExcludes":["**/CLAUDE.md"]' + rest})
     assert sent(prompt) == ["CLAUDE.md"]
-    assert f"disregards {CLAUDE}" in prompt.notes[0]
+    assert prompt.exact and f"disregards {name}" in prompt.notes[0]
 
 
 @pytest.mark.parametrize(

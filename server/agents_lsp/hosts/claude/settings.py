@@ -147,7 +147,7 @@ def excludes(snap: Snapshot, start: str) -> tuple[Exclude, ...]:
 
 def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
     for file in _layers(snap, start):
-        if file.error and not snap.read(file.path).was_read:
+        if file.error and not snap.read_settings(file.path).was_read:
             yield f"The settings in {snap.label(file.path)} are not followed here, as {file.error}."
     for key, effect in _NOT_MODELLED.items():
         if (found := setting(snap, start, key)).value not in (None, "", "default"):
@@ -165,7 +165,7 @@ def inexact_reasons_for_read(snap: Snapshot, start: str) -> Iterator[str]:
 
 def notes(snap: Snapshot, start: str) -> Iterator[str]:
     for file in _layers(snap, start):
-        if file.error and snap.read(file.path).was_read:
+        if file.error and snap.read_settings(file.path).was_read:
             yield f"Claude Code disregards {snap.label(file.path)}: {file.error}."
     if reason := switched_off(snap, start):
         yield f"{reason}."
