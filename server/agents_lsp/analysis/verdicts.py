@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agents_lsp.analysis.discovery import invoked_from, own_files
 from agents_lsp.hosts.base import Host, Load
 from agents_lsp.hosts.registry import Enabled, enabled_hosts
-from agents_lsp.model.sources import Import, Skip, Source, Why
+from agents_lsp.model.sources import Import, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
@@ -44,6 +44,10 @@ class InstructionFile(NamedTuple):
     readings: tuple[Reading, ...]
     is_imported: bool
     """Whether only a ref makes this an instruction file."""
+    definition: SourceKind | None = None
+    """Set for a skill, a command or a subagent."""
+    skips: tuple[tuple[Load, Skip], ...] = ()
+    """For a definition, the hosts that find it and leave it out."""
 
     @property
     def base(self) -> str:
@@ -52,8 +56,9 @@ class InstructionFile(NamedTuple):
 
     @property
     def no_host_follows_refs(self) -> bool:
-        """In an imported file whose refs no host follows, it does not matter what they name."""
-        return self.is_imported and all(reading.source.unfollowed for reading in self.readings)
+        """In an import or a definition whose refs no host follows, it does not matter what they name."""
+        is_secondary = self.is_imported or self.definition is not None
+        return is_secondary and all(reading.source.unfollowed for reading in self.readings)
 
 
 class Start(NamedTuple):

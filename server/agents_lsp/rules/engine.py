@@ -1,18 +1,19 @@
 """Runs the rules, one subject at a time. A failure in one rule or file leaves the others running."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from agents_lsp.analysis.definitions import definition_folders, definitions_in
 from agents_lsp.analysis.discovery import folders_with_settings, start_folders
 from agents_lsp.analysis.misplaced import folders_with_misplaced
-from agents_lsp.analysis.verdicts import start_in
+from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
 from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.rules.files.unreadable_file import unreadable_text
-from agents_lsp.rules.model import Finding, Rule, Scope
+from agents_lsp.rules.model import Finding, Rule, Scope, Severity
 from agents_lsp.rules.suppression import MARKER
 from agents_lsp.workspace.config import Config, ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
@@ -69,6 +70,7 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     )
     return (
         *(Subject(Scope.START, folder) for folder in start_folders(snap)),
+        *(Subject(Scope.DEFINITION, folder) for folder in definition_folders(snap)),
         *(Subject(Scope.FOLDER, folder) for folder in sorted(folders)),
         *(Subject(Scope.BUNDLE, folder) for folder in bundles),
         *(Subject(Scope.MAP, folder) for folder in maps),
@@ -80,6 +82,7 @@ def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
         examiners = {
             Scope.START: _examine_start,
+            Scope.DEFINITION: _examine_definitions,
             Scope.FOLDER: _examine_folder,
             Scope.BUNDLE: _examine_bundle,
             Scope.MAP: _examine_map,
@@ -128,10 +131,31 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
     failures: list[Failure] = []
     findings = [*run_rules(Scope.START, folder, failures, snap, start)]
     for file in start.files.values():
-        findings += run_rules(Scope.FILE, file.path, failures, snap, start, file)
-        if "@" in file.content.text:
-            findings += run_rules(Scope.REFS, file.path, failures, snap, start, file)
+        findings += _examine_file(snap, start, file, failures)
     return Examination(tuple(findings), tuple(start.files), tuple(failures))
+
+
+def _examine_definitions(snap: Snapshot, folder: str) -> Examination:
+    start = definitions_in(snap, folder)
+    failures: list[Failure] = []
+    findings: list[Finding] = []
+    for file in start.files.values():
+        findings += run_rules(Scope.DEFINITION, file.path, failures, snap, start, file)
+        # The last release did not look at these files, and a `check` that passed then still passes.
+        findings += map(_at_most_a_warning, _examine_file(snap, start, file, failures))
+    return Examination(tuple(findings), tuple(start.files), tuple(failures))
+
+
+def _at_most_a_warning(finding: Finding) -> Finding:
+    return finding._replace(severity=Severity.WARNING) if finding.severity is Severity.ERROR else finding
+
+
+def _examine_file(
+    snap: Snapshot, start: Start, file: InstructionFile, failures: list[Failure]
+) -> Iterator[Finding]:
+    yield from run_rules(Scope.FILE, file.path, failures, snap, start, file)
+    if "@" in file.content.text:
+        yield from run_rules(Scope.REFS, file.path, failures, snap, start, file)
 
 
 def _examine_folder(snap: Snapshot, folder: str) -> Examination:

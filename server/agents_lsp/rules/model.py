@@ -24,6 +24,7 @@ class Scope(Enum):
     FILE = "a Start and one of its InstructionFiles"
     START = "a Start"
     FOLDER = "a folder that holds a file whose name or place is near one that a host looks for"
+    DEFINITION = "a Start and one of its skills, commands or subagents"
     BUNDLE = "a Bundle"
     MAP = "a folder that holds a file of a project map"
     REPORT = "a path and the suppressions in it that nothing used"

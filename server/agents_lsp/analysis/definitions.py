@@ -1,0 +1,95 @@
+"""A project's own skills, commands and subagents, as files that rules and the editor can work on."""
+
+from itertools import takewhile
+
+from agents_lsp.analysis.discovery import is_in_skill
+from agents_lsp.analysis.verdicts import InstructionFile, Reading, Start
+from agents_lsp.hosts.base import Load
+from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.hosts.search import expand_names
+from agents_lsp.model.sources import Skip, Why
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.memo import compared_query, query
+from agents_lsp.workspace.refs import Ref, refs_of
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import ABSENT, UNSEEN
+from agents_lsp.workspace.tree import tree
+
+_PLACES = {
+    host.id: frozenset(
+        "/".join(takewhile(lambda segment: "*" not in segment, name.split("/")))
+        for location in host.definitions
+        for name in location.names
+    )
+    for host in HOSTS.values()
+}
+"""For each host, the folders that hold its definitions, such as `.claude/skills`."""
+TOP_FOLDERS = frozenset(place.partition("/")[0] for places in _PLACES.values() for place in places)
+
+
+@compared_query
+def definition_folders(snap: Snapshot) -> tuple[str, ...]:
+    """The projects, and the packages in them, that have definitions for an enabled host."""
+    marked = (folder for folder in tree(snap).folders if not TOP_FOLDERS.isdisjoint(snap.names(folder)))
+    return tuple(folder for folder in marked if has_definitions(snap, folder))
+
+
+def has_definitions(snap: Snapshot, folder: str) -> bool:
+    places = [place for host in enabled_hosts(snap, folder).hosts for place in _PLACES[host.id]]
+    return bool(expand_names(snap, folder, places)) and not is_in_skill(snap, folder)
+
+
+@query
+def definitions_in(snap: Snapshot, folder: str) -> Start:
+    """A start whose `files` are the definitions in `folder`. Those of its ancestors are left to them."""
+    enabled, config = enabled_hosts(snap, folder), config_for(snap, folder)
+    loads = tuple(host.load(snap, folder) for host in enabled.hosts)
+    readings: dict[str, list[Reading]] = {}
+    skips: dict[str, list[tuple[Load, Skip]]] = {}
+
+    def is_own(path: str) -> bool:
+        is_here = paths.is_within(path, folder) and not config.excludes(path)
+        return is_here and snap.entry(path).kind not in ABSENT and not snap.is_folder(path)
+
+    for load in loads:
+        found, sent = load.definitions(), frozenset(each.real for each in load.sources if each.is_at_start)
+        for source in found.sources:
+            if is_own(source.path):
+                readings.setdefault(source.real, []).append(Reading(load, source, sent))
+        for skip in found.skipped:
+            if skip.kind and skip.why is not Why.DEFERRED and is_own(skip.path):
+                skips.setdefault(snap.entry(skip.path).real, []).append((load, skip))
+    files = {
+        path: _file(snap, folder, path, readings.get(path, []), skips.get(path, []))
+        for path in sorted({*readings, *skips})
+    }
+    return Start(folder, enabled, loads, files)
+
+
+def _file(
+    snap: Snapshot, folder: str, path: str, readings: list[Reading], skips: list[tuple[Load, Skip]]
+) -> InstructionFile:
+    kind = readings[0].source.kind if readings else skips[0][1].kind
+    # An author may mean the file's own folder, although no host starts there.
+    bases = tuple(
+        dict.fromkeys(
+            [*(each.source.base for each in readings if each.follows_refs), folder, paths.parent(path)]
+        )
+    )
+    content = snap.read(path)
+    refs = _refs(snap, path, bases, readings) if "@" in content.text else ()
+    return InstructionFile(path, content, bases, refs, tuple(readings), False, kind, tuple(skips))
+
+
+def _refs(snap: Snapshot, path: str, bases: tuple[str, ...], readings: list[Reading]) -> tuple[Ref, ...]:
+    """Those that any reader would see, and those in a host's own notation."""
+    refs = {ref.span.start: ref for ref in refs_of(snap, path, bases)}
+    for reading in readings:
+        for at, found in reading.source.imports.items():
+            if found.is_explicit:
+                entry = snap.entry(found.target)
+                refs[at] = Ref(
+                    found.span, found.spelling, found.target, entry, is_portable=entry.kind not in UNSEEN
+                )
+    return tuple(sorted(refs.values()))
