@@ -28,6 +28,8 @@ def observed(case, host, modules):
             requests = run(lambda _: {"calls": _subagent_calls(host, name)})
             own = next((request for request in requests if PROMPT not in texts(request)), None)
             start, added = requests[0], _markers(own)
+        case {"invoke": name, **rest} if host == "gemini":
+            start, added = _invoked_in_gemini(run, name, rest.get("args", ""))
         case {"invoke": name, **rest}:
             start = run(lambda _: {})[0]
             added = _invoked(run, host, name, rest.get("args", ""), start)
@@ -68,11 +70,20 @@ def _invoked(run, host, name, arguments, start):
     is_command = typed not in texts(request)
     if host == "pi" and not is_command:
         request = run(lambda _: {"prompt": f"/skill:{words}"})[0]
-    elif host == "gemini" and not is_command:
-        call = Call("activate_skill", {"name": name})
-        requests = run(lambda _: {"calls": [call], "flags": ["--allowed-tools", call.tool]})
-        return _markers(requests[-1], requests[0])
     return _markers(request, start)
+
+
+def _invoked_in_gemini(run, name, arguments):
+    """One run does for all, as Gemini is slow to start: the model sees what was typed only if no command
+    answers to it, and then activates the skill."""
+    typed, call = f"/{name} {arguments}".strip(), Call("activate_skill", {"name": name})
+    requests = run(lambda _: {"prompt": typed, "calls": [call], "flags": ["--allowed-tools", call.tool]})
+    first = requests[0]
+    context = first["contents"][0]["parts"][0]
+    start = {"systemInstruction": first["systemInstruction"], "contents": [context]}
+    if typed in texts(first):
+        return start, _markers(requests[-1], first)
+    return start, _markers(first["contents"][0]["parts"][1:])
 
 
 def _markers(request, earlier=None):

@@ -167,6 +167,8 @@ class Loss(StrEnum):
     """A name that is none of the host's tools."""
     SKILL = auto()
     """A name that is none of the skills."""
+    BODY = auto()
+    """All of it: the file is listed, but what its body holds or lacks makes it fail when it is used."""
 
 
 class Flaw(NamedTuple):

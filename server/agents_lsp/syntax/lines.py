@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _STRIDE = 256
+# What JavaScript trims.
+JS_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 
 
 class Span(NamedTuple):

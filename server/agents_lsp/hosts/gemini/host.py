@@ -1,8 +1,10 @@
 """Gemini CLI: where it looks. Its parser is imported only where it is enabled."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from agents_lsp.hosts.base import Added, Host, Load, with_entries
+from agents_lsp.hosts.gemini import system_prompt
 from agents_lsp.hosts.gemini.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -18,20 +20,31 @@ from agents_lsp.hosts.gemini.settings import (
     settings_for,
 )
 from agents_lsp.hosts.search import expand_names, project_top, sources_in
-from agents_lsp.model.locations import Location
-from agents_lsp.model.prompt import Part, Prompt, RenderOptions
-from agents_lsp.model.sources import Found, Import, InOtherStart, OnRead, Skip, Source, Why
+from agents_lsp.model.locations import Location, Search
+from agents_lsp.model.prompt import Part, source_part
+from agents_lsp.model.sources import Found, Import, InOtherStart, OnRead, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import PROMPT_BYTES
-from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 # What it adds is part of the tool's output, and comes after the text of the file.
 _TOOL_OUTPUT_BYTES = 65_536
 _TOOL_NOTICE_BYTES = 500
 _FROM_THE_ROOT = InOtherStart(
     "only a start in the repository's root reads its name in `.gemini/settings.json`, and loads it on demand"
+)
+_SKILL_FOLDERS = (".gemini/skills", ".agents/skills")
+_FOLDERS = (*_SKILL_FOLDERS, ".gemini/commands", ".gemini/agents")
+# Each is looked for in the user's home too. Of two skills with one name, the later one wins.
+_DEFINITIONS = (
+    *(
+        Location(SourceKind.SKILL, (f"{top}/SKILL.md", f"{top}/*/SKILL.md"), Search.START)
+        for top in _SKILL_FOLDERS
+    ),
+    Location(SourceKind.COMMAND, (".gemini/commands/**/*.toml",), Search.START),
+    Location(SourceKind.SUBAGENT, (".gemini/agents/*.md",), Search.START),
 )
 
 
@@ -41,6 +54,7 @@ class Gemini(Host):
     folder_name = PROJECT_FOLDER
     traces = (NAME, folder_name)
     locations = (INSTRUCTIONS,)
+    definitions = _DEFINITIONS
     settings_format = FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:
@@ -69,7 +83,44 @@ class Gemini(Host):
             first.values(), key=lambda each: b"" if each in home.sources else utf16_key(each.path)
         )
         sources = _with_imports(snap, entries, settings) + _named_at_the_root(snap, start)
-        return Load(snap, self, start, sources, tuple(skipped))
+        system = system_prompt.find_system_prompt(snap, start)
+        return Load(snap, self, start, system.sources + sources, (*system.skipped, *skipped))
+
+    def find_definitions(self, snap: Snapshot, start: str) -> Found:
+        if snap.reach is not Reach.MACHINE and not expand_names(snap, start, _FOLDERS):
+            return Found()
+        from agents_lsp.hosts.gemini.definitions import DefinitionSearch
+
+        return DefinitionSearch(snap, self, start).run()
+
+    def parse_definition(self, snap: Snapshot, start: str, file: Source) -> Source | Skip:
+        from agents_lsp.hosts.gemini import definitions
+
+        return definitions.parse(snap, start, file)
+
+    def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
+        from agents_lsp.hosts.gemini import definitions
+
+        return definitions.invoke(load, available, name, arguments)
+
+    def start_subagent(self, load: Load, subagent: Source) -> Added:
+        from agents_lsp.hosts.gemini import subagents
+
+        return subagents.start(load, subagent)
+
+    def first_request(self, load: Load, agent: str | None) -> Added:
+        first, snap, start = super().first_request(load, agent), load.snap, load.start
+        doubts = [*first.inexact_reasons, *inexact_reasons(snap, start)]
+        remarks = [*first.notes, *notes(snap, start)]
+        if agent is None:
+            doubts += system_prompt.inexact_reasons(load)
+            doubts += (
+                f"{snap.label(skip.path)} is not listed here: {skip.reason}."
+                for skip in load.definitions().skipped
+                if skip.why is Why.UNSEEN
+            )
+            remarks += system_prompt.notes(load)
+        return first._replace(inexact_reasons=doubts, notes=remarks)
 
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
         found = _if_trusted(snap, start, super().find_in_subfolder(snap, start, folder))
@@ -92,11 +143,15 @@ class Gemini(Host):
         doubts = [*inexact_reasons_for_read(snap, load.start)] if added else []
         return Added(added, doubts, room=_TOOL_OUTPUT_BYTES - _TOOL_NOTICE_BYTES - snap.read(path).size)
 
-    def render(self, load: Load, options: RenderOptions) -> Prompt:
-        snap, start, prompt = load.snap, load.start, super().render(load, options)
-        return prompt._replace(inexact_reasons=(*inexact_reasons(snap, start),), notes=(*notes(snap, start),))
-
     def blocks(self, load: Load, sources: list[Source]) -> Iterable[tuple[Source, list[Part]]]:
+        for (kind, _), group in groupby(with_entries(sources), key=lambda pair: _block_of(pair[0])):
+            members = [source for _, source in group]
+            if kind is SourceKind.INSTRUCTIONS:
+                yield from self._instruction_blocks(load, members)
+            else:
+                yield members[0], [source_part(source) for source in members if source.text or source.via]
+
+    def _instruction_blocks(self, load: Load, sources: list[Source]) -> Iterable[tuple[Source, list[Part]]]:
         from agents_lsp.hosts.gemini.imports import inlined_blocks, refuse_past_limit
 
         refuse_past_limit(load.snap, sources)
@@ -112,6 +167,10 @@ class Gemini(Host):
         if source.unfollowed:
             return []
         snap = load.snap
+        if source.kind is SourceKind.COMMAND:
+            from agents_lsp.hosts.gemini import commands
+
+            return commands.imports_in_line(snap, source, line)
         settings = settings_for(snap, load.start if source.is_at_start else snap.root)
         boundary = project_top(snap, load.entry_of(source).base, settings.location.markers)
         return [*imports_in(snap, source.path, line, boundary, settings.is_flat)]
@@ -123,6 +182,11 @@ class Gemini(Host):
 
 
 GEMINI = Gemini()
+
+
+def _block_of(entry: Source) -> tuple[SourceKind, str]:
+    """Instruction files are put together in one go. A command comes in pieces, which make one block."""
+    return entry.kind, "" if entry.kind is SourceKind.INSTRUCTIONS else entry.path
 
 
 def _if_trusted(snap: Snapshot, start: str, found: Found) -> Found:

@@ -11,17 +11,13 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import Part, source_part
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
-from agents_lsp.syntax.lines import LineIndex, Span
+from agents_lsp.syntax.lines import JS_SPACE, LineIndex, Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-# What JavaScript trims.
-_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
 _URL_SCHEMES = ("http://", "https://", "file://")
 MOST_HOPS = 5
 MOST_NESTED_REFS = 50_000
@@ -196,8 +192,8 @@ def _pieces(source: Source) -> list[str]:
     edges = [0, *(edge + bom for found in _replaced(source) for edge in found.span), len(text)]
     pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     if not source.via:
-        pieces[0] = pieces[0].lstrip(_SPACE)
-        pieces[-1] = pieces[-1].rstrip(_SPACE)
+        pieces[0] = pieces[0].lstrip(JS_SPACE)
+        pieces[-1] = pieces[-1].rstrip(JS_SPACE)
     return pieces
 
 
@@ -206,7 +202,7 @@ def _without_refs(source: Source) -> str:
 
 
 def _trimmed(source: Source) -> str:
-    return source.content.text.strip(_SPACE)
+    return source.content.text.strip(JS_SPACE)
 
 
 def _failure(found: Import, skip: Skip) -> str:

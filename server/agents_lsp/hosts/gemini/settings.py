@@ -20,7 +20,6 @@ from agents_lsp.hosts.settings import (
     environment,
     is_string_list,
     not_shown,
-    origin,
     read_settings,
 )
 from agents_lsp.model.locations import GIT_MARKERS, Location, Search
@@ -90,6 +89,12 @@ def setting(snap: Snapshot, start: str, key: str) -> Setting:
     return Setting([*map(filled, value)] if isinstance(value, list) else filled(value), path)
 
 
+def joined_lists(snap: Snapshot, start: str, key: str) -> list[str]:
+    """For a setting whose layers add up."""
+    values = (file.get(*key.split(".")) for file in _layers(snap, start))
+    return [item for value in values if is_string_list(value) for item in value]
+
+
 def variable(snap: Snapshot, start: str, name: str) -> Setting:
     """From the process, else from the one `.env` file that this start reads. It may be a secret."""
     if name in environment(snap):
@@ -150,10 +155,6 @@ def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
         elif error := FORMAT.type_error(file):
             yield f"Gemini CLI cannot use a setting in {snap.label(file.path)}: {error}."
     yield from not_shown(snap, layers, _NOT_MODELLED)
-    system = variable(snap, start, "GEMINI_SYSTEM_MD")
-    if (system.value or "").strip().lower() not in ("", "0", "false"):
-        name = origin(snap, "GEMINI_SYSTEM_MD", system)
-        yield f"{name} replaces the system prompt with a file, which is not shown here."
     if snap.reach is Reach.MACHINE:
         yield from _additions_of_the_machine(snap, start)
 

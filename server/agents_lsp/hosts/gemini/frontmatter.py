@@ -1,0 +1,75 @@
+"""Frontmatter as Gemini CLI reads it, in skills and subagents alike."""
+
+import re
+from typing import Any
+
+from agents_lsp.hosts.gemini.system_prompt import single_spaced
+from agents_lsp.model.sources import Flaw, Loss, Skip, Source, Why
+from agents_lsp.syntax.display import code
+from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
+from agents_lsp.syntax.lines import JS_SPACE
+
+_FRONTMATTER = Dialect(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]*(?:\r?\n|\Z)"))
+_TAB_AFTER_KEY = re.compile(r"^([ ]*[\w-]+:)\t", re.M)
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
+_DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
+# With a space after it, the author has most likely meant a comment.
+_HASH_IN_TEXT = re.compile(r"[ \t](#.*)")
+
+
+def invalid(file: Source, reason: str, remedy: str) -> Skip:
+    return Skip(file.path, Why.INVALID, reason, remedy, kind=file.kind)
+
+
+def frontmatter_of(file: Source) -> str | Skip:
+    text, fault = file.content.text, file.content.fault
+    yaml, body_start = _FRONTMATTER.split(text)
+    if body_start:
+        return yaml.replace("\r\n", "\n")
+    if fault and not file.content.is_legible:
+        return invalid(file, f"it is {fault.cause}", fault.remedy)
+    if _FRONTMATTER.opening.match(text):
+        reason = "its frontmatter is empty, or no `---` line closes it"
+        return invalid(file, reason, "Put `name` and `description` between two lines of just `---`")
+    if re.search(r"^[ \t]*---[ \t]*\r?\n(?:name|description):", text, re.M):
+        reason = "its frontmatter does not start at the very top of the file"
+        return invalid(file, reason, "Remove all that stands before the first `---`")
+    return invalid(
+        file, "it has no frontmatter", "Start it with `name` and `description` between `---` lines"
+    )
+
+
+def body_start(text: str) -> int:
+    """Past the frontmatter and the white space after it."""
+    return len(text) - len(text[_FRONTMATTER.body_start(text) :].lstrip(JS_SPACE))
+
+
+def body(source: Source) -> str:
+    text = source.content.text
+    return text[body_start(text) : source.cut.offset if source.cut else None].rstrip(JS_SPACE)
+
+
+def fields_of(yaml: str) -> dict[Any, Any] | InvalidYaml:
+    """Its parser differs from ours: it takes a tab after a key, and asks no indent in quotes or brackets."""
+    if _CONTROL.search(yaml):
+        return InvalidYaml("not valid YAML (it holds a control character)")
+    yaml = _TAB_AFTER_KEY.sub(r"\1 ", yaml)
+    return parse_fields(_DELIMITED_VALUE.sub(lambda match: match[0].replace("\n", "\n  "), yaml))
+
+
+def comment_flaws(yaml: str) -> tuple[Flaw, ...]:
+    """For YAML that is valid."""
+    value = _DESCRIPTION.search(yaml)
+    comment = value and _HASH_IN_TEXT.search(value[0])
+    if not comment or not comment[1][1:2].strip():
+        return ()
+    reason = f"it cuts the description at {code(comment[1])}, which is a comment in YAML"
+    return (Flaw(Loss.DESCRIPTION, reason, "description"),)
+
+
+def listing(element: str, **fields: str) -> str:
+    """Nothing is escaped."""
+    lines = (f"    <{tag}>{text}</{tag}>\n" for tag, text in fields.items())
+    return single_spaced(f"  <{element}>\n{''.join(lines)}  </{element}>")
