@@ -101,7 +101,6 @@ def test_a_relative_home_begins_at_the_start_folder(repo, host, variable, name):
 @pytest.mark.parametrize(
     ("host", "files", "environ", "name"),
     [
-        ("claude", {CLAUDE: {"outputStyle": "x"}, ".claude/output-styles/x.md": "x"}, {}, "`outputStyle`"),
         ("claude", {CLAUDE: {"agent": "x"}}, {}, "`agent`"),
         ("claude", {"~/etc/managed-settings.d/a.json": {"claudeMd": "x"}}, {}, "`claudeMd`"),
         ("codex", {f"~/{CODEX}": "developer_instructions = 'x'"}, {}, "`developer_instructions`"),

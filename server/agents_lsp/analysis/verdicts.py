@@ -140,7 +140,7 @@ def verdict(snap: Snapshot, reading: Reading, ref: Ref) -> Verdict:
     if found and found.skip:
         return Verdict(reading, Outcome.DROPPED, found.skip.reason, found)
     if taken is None:
-        return Verdict(reading, Outcome.DROPPED, load.host.why_not_taken(source.content.text, ref.span))
+        return Verdict(reading, Outcome.DROPPED, load.host.why_not_taken_in(source, ref.span))
     if taken.spelling == ref.name:
         return Verdict(reading, Outcome.DROPPED, f"it is looked for at {code(snap.label(taken.target))}")
     return Verdict(reading, Outcome.DROPPED, f"the name is read as {code(taken.spelling)}")

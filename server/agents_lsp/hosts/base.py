@@ -268,6 +268,10 @@ class Host:
         """Why the host's parser passed over a ref, worded like `Skip.reason`."""
         return "it does not take this for a ref"
 
+    def why_not_taken_in(self, source: Source, ref: Span) -> str:
+        """The same, for a host that has another parser for some kinds of source."""
+        return self.why_not_taken(source.content.text, ref)
+
     def section_tags(self, load: Load, source: Source) -> list[SectionTag]:
         return []
 

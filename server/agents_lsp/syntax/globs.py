@@ -13,10 +13,10 @@ _LOOSE_BRACES = re.compile(r"\{([^{}]++)\}")
 _MOST_ALTERNATIVES = 256
 
 
-def expand_braces(pattern: str, *, loose: bool = False) -> list[str]:
+def expand_braces(pattern: str, *, loose: bool = False, most: int = _MOST_ALTERNATIVES) -> list[str]:
     """With `loose`, each choice is trimmed, and braces may hold a single one."""
     done, pending = list[str](), [pattern]
-    while pending and len(done) < _MOST_ALTERNATIVES:
+    while pending and len(done) < most:
         current = pending.pop()
         if match := (_LOOSE_BRACES if loose else _BRACES).search(current):
             head, tail = current[: match.start()], current[match.end() :]

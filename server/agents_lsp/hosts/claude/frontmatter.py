@@ -1,4 +1,4 @@
-"""The frontmatter that Claude Code strips, and the `paths:` in it that limit a rule to some files."""
+"""Frontmatter as Claude Code reads it, and the `paths:` in it that limit a rule or a skill to some files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,8 +10,11 @@ from agents_lsp.syntax.globs import PatternList, expand_braces
 # Any three dashes close it, even in the middle of a line.
 _DIALECT = Dialect(re.compile(r"---[^\S\n]*+\n"), re.compile(r"---\s*"))
 body_start = _DIALECT.body_start
+split = _DIALECT.split
+MOST_ALTERNATIVES = 1000
+"""For all the braces of one `paths:` together."""
 
-_PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(?![\"'])(.*)", re.M)
+_PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(.*)", re.M)
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _NEGATED_CLASS = re.compile(r"\[([!^])([^\[\]]*+)\]")
 _CLASS_ESCAPES = {r"\d": "[0-9]", r"\s": "[ \t]", r"\w": "[a-z0-9_]"}
@@ -21,9 +24,12 @@ _LEADING_TABS = re.compile(r"^\t+", re.M)
 def path_patterns(text: str) -> list[str]:
     """Empty if the rule holds for all files, and so loads at launch."""
     source = _DIALECT.split(text)[0]
-    if "paths" not in source:
-        return []
-    value = _fields(source.replace("\r\n", "\n")).get("paths")
+    fields = read_fields(source) if "paths" in source else {}
+    return patterns_in(fields.get("paths")) if isinstance(fields, dict) else []
+
+
+def patterns_in(value: object) -> list[str]:
+    """Of the value of `paths:`."""
     items = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
     patterns = [pattern for item in items for each in _split_at_commas(item) if (pattern := each.strip())]
     return [] if set(_stems(patterns)) <= {"", "**"} else patterns
@@ -51,19 +57,44 @@ def _split_at_commas(text: str) -> Iterator[str]:
     yield text[start:]
 
 
+def unexpanded(patterns: Iterable[str]) -> list[str]:
+    """The patterns with too many alternatives. Claude Code takes their braces for plain characters."""
+    return [pattern for pattern, alternatives in _expanded(patterns) if alternatives is None]
+
+
+def _expanded(patterns: Iterable[str]) -> Iterator[tuple[str, list[str] | None]]:
+    room = MOST_ALTERNATIVES
+    for pattern in patterns:
+        # With this many commas or groups the count is past the limit, and expanding would be slow.
+        is_vast = max(pattern.count(","), pattern.count("{")) > MOST_ALTERNATIVES
+        alternatives = [] if is_vast else expand_braces(pattern, loose=True, most=room + 1)
+        if alternatives == [pattern]:
+            yield pattern, alternatives
+        elif is_vast or len(alternatives) > room:
+            yield pattern, None
+        else:
+            room -= len(alternatives)
+            yield pattern, alternatives
+
+
 def _stems(patterns: Iterable[str]) -> list[str]:
-    return [each.removesuffix("/**") for pattern in patterns for each in expand_braces(pattern, loose=True)]
+    return [each.removesuffix("/**") for pattern, found in _expanded(patterns) for each in found or [pattern]]
 
 
-def _fields(source: str) -> dict[Any, Any]:
+def read_fields(source: str) -> dict[Any, Any] | InvalidYaml:
     """Broken YAML gets a second try, with its one-line values quoted and its tabs as spaces."""
+    source = source.replace("\r\n", "\n")
     fields = parse_fields(source, allow_repeats=True)
-    if isinstance(fields, InvalidYaml):
-        mended = _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _PLAIN_VALUE.sub(_quoted, source))
-        fields = parse_fields(mended, allow_repeats=True)
-    return fields if isinstance(fields, dict) else {}
+    if isinstance(fields, dict) or fields.is_too_deep:
+        return fields
+    mended = _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _PLAIN_VALUE.sub(_quoted, source))
+    return parse_fields(mended, allow_repeats=True)
 
 
 def _quoted(line: re.Match[str]) -> str:
     key, value = line.groups()
-    return f"{key} '" + value.replace("'", "''") + "'" if _NEEDS_QUOTES.search(value) else f"{key} {value}"
+    ends = value[:1] + value[-1:]
+    is_list = ends == "[]" and isinstance(parse_fields(line[0]), dict)
+    if is_list or ends in ('""', "''") or not _NEEDS_QUOTES.search(value):
+        return f"{key} {value}"
+    return f"{key} '" + value.replace("'", "''") + "'"

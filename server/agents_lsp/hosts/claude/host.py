@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from agents_lsp.hosts.base import Added, Host, Load
 from agents_lsp.hosts.claude import settings
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
-from agents_lsp.model.sources import Found, Import, OnRead, Source, Why
+from agents_lsp.model.sources import Found, Import, OnInvoke, OnRead, Skip, Source, Why
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -17,6 +17,7 @@ class Claude(Host):
     folder_name = settings.PROJECT_FOLDER
     traces = ("CLAUDE.md", folder_name)
     locations = settings.LOCATIONS
+    definitions = settings.DEFINITIONS
     settings_format = settings.FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:
@@ -25,24 +26,64 @@ class Claude(Host):
     def find(self, snap: Snapshot, start: str) -> Load:
         from agents_lsp.hosts.claude.loading import Loading
 
-        return Load(snap, self, start, *Loading(snap, start).at_start())
+        load = Load(snap, self, start, *Loading(snap, start).at_start())
+        if not any(settings.setting(snap, start, key).value for key in ("outputStyle", "agent")):
+            return load
+        from agents_lsp.hosts.claude.definitions.chosen import with_chosen
+
+        return with_chosen(load)
+
+    def find_definitions(self, snap: Snapshot, start: str) -> Found:
+        if not settings.may_have_definitions(snap, start):
+            return Found()
+        from agents_lsp.hosts.claude.definitions import chosen, finding
+
+        unused = chosen.styles(snap, self, start).skipped
+        return finding.find_definitions(snap, self, start).then(Found((), unused))
+
+    def parse_definition(self, snap: Snapshot, start: str, file: Source) -> Source | Skip:
+        from agents_lsp.hosts.claude.definitions import finding
+
+        return finding.parse_definition(snap, self, start, file)
+
+    def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
+        from agents_lsp.hosts.claude.definitions import events
+
+        return events.invoke(load, available, name, arguments)
+
+    def start_subagent(self, load: Load, subagent: Source) -> Added:
+        from agents_lsp.hosts.claude.definitions import events
+
+        return events.start_subagent(load, subagent)
+
+    def first_request(self, load: Load, agent: str | None) -> Added:
+        from agents_lsp.hosts.claude.definitions import chosen, events
+
+        first = super().first_request(load, agent)
+        return events.within_list_cap(load, first if agent else chosen.for_main_agent(load, first))
 
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
         from agents_lsp.hosts.claude.loading import Loading
 
-        return Loading(snap, start, OnRead(folder)).in_subfolder(folder)
+        found = Loading(snap, start, OnRead(folder)).in_subfolder(folder)
+        if "skills" not in snap.names(paths.child(folder, self.folder_name)):
+            return found
+        from agents_lsp.hosts.claude.definitions.finding import skills_in
+
+        return found.then(skills_in(snap, self, start, folder))
 
     def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
+        from agents_lsp.hosts.claude.definitions.finding import listed_after_read
         from agents_lsp.hosts.claude.reading import after_read
 
-        added = after_read(load, path, sent)
+        added = after_read(load, path, sent)._replace(listed=listed_after_read(load, path))
         doubts = settings.inexact_reasons_for_read(load.snap, load.start)
         return added._replace(inexact_reasons=(*added.inexact_reasons, *doubts))
 
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         snap, start, prompt = load.snap, load.start, super().render(load, options)
-        doubts = tuple(settings.inexact_reasons(snap, start))
-        return prompt._replace(inexact_reasons=doubts, notes=tuple(settings.notes(snap, start)))
+        doubts = (*settings.inexact_reasons(snap, start), *prompt.inexact_reasons)
+        return prompt._replace(inexact_reasons=doubts, notes=(*settings.notes(snap, start), *prompt.notes))
 
     def blocks(self, load: Load, sources: list[Source]) -> Iterable[tuple[Source, list[Part]]]:
         imports = (found for source in sources for found in source.imports.values())
@@ -58,6 +99,10 @@ class Claude(Host):
 
         if source.unfollowed:
             return []
+        if isinstance(source.trigger, OnInvoke):
+            from agents_lsp.hosts.claude.definitions.mentions import scan
+
+            return scan(load.snap, source, line)
         is_users = paths.is_within(load.entry_of(source).path, self.home_folder(load.snap, load.start))
         return Loading(load.snap, load.start).try_line(source.path, line, is_users=is_users)
 
@@ -65,6 +110,13 @@ class Claude(Host):
         from agents_lsp.hosts.claude import parser
 
         return parser.why_not_taken(text, ref)
+
+    def why_not_taken_in(self, source: Source, ref: Span) -> str:
+        if not isinstance(source.trigger, OnInvoke):
+            return super().why_not_taken_in(source, ref)
+        from agents_lsp.hosts.claude.definitions import mentions
+
+        return mentions.why_not_taken(source.content.text, ref)
 
 
 CLAUDE = Claude()

@@ -25,7 +25,7 @@ def after_read(load: Load, path: str, sent: Sequence[Source]) -> Added:
     users, project = _rules_from_the_start(load)
     nested, fallbacks, compared = list[Source](), list[Source](), list[Source]()
     for folder in load.folders_to(path):
-        found = [*with_entries(load.in_subfolder(folder).sources)]
+        found = [*with_entries(each for each in load.in_subfolder(folder).sources if not each.name)]
         fallbacks += [source for _, source in found if source.prepare is fallback_text]
         own = [(entry, source) for entry, source in found if source.prepare is not fallback_text]
         nested += sorted((source for _, source in own), key=lambda source: source.trigger != OnRead(folder))

@@ -50,6 +50,17 @@ FALLBACK = Location(
 )
 LOCATIONS = (SHARED, RULES, LOCAL, FALLBACK)
 
+SKILLS = Location(
+    SourceKind.SKILL, (".claude/skills/*/SKILL.md",), Search.PROJECT, ("skills/*/SKILL.md",), on_read=True
+)
+COMMANDS = Location(SourceKind.COMMAND, (".claude/commands/**/*.md",), Search.PROJECT, ("commands/**/*.md",))
+SUBAGENTS = Location(SourceKind.SUBAGENT, (".claude/agents/**/*.md",), Search.PROJECT, ("agents/**/*.md",))
+STYLES = Location(
+    SourceKind.STYLE, (".claude/output-styles/**/*.md",), Search.PROJECT, ("output-styles/**/*.md",)
+)
+DEFINITIONS = (SKILLS, COMMANDS, SUBAGENTS)
+_DEFINITION_FOLDERS = frozenset(each.names[0].split("/")[1] for each in (*DEFINITIONS, STYLES))
+
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": r"C:\Program Files\ClaudeCode",
@@ -72,8 +83,6 @@ FORMAT = Format(
 # These turn all instruction files off. They are read too early for `env` in a settings file to count.
 _MODES_WITHOUT_FILES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED")
 _NOT_MODELLED = {
-    "outputStyle": "adds the text of an output style",
-    "agent": "replaces the system prompt with a subagent's",
     "autoMemoryDirectory": "can add the text of that folder's `MEMORY.md`",
 }
 _NOT_MODELLED_IF_MANAGED = {"claudeMd": "adds text"}
@@ -172,6 +181,31 @@ def notes(snap: Snapshot, start: str) -> Iterator[str]:
     folders = paths.ancestors(start, project_top(snap, start, GIT_MARKERS))
     servers = (read_settings(snap, paths.child(each, ".mcp.json"), Syntax.JSON) for each in folders)
     yield from not_shown(snap, (*_project_layers(snap, start), *servers), _NOT_RUN)
+
+
+def may_have_definitions(snap: Snapshot, folder: str) -> bool:
+    """A quick look in and above `folder`, which spares `check` the parsers if there are none."""
+    return snap.reach is Reach.MACHINE or any(
+        PROJECT_FOLDER in snap.names(each)
+        and not _DEFINITION_FOLDERS.isdisjoint(snap.names(paths.child(each, PROJECT_FOLDER)))
+        for each in paths.ancestors(folder, snap.root)
+    )
+
+
+def denied(snap: Snapshot, start: str) -> dict[str, str]:
+    """Each rule of `permissions.deny`, with its file."""
+    lists = ((file.path, file.get("permissions", "deny")) for file in _layers(snap, start))
+    return {rule: path for path, rules in lists if STRINGS.accepts(rules) for rule in rules}
+
+
+def skill_overrides(snap: Snapshot, start: str) -> dict[str, Setting]:
+    maps = ((file.path, file.get("skillOverrides")) for file in _layers(snap, start))
+    return {
+        name: Setting(value, path)
+        for path, each in maps
+        if OBJECT.accepts(each)
+        for name, value in each.items()
+    }
 
 
 def approves_external_imports(snap: Snapshot, start: str) -> bool:

@@ -1,0 +1,1 @@
+"""Claude Code's skills, commands, subagents and output styles."""
