@@ -61,7 +61,8 @@ guards: $(ENVIRONMENT)
 # Empty versions stand for those that the cases were recorded with.
 conformance: $(ENVIRONMENT)
 	PYTHONPATH=tests:scripts $(BIN)/python -m conformance.replay \
-		--claude '$(CLAUDE_VERSION)' --gemini '$(GEMINI_VERSION)' --codex '$(CODEX_VERSION)' $(OPTIONS)
+		--claude '$(CLAUDE_VERSION)' --gemini '$(GEMINI_VERSION)' --codex '$(CODEX_VERSION)' \
+		--pi '$(PI_VERSION)' $(OPTIONS)
 
 # OLD is the `agents-lsp` of an earlier release. OPTIONS may name more folders to compare on.
 compare-release: $(ENVIRONMENT)

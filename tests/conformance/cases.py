@@ -18,7 +18,7 @@ from agents_lsp.workspace.snapshot import Inputs, Reach
 
 CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]
 PADDING_LINE = "x" * 63 + "\n"
-SOURCE_FILES = [Path(__file__).with_name(name) for name in ("sources.json", "found_sources.json")]
+SOURCE_FILES = [Path(__file__).with_name("sources.json"), *sorted(Path(__file__).parent.glob("found_*.json"))]
 MARKER = re.compile(r"MK\d+Z")
 
 
@@ -80,9 +80,17 @@ class Layout:
     def rendered(self, host):
         return self.files_in(self.rendered_text(host))
 
+    def snapshot(self):
+        """Gemini CLI is always run with the folder trusted."""
+        inputs = Inputs({"GEMINI_CLI_TRUST_WORKSPACE": "true"}, str(self.home))
+        return open_snapshot(str(self.start), inputs, reach=Reach.MACHINE)
+
+    def prompt(self, host, **options):
+        return render_prompt(self.snapshot(), str(self.start), host, RenderOptions(**options))
+
     def rendered_text(self, host, **options):
         """Our prompt. A file that holds credentials must not show, and has its marker put in its place."""
-        snap = open_snapshot(str(self.start), Inputs({}, str(self.home)), reach=Reach.MACHINE)
+        snap = self.snapshot()
         prompt = render_prompt(snap, str(self.start), host, RenderOptions(**options)).to_json()
         text = prompt["text"]
         markers = {str(self.path(name)): marker for name, marker in self.case.get("markers", {}).items()}

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections import Counter
+from importlib import import_module
 
 import with_tools
 
@@ -19,8 +20,8 @@ from conformance.cases import (
     recorded_versions,
     rendered_files,
 )
+from conformance.comparison import differences
 from conformance.generator import generated_case, generated_read_case, generated_text_case
-from conformance.reads import expected_read, rendered_read
 from conformance.shrink import shrunk
 from e2e.loopback import isolate
 
@@ -42,7 +43,7 @@ def main():
         shutil.rmtree(FOLDER / "answers", ignore_errors=True)
     results = []
     for host in hosts:
-        if host in START_HOSTS and not options.event:
+        if host in START_HOSTS and not (options.event or options.case):
             results.append(replay(start_cases(options), host, options.shrink))
         results.append(replay_sources(source_cases(options, host), host, options.shrink))
     return 0 if all(results) else 1
@@ -60,6 +61,9 @@ def source_cases(options, host):
     cases = [case for case in recorded_source_cases() if host in case["hosts"]]
     if host in READ_HOSTS:
         cases += map(generated_read_case, range(options.seed, options.seed + options.reads))
+    for seed in range(options.seed, options.seed + options.definitions):
+        cases.append(import_module(f"conformance.definitions_{host}").generated_case(seed))
+    cases = [case for case in cases if case["id"].startswith(options.case)]
     return [case for case in cases if not options.event or options.event in case.get("event", ())]
 
 
@@ -71,6 +75,8 @@ def parse_options():
     parser.add_argument("--layouts", type=int, default=100, help="how many layouts to generate")
     parser.add_argument("--texts", type=int, default=5, help="how many files crowded with refs to add")
     parser.add_argument("--reads", type=int, default=60, help="how many layouts with a read to generate")
+    parser.add_argument("--definitions", type=int, default=100, help="how many with skills and the like")
+    parser.add_argument("--case", default="", metavar="ID", help="run only source cases whose id starts so")
     parser.add_argument("--event", choices=("read", "invoke", "subagent"), help="run only cases that have it")
     parser.add_argument("--seed", type=int, default=0, help="of the first generated layout")
     parser.add_argument("--shrink", action="store_true", help="print each difference as a small new case")
@@ -122,7 +128,7 @@ def replay(cases, host, shrink):
 
 
 def replay_sources(cases, host, shrink):
-    """The same for cases in the format of sources.json. Only those with a read are rendered."""
+    """The same for cases in the format of sources.json."""
     modules = FOLDER / host / "node_modules"
     answers = Answers(modules, FOLDER / "answers")
     counts = Counter()
@@ -140,14 +146,11 @@ def replay_sources(cases, host, shrink):
         ):
             counts["record"] += 1
             print(f"{host} {case['id']}\n  agent:  {seen}\n  record: {recorded}", flush=True)
-        if "read" not in case.get("event", ()):
-            continue
-        expected, rendered = expected_read(case, host, seen), rendered_read(case, host)
-        if rendered != expected:
+        if found := differences(case, host, seen):
             counts["render"] += 1
-            print(f"{host} {case['id']}\n  agent:  {expected}\n  render: {rendered}", flush=True)
+            print(f"{host} {case['id']}", *found, sep="\n  ", flush=True)
             if shrink:
-                print(json.dumps(new_read_case(case, host, answers)), flush=True)
+                print(json.dumps(new_source_case(case, host, answers)), flush=True)
     return summary(host, modules, "layouts with later sources", counts)
 
 
@@ -174,13 +177,13 @@ def new_case(case, host, answers):
     return small | {"loaded": {host: answers.sent(small, host)}}
 
 
-def new_read_case(case, host, answers):
+def new_source_case(case, host, answers):
     def differs(smaller):
         try:
             seen = answers.observed(smaller, host)
         except RuntimeError:
             return False
-        return expected_read(smaller, host, seen) != rendered_read(smaller, host)
+        return bool(differences(smaller, host, seen))
 
     small = shrunk(case, differs)
     return small | {"hosts": {host: answers.observed(small, host)}}

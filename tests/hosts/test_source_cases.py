@@ -1,0 +1,17 @@
+"""Our render, at the start and after an event, against what the real agents were recorded to send."""
+
+import pytest
+
+from conformance.cases import recorded_source_cases
+from conformance.comparison import differences
+
+RUNS = [
+    pytest.param(case, host, id=f"{host}-{case['id']}")
+    for case in recorded_source_cases()
+    for host in case["hosts"]
+]
+
+
+@pytest.mark.parametrize(("case", "host"), RUNS)
+def test_render_holds_what_the_agent_sent(case, host):
+    assert differences(case, host, case["hosts"][host]) == []
