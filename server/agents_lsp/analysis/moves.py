@@ -15,12 +15,15 @@ from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import local_path
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.editable import hard_link_id, why_not_editable
+from agents_lsp.workspace.installed import is_installed
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.moves import MovedSnapshot, Moves
 from agents_lsp.workspace.refs import Ref, markdown_of, target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.writing import is_read_only
 
 _SPECIAL_IN_LINKS = "%#?<>()"
 _LONGEST_FILE_NAME = 255
@@ -66,6 +69,8 @@ class Rewrite(NamedTuple):
     """With the edits made."""
     unverified: list[str]
     """New names for which no spelling is known to suit every host. They are written all the same."""
+    obstacle: str | None = None
+    """Why the edits must not be made, worded to follow the file's name."""
 
 
 def rewrites_for(snap: Snapshot, moves: Moves) -> list[Rewrite]:
@@ -79,7 +84,42 @@ def rewrites_for(snap: Snapshot, moves: Moves) -> list[Rewrite]:
     rewriter = _Rewriter(snap, moves)
     # Parents go first, because a spelling that they take is lost to the files below.
     in_order = sorted(files.values(), key=lambda pair: len(rewriter.start_after(*pair)))
-    return [rewrite for start, file in in_order if (rewrite := rewriter.rewrite(start, file))]
+    rewrites = {file.path: each for start, file in in_order if (each := rewriter.rewrite(start, file))}
+    if linked := {found for path in rewrites if (found := hard_link_id(path))}:
+        twins: dict[object, list[str]] = {}
+        for path in files:
+            twins.setdefault(hard_link_id(path), []).append(path)
+        for file_id in linked:
+            _keep_one(snap, rewrites, twins.get(file_id, []))
+    return [*rewrites.values()]
+
+
+def _keep_one(snap: Snapshot, rewrites: dict[str, Rewrite], names: list[str]) -> None:
+    """Hard links are one file: it is edited once, and only if all its names need the same text."""
+    texts = {rewrites[path].text if path in rewrites else snap.read(path).text for path in names}
+    found = [rewrites.pop(path) for path in names if path in rewrites]
+    if kept := max(found, key=lambda each: each.path in snap.buffers, default=None):
+        if len(texts) > 1:
+            other = code(snap.label(next(path for path in names if path != kept.path)))
+            kept = kept._replace(obstacle=f"is one file with {other} (a hard link), which needs other text")
+        rewrites[kept.path] = kept
+
+
+def broken_links(snap: Snapshot, moves: Moves) -> Iterator[str]:
+    """The symbolic links that would no longer lead where they do. An editor cannot rewrite a link."""
+    for folder in tree(snap).folders:
+        names = snap.shared.names(folder)
+        for name in sorted(name for name, kind in names.items() if kind is Kind.LINK):
+            link = paths.child(folder, name)
+            if snap.entry(link).kind in (Kind.FILE, Kind.FOLDER) and _breaks(snap, link, moves):
+                yield link
+
+
+def _breaks(snap: Snapshot, link: str, moves: Moves) -> bool:
+    text = snap.link_text(link)
+    old, new = (paths.resolve(paths.parent(each), text) for each in (link, moves.after(link)))
+    real = _in_real_folder(snap, old)
+    return new != moves.after(old) or (new == old and moves.after(real) != real)
 
 
 class _Rewriter:
@@ -105,8 +145,9 @@ class _Rewriter:
             return None
         for edit in sorted(edits, reverse=True):
             text = text[: edit.span.start] + edit.text + text[edit.span.end :]
-        self._after.set_buffer(new_path, text)
-        return Rewrite(file.path, edits, text, unverified)
+        if not (obstacle := why_not_editable(self._before, file.path)):
+            self._after.set_buffer(new_path, text)
+        return Rewrite(file.path, edits, text, unverified, obstacle)
 
     def _respelled(self, start: Start, file: InstructionFile, ref: Ref) -> tuple[str, bool]:
         """The ref's text after the moves, and whether each host that loaded it still will."""
@@ -154,7 +195,7 @@ class _Rewriter:
         is_rooted = name.startswith("/")
         for base in (self._before.root,) if is_rooted else file.bases:
             old = paths.resolve(base, name.lstrip("/"))
-            if self._before.entry(old).kind is Kind.MISSING:
+            if self._before.entry(old).kind is Kind.MISSING and not _is_left_out(self._before, old):
                 continue
             new_base = self._moves.after(base) if is_rooted else self._base_after(file, base)
             target = self._target_after(old)
@@ -173,12 +214,18 @@ class _Rewriter:
 
     def _target_after(self, target: str) -> str:
         """A symbolic link does not follow what it leads to, so a name that ran through it has to."""
+        if _is_left_out(self._before, target):
+            return target  # It is not on disk, so it does not move with its folder.
         entry = self._before.entry
         named = paths.child(entry(paths.parent(target)).real, os.path.basename(target))
         for path in (target, named, entry(target).real):
             if (new := self._moves.after(path)) != path:
                 return new
         return target
+
+
+def _is_left_out(snap: Snapshot, path: str) -> bool:
+    return snap.entry(path).kind is Kind.MISSING and snap.shared.entry(path).kind is Kind.NOT_CHECKED_OUT
 
 
 def _name_like(snap: Snapshot, file: InstructionFile, target: str, like: str) -> str:
@@ -200,11 +247,17 @@ def _escaped(name: str, *, like: str, in_brackets: bool) -> str:
 
 def movable_path(snap: Snapshot, ref: Ref) -> str:
     """What a rename of the ref moves: for a symbolic link, the link."""
+    if _is_left_out(snap, ref.target):
+        raise RefusalError(f"{code(ref.name)} is not in this checkout, so it cannot be renamed here.")
     if ref.entry.kind is Kind.MISSING:
         raise RefusalError(f"{code(ref.name)} does not exist, so there is nothing to rename.")
     path = _in_real_folder(snap, ref.target)
     if paths.is_within(snap.root, path):
         raise RefusalError(f"{code(ref.name)} holds the whole repository, so it cannot be renamed from here.")
+    if is_installed(snap, path):
+        raise RefusalError(f"{code(ref.name)} belongs to an installed package, so it is not renamed.")
+    if is_read_only(paths.parent(path)):
+        raise RefusalError(f"{code(ref.name)} is in a read-only folder, so it cannot be renamed.")
     return path
 
 
@@ -242,11 +295,17 @@ def _check_room(snap: Snapshot, old: str, new: str) -> None:
         raise RefusalError(
             f"{code(snap.label(new))} exists already. Choose another name, or remove it first."
         )
+    if _is_left_out(snap, new):
+        raise RefusalError(
+            f"{code(snap.label(new))} is a path that this checkout leaves out. Choose another."
+        )
     if snap.is_folder(old) and paths.is_within(new, old):
         raise RefusalError(f"{code(snap.label(old))} cannot be moved into itself.")
     nearest = next(each for each in paths.ancestors(folder) if snap.entry(each).kind is not Kind.MISSING)
     if not snap.is_folder(nearest):
         raise RefusalError(f"{code(snap.label(nearest))} is not a folder.")
+    if is_read_only(nearest):
+        raise RefusalError(f"{code(snap.label(nearest))} is a read-only folder.")
     if folder != paths.parent(old) and snap.names(paths.parent(old)).get(os.path.basename(old)) is Kind.LINK:
         raise RefusalError(
             f"{code(snap.label(old))} is a symbolic link, which could break in another folder."

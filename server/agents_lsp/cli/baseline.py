@@ -21,7 +21,7 @@ from agents_lsp.rules.engine import configs
 from agents_lsp.syntax.display import plural
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import FILE_BYTES, MIB, RefusalError, TooLargeError
-from agents_lsp.workspace.storage import Disk
+from agents_lsp.workspace.storage import Disk, Kind
 from agents_lsp.workspace.writing import write_atomically
 
 _TOO_LARGE = f"past the limit of {FILE_BYTES // MIB} MiB a file"
@@ -30,7 +30,7 @@ _TOO_LARGE = f"past the limit of {FILE_BYTES // MIB} MiB a file"
 def hide_known(path: str, targets: list[Target], results: Results) -> Results:
     entries = read_baseline(path)
     root = _root(path, entries, results)
-    return _hide(_covered(entries, root, targets), root, results)
+    return _hide(_covered(entries, root, targets, results), root, results)
 
 
 def hide_configured(targets: list[Target], results: Results) -> Results:
@@ -42,7 +42,7 @@ def hide_configured(targets: list[Target], results: Results) -> Results:
             for path, own in configured_entries(snap, baseline).items():
                 name = paths.relative(path, results.root)
                 entries |= Counter({key._replace(path=name): count for key, count in own.items()})
-    return _hide(_covered(entries, results.root, targets), results.root, results)
+    return _hide(_covered(entries, results.root, targets, results), results.root, results)
 
 
 def _hide(unmatched: Counter[Identity], root: str, results: Results) -> Results:
@@ -62,22 +62,33 @@ def accept_all(path: str, targets: list[Target], results: Results) -> Results:
         complain(f"{path} was not written, as the check is incomplete.")
         return results
     root = _root(path, before, results)
-    entries = before - _covered(before, root, targets)
+    entries = before - _covered(before, root, targets, results)
     entries.update(identity(result.snap, result.finding, root) for result in results.found)
     write_baseline(path, entries)
     note(f"{path} now holds {plural(entries.total(), 'finding')}.")
     return results._replace(found=[], baseline=BaselineEffect(results.found, 0))
 
 
-def _covered(entries: Counter[Identity], root: str, targets: list[Target]) -> Counter[Identity]:
+def _covered(
+    entries: Counter[Identity], root: str, targets: list[Target], results: Results
+) -> Counter[Identity]:
+    """The entries that this run would have found again. A note says where it could not look."""
+    noted, checked = {each.path for each in results.notes}, set(results.files)
+
     def is_covered(key: Identity) -> bool:
-        return any(_checks(target, paths.resolve(root, key.path)) for target in targets)
+        path = paths.resolve(root, key.path)
+        is_below_note = not noted.isdisjoint(paths.ancestors(path))
+        if path in noted or (is_below_note and path not in checked and os.path.lexists(path)):
+            return False
+        return any(_checks(target, path) for target in targets)
 
     return Counter({key: count for key, count in entries.items() if is_covered(key)})
 
 
 def _checks(target: Target, path: str) -> bool:
-    """A run does not enter a submodule, so it says nothing of the entries there."""
+    """A run says nothing of a submodule, or of a file that the checkout leaves out."""
+    if target.snap.entry(path).kind is Kind.NOT_CHECKED_OUT:
+        return False
     top = target.snap.root
     between = (folder for folder in paths.ancestors(paths.parent(path), top) if folder != top)
     return target.covers(path) and not any(map(_is_checkout, between) if paths.is_within(path, top) else ())

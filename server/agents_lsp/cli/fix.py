@@ -6,7 +6,7 @@ import sys
 
 from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.terminal import complain, note
-from agents_lsp.rules.fixing import Change, repair
+from agents_lsp.rules.fixing import Change, left_alone, repair
 from agents_lsp.syntax.display import plural, printable_lines
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.secrets import shown_text
@@ -18,13 +18,14 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\"}
 
 
 def changes_for(targets: list[Target]) -> list[Change]:
-    return [
-        change
-        for target in targets
-        for change in repair(
-            Snapshot(target.snap.root, target.snap.inputs, target.snap.reach, tracked=True), target.covers
-        )
-    ]
+    """Says which files are left alone."""
+    changes = []
+    for target in targets:
+        snap = Snapshot(target.snap.root, target.snap.inputs, target.snap.reach, tracked=True)
+        changes += repair(snap, target.covers)
+        for path, message in left_alone(snap, target.covers):
+            note(f"{shown(path)}: {message}")
+    return changes
 
 
 def write_changes(changes: list[Change]) -> bool:

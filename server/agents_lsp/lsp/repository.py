@@ -18,6 +18,7 @@ from agents_lsp.rules.engine import (
     unsearched_folders,
 )
 from agents_lsp.rules.model import Finding, Scope, Severity
+from agents_lsp.rules.notes import checkout_notes
 from agents_lsp.rules.report import Report, build_report
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import key_of, query
@@ -116,7 +117,7 @@ class Repository:
             self._reports[path] = report
             yield path if is_new else None
         self.failures = list(dict.fromkeys(failures))
-        self.notes = sorted(notes)
+        self.notes = [*checkout_notes(snap), *sorted(notes)]
         snap.drop_unasked()
 
     def mark_swept(self) -> None:

@@ -22,6 +22,8 @@ class Document:
     named: str = ""
     """The path with its folder's symlinks resolved. The file itself may still be a symlink."""
     real: str = ""
+    was_on_disk: bool = False
+    """Since its last edit. If such a file is gone, it was deleted, and its buffer no longer stands for it."""
 
 
 class Session:
@@ -72,6 +74,7 @@ class Session:
 
     def edit(self, document: Document, text: str, version: int) -> None:
         document.text, document.version = text, version
+        document.was_on_disk = os.path.exists(document.real)
         self._set_buffer(document.real, text)
 
     def refresh(self, changed: Iterable[str]) -> None:
@@ -107,7 +110,10 @@ class Session:
                 in_real_folder(document.spelled),
                 os.path.realpath(document.spelled),
             )
-            texts.setdefault(document.real, []).append(document.text)
+            is_on_disk = os.path.exists(document.real)
+            document.was_on_disk |= is_on_disk
+            if is_on_disk or not document.was_on_disk:
+                texts.setdefault(document.real, []).append(document.text)
         for real in self.buffers.keys() - texts.keys():
             self._set_buffer(real, None)
         for real, choices in texts.items():

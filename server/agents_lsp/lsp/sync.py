@@ -7,8 +7,8 @@ from lsprotocol import types
 from agents_lsp.lsp.checker import TYPING_REST_SECONDS, Checker
 from agents_lsp.lsp.diagnostics import Publisher
 from agents_lsp.lsp.positions import Positions, path_of
-from agents_lsp.lsp.server import Server
-from agents_lsp.lsp.session import Document
+from agents_lsp.lsp.server import Server, capability
+from agents_lsp.lsp.session import Document, in_real_folder
 from agents_lsp.syntax.lines import LineIndex
 
 
@@ -29,6 +29,18 @@ def register(server: Server) -> None:
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
         checker.rearrange()
+        # The editor may see changes that our own watcher is not told of, as on a network mount.
+        if capability(server, "workspace.did_change_watched_files.dynamic_registration"):
+            method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
+            server.client_register_capability(
+                types.RegistrationParams([types.Registration(method, method, options)])
+            )
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def change_files(params: types.DidChangeWatchedFilesParams) -> None:
+        spelled = filter(None, (path_of(change.uri) for change in params.changes))
+        checker.take_changes({in_real_folder(path) for path in spelled})
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:

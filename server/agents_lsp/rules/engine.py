@@ -14,6 +14,8 @@ from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import enabled_hosts
 from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.model import Finding, Rule, Scope, Severity
+from agents_lsp.rules.notes import Note as Note
+from agents_lsp.rules.notes import left_out_notes
 from agents_lsp.rules.suppression import MARKER
 from agents_lsp.workspace.config import Config, ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
@@ -33,14 +35,6 @@ class Failure(NamedTuple):
     """A bug of ours, or a part of the repository that could not be searched."""
 
     path: str
-    message: str
-
-
-class Note(NamedTuple):
-    """Something that was not checked, and why. It is no finding, and leaves the exit code alone."""
-
-    path: str
-    """The file or folder that it concerns."""
     message: str
 
 
@@ -132,7 +126,7 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
     findings = [*run_rules(Scope.START, folder, failures, snap, start)]
     for file in start.files.values():
         findings += _examine_file(snap, start, file, failures)
-    return Examination(tuple(findings), tuple(start.files), tuple(failures))
+    return Examination(tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start))
 
 
 def _examine_definitions(snap: Snapshot, folder: str) -> Examination:
@@ -143,7 +137,7 @@ def _examine_definitions(snap: Snapshot, folder: str) -> Examination:
         findings += run_rules(Scope.DEFINITION, file.path, failures, snap, start, file)
         # The last release did not look at these files, and a `check` that passed then still passes.
         findings += map(_at_most_a_warning, _examine_file(snap, start, file, failures))
-    return Examination(tuple(findings), tuple(start.files), tuple(failures))
+    return Examination(tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start))
 
 
 def _at_most_a_warning(finding: Finding) -> Finding:

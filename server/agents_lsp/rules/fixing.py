@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from agents_lsp.model.edits import Edit
 from agents_lsp.rules.model import Finding
+from agents_lsp.rules.notes import Note
 from agents_lsp.rules.report import Report, check
 from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.editable import why_not_fixed_unasked
 from agents_lsp.workspace.snapshot import Snapshot
 
 
@@ -35,11 +37,19 @@ class Change(NamedTuple):
     fixed: int
 
 
+def obstacles(snap: Snapshot, finding: Finding) -> dict[str, str]:
+    """By path, why the safe fix must leave a file alone."""
+    edited = {edit.path for edit in finding.safe_fix.edits} if finding.safe_fix else ()
+    return {path: reason for path in edited if (reason := why_not_fixed_unasked(snap, path))}
+
+
 def repair(snap: Snapshot, covers: Callable[[str], bool]) -> list[Change]:
     """`snap` must be tracked, and ends with the new texts as its buffers."""
     report, originals, fixed = check(snap), dict[str, Content](), Counter[str]()
     while True:
-        batches = [compatible(finding for finding in report.findings if covers(finding.path))]
+        batches = [
+            compatible(each for each in report.findings if covers(each.path) and not obstacles(snap, each))
+        ]
         before = fixed.total()
         while batches and fixed.total() == before and (batch := batches.pop()):
             contents = {path: snap.read(path) for path in {edit.path for edit in safe_edits(batch)}}
@@ -54,6 +64,13 @@ def repair(snap: Snapshot, covers: Callable[[str], bool]) -> list[Change]:
             return [
                 Change(path, originals[path], snap.read(path).text, fixed[path]) for path in sorted(originals)
             ]
+
+
+def left_alone(snap: Snapshot, covers: Callable[[str], bool]) -> list[Note]:
+    """The files in which `repair` does not make a safe fix."""
+    findings = (finding for finding in check(snap).findings if covers(finding.path))
+    blocked = {each for finding in findings for each in obstacles(snap, finding).items()}
+    return [Note(path, f"This file was not fixed: it {reason}.") for path, reason in sorted(blocked)]
 
 
 def _lay_over(snap: Snapshot, contents: dict[str, Content], edits: list[Edit]) -> None:

@@ -14,6 +14,7 @@ from agents_lsp.rules.engine import (
     unsearched_folders,
 )
 from agents_lsp.rules.model import Finding, Scope, Severity
+from agents_lsp.rules.notes import checkout_notes
 from agents_lsp.rules.suppression import suppressions_in, suppressors
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace.config import config_for
@@ -39,7 +40,9 @@ def check(snap: Snapshot, examinations: Iterable[Examination] | None = None) -> 
     if examinations is None:
         examinations = [examine(snap, subject) for subject in subjects(snap)]
     report = build_report(snap, examinations)
-    return report._replace(failures=[*unsearched_folders(snap), *report.failures])
+    return report._replace(
+        failures=[*unsearched_folders(snap), *report.failures], notes=(*checkout_notes(snap), *report.notes)
+    )
 
 
 def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str | None = None) -> Report:
@@ -61,9 +64,11 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
         for finding in examination.findings:
             raw.setdefault(finding.path, []).append(finding)
     findings, files = [], []
+    # A suppression may be meant for what could not be checked.
+    in_part = {note.path for note in notes}
     for path in [only] if only else sorted(checked | raw.keys()):
         if path in raw:
-            findings += _finalize(snap, path, raw[path], path in checked, failures)
+            findings += _finalize(snap, path, raw[path], path in checked and path not in in_part, failures)
         if path in checked:
             files.append(path)
     return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved, tuple(sorted(notes)))
@@ -78,7 +83,7 @@ def _finalize(
     findings = _merge(raw)
     if suppressions := suppressions_in(snap, path):
         used = {each for finding in findings for each in suppressors(snap, finding)}
-        if checked and not failures:
+        if checked and not failures and not snap.is_sparse():
             unused = [
                 each for each in suppressions if each not in used and not config.turns_off(each.rule, path)
             ]

@@ -11,6 +11,24 @@ _ESCAPE = re.compile(r"\\(.)")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _LOOSE_BRACES = re.compile(r"\{([^{}]++)\}")
 _MOST_ALTERNATIVES = 256
+_ASCII_LOWER = {capital: capital + 32 for capital in range(ord("A"), ord("Z") + 1)}
+_ESCAPE_OR_SET = re.compile(r"\\.|\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]])*+\]?")
+_POSIX_CLASS = re.compile(r"(?<=.)\[:([a-z]+):\]")
+# No range holds `/`, which parts segments, or starts with `!`, which would negate the set.
+_POSIX_RANGES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": " \t",
+    "cntrl": "\x01-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "0-~!-.",
+    "lower": "a-z",
+    "print": "0-~ -.",
+    "punct": ":-@!-.[-`{-~",
+    "space": " \t\n\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
 
 
 def expand_braces(pattern: str, *, loose: bool = False, most: int = _MOST_ALTERNATIVES) -> list[str]:
@@ -83,6 +101,26 @@ class PatternList:
             self.decide(path[:depth], is_folder=is_folder or depth < len(path))
             for depth in range(1, len(path) + 1)
         )
+
+
+class _CaselessPatternList(PatternList):
+    def may_match(self, name: str) -> bool:
+        return super().may_match(name.translate(_ASCII_LOWER))
+
+    def decide(self, path: Sequence[str], *, is_folder: bool) -> bool | None:
+        return super().decide([name.translate(_ASCII_LOWER) for name in path], is_folder=is_folder)
+
+
+def git_patterns(lines: Iterable[str], *, ignore_case: bool) -> PatternList:
+    """As git itself reads them. The agents' own matchers know no POSIX classes such as `[[:digit:]]`."""
+    lines = (_ESCAPE_OR_SET.sub(_with_ranges, line) if "[:" in line else line for line in lines)
+    if ignore_case:
+        return _CaselessPatternList(line.translate(_ASCII_LOWER) for line in lines)
+    return PatternList(lines)
+
+
+def _with_ranges(characters: re.Match[str]) -> str:
+    return _POSIX_CLASS.sub(lambda match: _POSIX_RANGES.get(match[1], match[0]), characters[0])
 
 
 def _parse(line: str) -> _Pattern | None:

@@ -78,7 +78,7 @@ def config_for(snap: Snapshot, folder: str) -> Config:
 @query
 def _nearest(snap: Snapshot, folder: str) -> Config:
     path = paths.child(folder, CONFIG_NAME)
-    if snap.entry(path).kind not in (Kind.MISSING, Kind.IGNORED):
+    if snap.entry(path).kind not in (Kind.MISSING, Kind.IGNORED, Kind.NOT_CHECKED_OUT):
         return _read(snap, path)
     return Config(folder) if folder == snap.root else _nearest(snap, paths.parent(folder))
 

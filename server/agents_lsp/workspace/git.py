@@ -5,13 +5,16 @@ import os
 import subprocess
 from contextlib import suppress
 
+from agents_lsp.workspace.checkout import LeftOut
 from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
 from agents_lsp.workspace.programs import find_program
 
+LINK_MODE, SUBMODULE_MODE = "120000", "160000"
 _TIMEOUT_SECONDS = 30
 # A repository's own config could name a program as its fsmonitor. With that off, the commands
 # we use run nothing, so a checkout that another user owns, as in many CI containers, is safe.
-_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "safe.directory=*", "--no-optional-locks")
+# The value is empty because git before 2.35.2 takes `false` for the name of a program.
+_OPTIONS = ("-c", "core.fsmonitor=", "-c", "safe.directory=*", "--no-optional-locks")
 # Git sets these for its hooks, where they describe one repository and not each that we may read.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 # A partial clone fetches what it lacks. Older releases of git know only the second of these.
@@ -49,11 +52,15 @@ def git_answer(root: str, *arguments: str) -> str:
 
 
 def tracked_files(root: str) -> list[str]:
-    """Where git cannot answer, nothing counts as tracked and the ignore files alone decide."""
-    try:
-        return sorted(git_records(root, "ls-files", "-z"))
-    except RefusalError:
-        return []
+    return sorted(git_records(root, "ls-files", "-z"))
+
+
+def left_out_files(root: str) -> LeftOut:
+    records = [each.split("\t", 1) for each in git_records(root, "ls-files", "-z", "--stage", "-t")]
+    return LeftOut(
+        tuple(sorted(name for fields, name in records if fields[0] == "S")),
+        frozenset(name for fields, name in records if fields[2:8] == SUBMODULE_MODE),
+    )
 
 
 class Blobs:

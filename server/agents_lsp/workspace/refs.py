@@ -86,7 +86,9 @@ def _read_as(snap: Snapshot, token: Token, name: Name, base: str) -> Ref:
     # A backslash would name a file on Windows alone.
     entry = Entry(Kind.MISSING, target) if "\\" in name.text else snap.entry(target)
     is_anchored = name.text.startswith(("/", "~/")) or name.text[1:3] in (":/", ":\\")
-    is_portable = not (is_anchored or entry.kind in UNSEEN) or snap.reach is Reach.MACHINE
+    is_portable = (
+        not (is_anchored or entry.kind in (Kind.IGNORED, Kind.OUTSIDE)) or snap.reach is Reach.MACHINE
+    )
     return Ref(Span(token.start, name.end), name.text, target, entry, False, is_portable)
 
 
@@ -99,6 +101,8 @@ def _existing(snap: Snapshot, token: Token, name: Name, bases: tuple[str, ...]) 
         return None
     for base in bases:
         ref = _read_as(snap, token, name, base)
+        if ref.entry.kind is Kind.NOT_CHECKED_OUT:
+            return ref
         # A committed link exists, although what it leads to is out of reach.
         if ref.entry.kind not in ABSENT or (ref.entry.kind in UNSEEN and is_link(snap, ref.target)):
             return ref

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.git import Blobs, git_answer, git_records, run_git
+from agents_lsp.workspace.checkout import LeftOut
+from agents_lsp.workspace.git import LINK_MODE, SUBMODULE_MODE, Blobs, git_answer, git_records, run_git
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.storage import Disk, Kind
 
-LINK_MODE, SUBMODULE_MODE = "120000", "160000"
 _KINDS = {LINK_MODE: Kind.LINK, SUBMODULE_MODE: Kind.FOLDER}
 _DISK_KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
 _EXPANDED_IDENT = re.compile(rb"\$Id:[^$\n]*\$")
@@ -82,6 +82,12 @@ class GitFiles:
 
     def tracked(self, root: str) -> list[str]:
         return sorted(self._items)
+
+    def may_be_sparse(self, git_folder: str) -> bool:
+        return False
+
+    def left_out(self, root: str) -> LeftOut:
+        return LeftOut()
 
     def add_folder(self, folder: str) -> None:
         """Add a folder that git does not list. Git keeps no empty folder, but an agent can start in one."""

@@ -2,17 +2,16 @@
 
 import os
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from itertools import islice
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
-from agents_lsp.syntax.globs import PatternList
+from agents_lsp.syntax.globs import PatternList, git_patterns
 from agents_lsp.syntax.lines import LineIndex
-from agents_lsp.workspace import content, paths
+from agents_lsp.workspace import checkout, content, paths
 from agents_lsp.workspace.content import Content
-from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
+from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
 from agents_lsp.workspace.secrets import MCP_NAMES, is_secret
 from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
@@ -21,6 +20,7 @@ CONFIG_NAME = ".agents-lsp.toml"
 _PRIVATE_SETTINGS = ("settings.local.json", *MCP_NAMES)
 _MAX_LINK_HOPS = 40
 _MAX_PATH_DEPTH = 128
+_Answer = TypeVar("_Answer")
 _IgnoreRules = tuple[tuple[str, PatternList], ...]
 
 
@@ -70,6 +70,8 @@ class Snapshot(Memo):
         self.root = root
         self.inputs = inputs
         self.reach = reach
+        self.git_failures: dict[str, str] = {}
+        """Why git could not say what is "tracked", or what is "left out", when it was last asked."""
         self._storage = storage or Disk()
         self._buffers = dict(buffers or {})
         self._shared = self if reach is Reach.SHARED or inputs.only else None
@@ -105,7 +107,10 @@ class Snapshot(Memo):
                     if patterns.may_match(name):
                         break
                 else:
-                    if (kind := names.get(name, Kind.MISSING)) is not Kind.LINK:
+                    kind = names.get(name)
+                    if kind is None and names and not self._may_be_sparse():
+                        return Entry(Kind.MISSING, path)
+                    if kind is not None and kind is not Kind.LINK:
                         return Entry(kind, path)
             return self._find(path, 0)
         found = (self._storage if isinstance(self._storage, Disk) else Disk()).entry(path)
@@ -114,7 +119,7 @@ class Snapshot(Memo):
             self.listing(os.path.realpath(os.path.dirname(path)))
             self.listing(os.path.dirname(found.real))
             if os.path.islink(path):
-                self._link_text(paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path)))
+                self.link_text(paths.child(os.path.realpath(os.path.dirname(path)), os.path.basename(path)))
         return (
             Entry(Kind.FILE, path) if found.kind is Kind.MISSING and self._buffer(path) is not None else found
         )
@@ -200,7 +205,22 @@ class Snapshot(Memo):
             return self.is_ignored(os.path.dirname(path), is_folder=True)
         if path == self.root or not self._matches_ignore_rules(path, is_folder):
             return False
-        return "node_modules" in paths.segments(path, self.root) or not self._is_tracked(path)
+        return "node_modules" in paths.segments(path, self.root) or not self.is_tracked(path)
+
+    @compared_query
+    def is_tracked(self, path: str) -> bool:
+        return checkout.is_listed(self._tracked(), "/".join(paths.segments(path, self.root)))
+
+    @compared_query
+    def is_sparse(self) -> bool:
+        """Whether git has left tracked files out of this checkout."""
+        names = self._left_out().sparse if self._may_be_sparse() else ()
+        return any(self.entry(paths.resolve(self.root, name)).kind is Kind.NOT_CHECKED_OUT for name in names)
+
+    def why_unsure_what_is_missing(self) -> str | None:
+        """Git's failure, if it was needed to tell a missing file from one that the checkout leaves out."""
+        may_leave_out = self._may_be_sparse() or self._has_file(self.root, ".gitmodules")
+        return self.git_failures.get("left out") if may_leave_out else None
 
     def label(self, path: str) -> str:
         """A path as messages name it: the same in every checkout."""
@@ -239,7 +259,7 @@ class Snapshot(Memo):
 
         A folder stands for all that is below it; with a separator at its end, for its names alone.
         """
-        readers = [key_of(reader)[0] for reader in (Snapshot.listing, Snapshot._saved, Snapshot._link_text)]
+        readers = [key_of(reader)[0] for reader in (Snapshot.listing, Snapshot._saved, Snapshot.link_text)]
         stale: list[tuple[Any, ...]] = []
         folders = set()
         for path in changed:
@@ -247,7 +267,7 @@ class Snapshot(Memo):
             if path in self._read_at_or_below:
                 folders.add(path + os.sep)
             if os.path.basename(path) in (".git", "index") or paths.is_within(self.root, path):
-                stale.append(key_of(Snapshot._tracked))
+                stale += map(key_of, (Snapshot._tracked, Snapshot._may_be_sparse, Snapshot._left_out))
         if below := tuple(folders):
             stale += [key for key in self._answers if key[0] in readers and key[1].startswith(below)]
         self._forget(stale)
@@ -305,12 +325,22 @@ class Snapshot(Memo):
             or (kind is Kind.MISSING and self.is_ignored(real, is_folder=True))
         ):
             return Entry(Kind.IGNORED, real)
+        if kind is Kind.MISSING and self.reach is Reach.SHARED and self._is_left_out(real, parent):
+            return Entry(Kind.NOT_CHECKED_OUT, real)
         return self._follow(real, hops) if kind is Kind.LINK else Entry(kind, real)
+
+    def _is_left_out(self, path: str, parent: Entry) -> bool:
+        name = "/".join(paths.segments(path, self.root))
+        # A submodule that is not initialised is an empty folder.
+        is_empty = parent.kind is Kind.FOLDER and not self.listing(parent.real)
+        if (is_empty or parent.kind is Kind.NOT_CHECKED_OUT) and self._left_out().is_in_submodule(name):
+            return True
+        return self._may_be_sparse() and checkout.is_listed(self._left_out().sparse, name)
 
     def _follow(self, link: str, hops: int) -> Entry:
         if hops >= _MAX_LINK_HOPS:
             return Entry(Kind.LOOP, link)
-        target = self._link_text(link)
+        target = self.link_text(link)
         return (
             self._find(paths.resolve(os.path.dirname(link), target), hops + 1)
             if target
@@ -332,7 +362,7 @@ class Snapshot(Memo):
     def _ignore_rules(self, folder: str) -> tuple[bool, _IgnoreRules]:
         """Whether the folder itself is ignored, and the patterns in force there, nearest first."""
         if folder == self.root:
-            inherited = self._patterns(folder, os.path.join(folder, ".git", "info"), "exclude")
+            inherited = self._patterns(folder, paths.child(self._git_folders()[1], "info"), "exclude")
         elif self._matches_ignore_rules(folder, is_folder=True):
             return True, ()
         else:
@@ -345,23 +375,43 @@ class Snapshot(Memo):
         lines = [
             line for line in self._saved(paths.child(folder, name)).text.split("\n") if line[:1] not in "#"
         ]
-        return ((base, PatternList(lines)),) if lines else ()
+        return ((base, git_patterns(lines, ignore_case=self._ignores_case())),) if lines else ()
 
     @compared_query
     def _has_file(self, folder: str, name: str) -> bool:
         return (self.listing(folder) or {}).get(name) is Kind.FILE
 
     @compared_query
-    def _is_tracked(self, path: str) -> bool:
-        tracked, name = self._tracked(), "/".join(paths.segments(path, self.root))
-        at, below = bisect_left(tracked, name), bisect_left(tracked, name + "/")
-        return tracked[at : at + 1] == [name] or (
-            below < len(tracked) and tracked[below].startswith(name + "/")
-        )
+    def _git_folders(self) -> tuple[str, str]:
+        """This checkout's own, and the one that it shares with other worktrees."""
+        own = paths.child(self.root, ".git")
+        if self._has_file(self.root, ".git"):
+            own = paths.named_git_folder(self.root, self._saved(own).text) or own
+        return own, checkout.common_folder(own)
+
+    @compared_query
+    def _ignores_case(self) -> bool:
+        return checkout.ignores_case(self._saved(paths.child(self._git_folders()[1], "config")).text)
+
+    @compared_query
+    def _may_be_sparse(self) -> bool:
+        return self._storage.may_be_sparse(self._git_folders()[0])
 
     @compared_query
     def _tracked(self) -> list[str]:
-        return self._storage.tracked(self.root) if ".git" in (self.listing(self.root) or {}) else []
+        return self._ask_git("tracked", self._storage.tracked, [])
+
+    @compared_query
+    def _left_out(self) -> checkout.LeftOut:
+        return self._ask_git("left out", self._storage.left_out, checkout.LeftOut())
+
+    def _ask_git(self, subject: str, ask: Callable[[str], _Answer], otherwise: _Answer) -> _Answer:
+        self.git_failures.pop(subject, None)
+        try:
+            return ask(self.root) if ".git" in (self.listing(self.root) or {}) else otherwise
+        except RefusalError as refusal:
+            self.git_failures[subject] = str(refusal).partition("\n")[0]
+            return otherwise
 
     @query
     def _buffer(self, real_path: str) -> str | None:
@@ -381,7 +431,7 @@ class Snapshot(Memo):
             return content.unread(f"unreadable ({error.strerror})", "Check its permissions")
 
     @compared_query
-    def _link_text(self, link: str) -> str:
+    def link_text(self, link: str) -> str:
         try:
             return self._storage.link_text(link)
         except OSError:

@@ -7,10 +7,13 @@ import sys
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+from agents_lsp.workspace.checkout import LeftOut
 from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
 
 # Callers ask for regular files only. O_NONBLOCK covers one that became a FIFO since.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+# Git writes version 2 of its index unless it needs more, as it does for the skip-worktree flag.
+_INDEXES_WITH_FLAGS = (b"DIRC\0\0\0\3", b"DIRC\0\0\0\4")
 
 
 class Kind(Enum):
@@ -24,9 +27,11 @@ class Kind(Enum):
     MISSING = "missing"
     IGNORED = "git-ignored"
     OUTSIDE = "outside the repository"
+    NOT_CHECKED_OUT = "not in this checkout"
+    """Left out by a sparse checkout, or in a submodule that is not initialised."""
 
 
-UNSEEN = (Kind.IGNORED, Kind.OUTSIDE)
+UNSEEN = (Kind.IGNORED, Kind.OUTSIDE, Kind.NOT_CHECKED_OUT)
 """Out of the snapshot's reach: it may or may not exist."""
 ABSENT = (Kind.MISSING, *UNSEEN)
 
@@ -47,7 +52,13 @@ class Storage(Protocol):
     def link_text(self, path: str) -> str: ...
 
     def tracked(self, root: str) -> list[str]:
-        """The sorted, `/`-separated paths that git tracks below `root`."""
+        """The sorted, `/`-separated paths that git tracks below `root`. May raise `RefusalError`."""
+
+    def may_be_sparse(self, git_folder: str) -> bool:
+        """A quick test, which starts no git."""
+
+    def left_out(self, root: str) -> LeftOut:
+        """May raise `RefusalError`."""
 
 
 class Disk:
@@ -85,6 +96,19 @@ class Disk:
         from agents_lsp.workspace.git import tracked_files
 
         return tracked_files(root)
+
+    def may_be_sparse(self, git_folder: str) -> bool:
+        try:
+            descriptor = os.open(os.path.join(git_folder, "index"), _OPEN_FLAGS)
+            with open(descriptor, "rb", buffering=0) as index:
+                return index.read(8) in _INDEXES_WITH_FLAGS
+        except (OSError, ValueError):
+            return False
+
+    def left_out(self, root: str) -> LeftOut:
+        from agents_lsp.workspace.git import left_out_files
+
+        return left_out_files(root)
 
     def entry(self, path: str) -> Entry:
         """What the operating system finds at `path`, under its own rules for letter case."""

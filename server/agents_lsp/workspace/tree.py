@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
+from agents_lsp.workspace.installed import is_passed_over
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
@@ -13,7 +14,7 @@ from agents_lsp.workspace.storage import Kind
 
 class Tree(NamedTuple):
     folders: tuple[str, ...]
-    """Sorted, the root first. Dot folders count; ignored, excluded and linked ones do not."""
+    """Sorted, the root first. Dot folders count; ignored, excluded, installed and linked ones do not."""
     nested_repositories: tuple[str, ...]
 
 
@@ -73,6 +74,5 @@ def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | None:
     found = (
         paths.child(folder, name) for name, kind in names.items() if kind is Kind.FOLDER and name != ".git"
     )
-    return tuple(
-        sorted(each for each in found if snap.is_folder(each) and not config.excludes(each, is_folder=True))
-    )
+    wanted = (each for each in found if snap.is_folder(each) and not config.excludes(each, is_folder=True))
+    return tuple(sorted(each for each in wanted if not is_passed_over(snap, each)))

@@ -17,6 +17,11 @@ _FOLDERS_PER_GROUP = 1500
 _MAX_GROUPS = 8
 _POLL_SECONDS = 1.0
 _TIMESTAMP_SLACK_SECONDS = 2.0
+_MOUNT_TABLE = "/proc/self/mounts"
+# A watch on these succeeds, but misses what another machine, or WSL's or a container's host, changes.
+_REMOTE_FILE_SYSTEMS = frozenset(
+    ("9p", "afs", "ceph", "cifs", "drvfs", "lustre", "nfs", "nfs4", "prl_fs", "smb3", "vboxsf", "virtiofs")
+) | {f"fuse.{name}" for name in ("glusterfs", "rclone", "sshfs", "vmhgfs-fuse")}
 
 
 def folders_to_watch(snap: Snapshot) -> set[str]:
@@ -130,7 +135,8 @@ class _Group(threading.Thread):
         watchable = [
             each for each in _without_aliases(nearest) if _is_utf8(each) and os.access(each, os.R_OK)
         ]
-        polled = [folder for folder in folders if not _is_utf8(folder)]
+        mounts = _mounts()
+        polled = [folder for folder in folders if not _is_utf8(folder) or _is_remote(folder, mounts)]
         timeout_ms = int(_POLL_SECONDS * 1000) if polled else 0
         with listening(watchable, self._interrupted) as wait:
             self._catch_up(folders)
@@ -140,7 +146,7 @@ class _Group(threading.Thread):
                 if changed:
                     self._on_events(changed)
                 self._catch_up(polled)
-            self._mark_checked(filter(_is_utf8, folders), time.time())
+            self._mark_checked(set(folders).difference(polled), time.time())
 
     def _catch_up(self, folders: list[str]) -> None:
         started, changed = time.time(), set()
@@ -177,6 +183,20 @@ class _Group(threading.Thread):
     def _mark_checked(self, folders: Iterable[str], until: float) -> None:
         with self._lock:
             self._checked_until.update({folder: until for folder in folders if folder in self._checked_until})
+
+
+def _mounts() -> dict[str, bool]:
+    """Whether each mount point is remote. Empty where none is, or where the system has no such table."""
+    try:
+        rows = [line.split(" ") for line in os.fsdecode(Disk().read(_MOUNT_TABLE)).split("\n") if line]
+    except OSError:
+        return {}
+    mounts = {row[1].replace("\\040", " "): row[2] in _REMOTE_FILE_SYSTEMS for row in rows}
+    return mounts if any(mounts.values()) else {}
+
+
+def _is_remote(folder: str, mounts: dict[str, bool]) -> bool:
+    return bool(mounts) and next((mounts[each] for each in paths.ancestors(folder) if each in mounts), False)
 
 
 def _changed_at(status: os.stat_result) -> float:

@@ -29,6 +29,8 @@ def write_atomically(
             text = _LINE_END.sub(first[0], text)
         data = (codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
         if data != before:
+            if reason := why_read_only(real):
+                raise RefusalError(f"{path} could not be written: it {reason}.")
             _replace(real, data, None if before is None else os.stat(real))
     except OSError as error:
         raise RefusalError(f"{path} could not be written: {error.strerror}.") from error
@@ -37,7 +39,32 @@ def write_atomically(
     return data != before
 
 
+def why_read_only(path: str) -> str | None:
+    """Worded to follow the file's name. The file need not exist."""
+    if is_read_only(path):
+        return "is read-only"
+    return "is in a read-only folder" if is_read_only(os.path.dirname(path)) else None
+
+
+def is_read_only(path: str) -> bool:
+    """The mode counts even for root, who could write all the same."""
+    try:
+        mode = os.stat(path).st_mode
+    except OSError:
+        return False
+    # On a folder, Windows gives the flag another meaning.
+    if sys.platform == "win32" and stat.S_ISDIR(mode):
+        return False
+    return not (mode & 0o222 and os.access(path, os.W_OK))
+
+
 def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
+    if old is not None and old.st_nlink > 1:
+        # A new file would leave the other names with the old text.
+        with open(path, "r+b") as linked:
+            linked.write(data)
+            linked.truncate()
+        return
     draft = os.path.join(os.path.dirname(path), f".agents-lsp-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as file:

@@ -6,15 +6,20 @@ from typing import Any
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from agents_lsp.analysis.moves import broken_links
 from agents_lsp.lsp.diagnostics import to_diagnostics
 from agents_lsp.lsp.edits import workspace_edit
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, can_do_files, capability
 from agents_lsp.lsp.session import in_real_folder
-from agents_lsp.rules.fixing import safe_edits
+from agents_lsp.model.edits import Fix
+from agents_lsp.rules.fixing import obstacles, safe_edits
 from agents_lsp.rules.model import Finding
 from agents_lsp.rules.suppression import suppression_fix
+from agents_lsp.workspace.editable import why_not_editable
+from agents_lsp.workspace.moves import Moves
 from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.writing import why_read_only
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _FIX_ALL = types.CodeActionKind.SourceFixAll.value
@@ -41,7 +46,8 @@ def register(server: Server) -> None:
             actions += (
                 action for each in here[:_MOST_FINDINGS] for action in _quick_fixes(server, snap, each)
             )
-        if _is_wanted(_FIX_ALL, params.context.only) and (edits := safe_edits(findings)):
+        fixable = (each for each in findings if not obstacles(snap, each))
+        if _is_wanted(_FIX_ALL, params.context.only) and (edits := safe_edits(fixable)):
             edit = workspace_edit(server, snap, edits)
             actions.append(types.CodeAction("Apply all safe fixes (agents-lsp)", _FIX_ALL, edit=edit))
         if _needs_commands(server):
@@ -65,10 +71,21 @@ def _needs_commands(server: Server) -> bool:
     return not takes_literals and bool(capability(server, "workspace.apply_edit"))
 
 
+def _would_harm(snap: Snapshot, fix: Fix) -> bool:
+    touched = {*(edit.path for edit in fix.edits), *filter(None, [fix.creates])}
+    if any(why_not_editable(snap, path) for path in touched):
+        return True
+    if fix.moves is None:
+        return False
+    return any(map(why_read_only, fix.moves)) or any(broken_links(snap, Moves([fix.moves])))
+
+
 def _quick_fixes(server: Server, snap: Snapshot, finding: Finding) -> Iterator[types.CodeAction]:
     diagnostics = to_diagnostics(server, snap, [finding])
     marks_preferred = capability(server, "text_document.code_action.is_preferred_support")
     for fix in filter(None, [*finding.fixes, suppression_fix(snap, finding)]):
+        if _would_harm(snap, fix):
+            continue
         creates, moves = [fix.creates] if fix.creates else [], [fix.moves] if fix.moves else []
         if (not creates or can_do_files(server, "create")) and (not moves or can_do_files(server, "rename")):
             edit = workspace_edit(server, snap, fix.edits, creates=creates, moves=moves)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from agents_lsp.analysis.moves import Rewrite, movable_path, move_for, rewrites_for
+from agents_lsp.analysis.moves import Rewrite, broken_links, movable_path, move_for, rewrites_for
 from agents_lsp.lsp.edits import workspace_edit
 from agents_lsp.lsp.features.navigation import snapshots_in_view
 from agents_lsp.lsp.positions import path_of
@@ -25,6 +25,7 @@ _ANY_PATH = types.FileOperationRegistrationOptions(
 )
 # Too short for a person to drop a rename and then make the same move by hand.
 _ECHO_SECONDS = 3
+_MOST_NAMED = 5
 
 
 class _Offer(NamedTuple):
@@ -67,12 +68,16 @@ def register(server: Server) -> None:
             return None
         _check_editor_can_move(server, view.snap, old, new)
         moves = Moves([(old, new)])
-        rewrites = _rewrites(snapshots_in_view(session, view.file.path), moves)
+        snapshots = snapshots_in_view(session, view.file.path)
+        rewrites = _rewrites(snapshots, moves)
+        if damage := _damage(snapshots, moves, rewrites):
+            raise RefusalError(f"{damage} Nothing was renamed.")
         if warning := _warning(view.snap, rewrites):
             raise RefusalError(f"{warning} Choose another name.")
         edits = [edit for each in rewrites for edit in each.edits]
         answer = workspace_edit(server, view.snap, edits, moves=[(old, new)])
         offer = _Offer(moves, rewrites, time.monotonic())
+        _note_unseen(server, snapshots)
         return answer
 
     @server.feature(types.WORKSPACE_WILL_RENAME_FILES, _ANY_PATH)
@@ -88,10 +93,11 @@ def register(server: Server) -> None:
         if last and last.is_echoed_by(snap, moves):
             return None
         rewrites = _rewrites(snapshots, moves)
-        if warning := _warning(snap, rewrites):
+        if warning := " ".join(filter(None, (_damage(snapshots, moves, rewrites), _warning(snap, rewrites)))):
             # The editor moves the files whatever we answer.
             server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, warning))
-        edits = [edit for each in rewrites for edit in each.edits]
+        edits = [edit for each in rewrites if not each.obstacle for edit in each.edits]
+        _note_unseen(server, snapshots)
         return workspace_edit(server, snap, edits) if edits else None
 
 
@@ -110,6 +116,26 @@ def _rewrites(snapshots: Sequence[Snapshot], moves: Moves) -> list[Rewrite]:
     """A file that several repositories reach is left to the first."""
     by_path = {each.path: each for snap in reversed(snapshots) for each in rewrites_for(snap, moves)}
     return list(by_path.values())
+
+
+def _damage(snapshots: Sequence[Snapshot], moves: Moves, rewrites: list[Rewrite]) -> str:
+    """What the moves break that no edit of ours can mend."""
+    label = snapshots[0].label
+    links = dict.fromkeys(link for snap in snapshots for link in broken_links(snap, moves))
+    sentences = [f"The move breaks the symbolic link {code(label(link))}." for link in links]
+    sentences += [
+        f"The paths in {code(label(each.path))} cannot be updated: it {each.obstacle}."
+        for each in rewrites
+        if each.obstacle
+    ]
+    more = len(sentences) - _MOST_NAMED
+    return " ".join(sentences[:_MOST_NAMED]) + (f" There are {more:,} more like these." if more > 0 else "")
+
+
+def _note_unseen(server: Server, snapshots: Sequence[Snapshot]) -> None:
+    for root in (snap.root for snap in snapshots if snap.shared.is_sparse()):
+        message = f"{root} is a sparse checkout. Refs in the files that it leaves out were not updated."
+        server.log_once(message, types.MessageType.Warning)
 
 
 def _warning(snap: Snapshot, rewrites: list[Rewrite]) -> str | None:

@@ -65,8 +65,10 @@ def _own_finding(snap: Snapshot, extension: Extension, unresolved: Unresolved) -
         kind, fault = snap.entry(extension.path).kind, snap.read(extension.path).fault
         cause = kind.value if kind in UNSEEN or fault is None else fault.cause
         problem = f"The tools of {code(snap.label(extension.path))} are not checked, as it is {cause}."
-        severity = None if kind is Kind.OUTSIDE else Severity.WARNING
-        if kind is Kind.IGNORED:
+        severity = None if kind in (Kind.OUTSIDE, Kind.NOT_CHECKED_OUT) else Severity.WARNING
+        if kind is Kind.NOT_CHECKED_OUT:
+            remedy = "Widen the sparse checkout, or initialise the submodule."
+        elif kind is Kind.IGNORED:
             remedy = (
                 "No source for it was found. List the source itself, set `rootDir` and `outDir` in "
                 "`tsconfig.json`, or build it and run `agents-lsp check --live`."
