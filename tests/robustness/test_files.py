@@ -197,7 +197,7 @@ def test_folders_that_link_back_to_themselves(repo):
     for folder in ("docs", ".claude/rules", ".pi/skills", ".pi/extensions", "kit/config/prompt/subagent"):
         repo.lay_out(f"--- {folder}/one -> .\n--- {folder}/two -> .\n--- {folder}/up -> ..\n")
     found, rendered = run_all(repo)
-    assert not said_of(found, "CLAUDE.md")
+    assert [each["rule"] for each in found if each["path"] == "CLAUDE.md"] == ["shadowed-file"]
     assert all("Keep going." in each.stdout for each in rendered)
 
 
