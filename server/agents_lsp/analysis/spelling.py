@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agents_lsp.analysis.notation import from_variable, split_variable, uses_braces
 from agents_lsp.analysis.verdicts import InstructionFile, Reading
 from agents_lsp.hosts.base import Load
 from agents_lsp.model.edits import Edit, Fix
@@ -54,6 +55,8 @@ def name_for(snap: Snapshot, file: InstructionFile, target: str, like: str = "")
     """The path to `target` as a ref in `file` has to give it, in the style of the name `like`."""
     if like.startswith("~/") and paths.is_within(target, snap.inputs.home):
         name = "~/" + paths.relative(target, snap.inputs.home)
+    elif anchored := from_variable(snap, file, target, like):
+        name = anchored
     else:
         bases = [reading.source.base for reading in file.readings if reading.follows_refs]
         name = paths.relative(target, (bases or file.bases)[0])
@@ -69,10 +72,18 @@ def spell(snap: Snapshot, file: InstructionFile, span: Span, name: str, target: 
     before = text[max(0, span.start - _CONTEXT) : span.start].rpartition("\n")[2]
     after = text[span.end : span.end + _CONTEXT].partition("\n")[0]
     followers = [reading for reading in file.readings if reading.follows_refs]
+    if uses_braces(file):
+        # A quote could end the TOML string around it.
+        is_safe = set(name).isdisjoint("\"'\\")
+        braced = f"@{{{name}}}"
+        return (
+            braced if is_safe and all(_loads(snap, each, braced, 0, target) for each in followers) else None
+        )
+    has_variable = bool(split_variable(file, name)[0])
     for candidate in _candidates(name, before, after):
         at = len(before) + candidate.index("@")
         line = before + candidate + after
-        if _reads_as(line, at, name) and all(
+        if (has_variable or _reads_as(line, at, name)) and all(
             _loads(snap, reading, line, at, target) for reading in followers
         ):
             return candidate
@@ -104,7 +115,7 @@ def blank_line_after(snap: Snapshot, file: InstructionFile, tag: Span, refs: Seq
 
 
 def _candidates(name: str, before: str, after: str) -> Iterator[str]:
-    dotted = name if name.startswith(("./", "../", "~/", "/")) else "./" + name
+    dotted = name if name.startswith(("./", "../", "~/", "/", "${")) else "./" + name
     plain = [] if any(char.isspace() for char in name) else [name, dotted]
     special = [f'"{name}"', f'"{dotted}"']
     if " " in name:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from agents_lsp.analysis.notation import locate, uses_braces, variables
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.refs import LONGEST_NAME, opens_ref
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
-from agents_lsp.workspace.refs import markdown_of, target_of
+from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import tree
@@ -21,6 +22,7 @@ from agents_lsp.workspace.tree import tree
 _MOST_IN_FOLDER = 100
 _MOST_ELSEWHERE = 25
 _TYPED = re.compile(r'@(?:"([^"\r\n]*)|"([^"\r\n]*/)"|((?:\\ |[^\s"])*))\Z')
+_TYPED_IN_BRACES = re.compile(r'@(?:\{([^{}\r\n]*)|\{([^{}\r\n]*/)\}|([^\s"{}]*))\Z')
 
 
 class Draft(NamedTuple):
@@ -39,16 +41,14 @@ class Suggestion(NamedTuple):
 
 
 def draft_at(snap: Snapshot, file: InstructionFile, cursor: int) -> Draft | None:
-    text = file.content.text
-    match = _TYPED.search(text, max(0, cursor - LONGEST_NAME), cursor)
-    if (
-        not match
-        or not opens_ref(text, match.start())
-        or markdown_of(snap, file.path).inert_at(match.start())
-    ):
+    text, has_braces = file.content.text, uses_braces(file)
+    match = (_TYPED_IN_BRACES if has_braces else _TYPED).search(text, max(0, cursor - LONGEST_NAME), cursor)
+    if not match or not opens_ref(text, match.start()):
+        return None
+    if not has_braces and markdown_of(snap, file.path).inert_at(match.start()):
         return None
     end = max([cursor, *(ref.span.end for ref in file.refs if ref.span.start == match.start())])
-    if match[1] is not None and end == cursor and text.startswith('"', end):
+    if match[1] is not None and end == cursor and text.startswith("}" if has_braces else '"', end):
         end += 1
     return Draft(Span(match.start(), end), (match[1] or match[2] or match[3] or "").replace("\\ ", " "))
 
@@ -74,6 +74,8 @@ def _suggestion(
 ) -> Suggestion | None:
     if snap.is_folder(target):
         # A step on the way, so it need not load, nor be set apart.
+        if uses_braces(file):
+            return Suggestion(name, target, f"@{{{name}}}", True)
         text = spell(snap, file, draft.span, name, target) if " " in name else None
         return Suggestion(name, target, (text or (f'@"{name}"' if " " in name else f"@{name}")).strip(), True)
     if snap.entry(target).real == file.path or snap.read(target).fault:
@@ -84,12 +86,13 @@ def _suggestion(
 
 def _in_folder(snap: Snapshot, file: InstructionFile, typed: str) -> Iterator[tuple[str, str]]:
     head, slash, tail = typed.rpartition("/")
-    base = file.base
-    folder = target_of(snap, base, head + slash)
+    folder = locate(snap, file, file.base, head + slash)
     ranked = sorted((rank, name) for name in snap.names(folder) if (rank := _rank(tail.lower(), name)))
     for _, name in ranked:
         if name != ".git" and _is_offered(snap, target := paths.child(folder, name)):
             yield head + slash + name + "/" * snap.is_folder(target), target
+    if not slash:
+        yield from ((f"{name}/", top) for name, top in variables(file).items() if _rank(tail.lower(), name))
     if not typed.strip("./") and folder != snap.root and paths.is_within(folder, snap.root):
         yield f"{head}{slash}../", os.path.dirname(folder)
 

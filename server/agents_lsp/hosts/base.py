@@ -1,7 +1,7 @@
 """What every host has in common: the walk over its table of locations, and the `Load` that results."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -87,6 +87,15 @@ class SectionTag(NamedTuple):
     """What goes wrong, worded to follow "This tag"."""
 
 
+class Notation(NamedTuple):
+    """How a host wants the refs in a definition to be written."""
+
+    has_braces: bool = False
+    """As in `@{path}`."""
+    variables: Mapping[str, str] = {}
+    """Those that a path may start with, as they are written, and the folder of each."""
+
+
 class Added(NamedTuple):
     """What one event adds to the conversation."""
 
@@ -112,6 +121,8 @@ class Host:
     """Of its instruction files and rules."""
     definitions: tuple[Location, ...] = ()
     """Of its skills, commands and subagents."""
+    frontmatter_keys: Mapping[SourceKind, Mapping[str, str]] = {}
+    """The keys that it reads in each kind of file, with a line on each for the editor."""
     settings_format = Format()
 
     def __init__(self) -> None:
@@ -263,6 +274,9 @@ class Host:
     def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
         """What the host would make of `line` in `source`. A fix is tried this way before it is offered."""
         return []
+
+    def notation(self, kind: SourceKind, path: str, start: str) -> Notation:
+        return Notation()
 
     def why_not_taken(self, text: str, ref: Span) -> str:
         """Why the host's parser passed over a ref, worded like `Skip.reason`."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from agents_lsp.hosts.base import Added, Host, Load
+from agents_lsp.hosts.base import Added, Host, Load, Notation
 from agents_lsp.hosts.claude import settings
+from agents_lsp.hosts.claude.keys import KEYS
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
-from agents_lsp.model.sources import Found, Import, OnInvoke, OnRead, Skip, Source, Why
+from agents_lsp.model.sources import Found, Import, OnInvoke, OnRead, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -18,6 +19,7 @@ class Claude(Host):
     traces = ("CLAUDE.md", folder_name)
     locations = settings.LOCATIONS
     definitions = settings.DEFINITIONS
+    frontmatter_keys = KEYS
     settings_format = settings.FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:
@@ -105,6 +107,12 @@ class Claude(Host):
             return scan(load.snap, source, line)
         is_users = paths.is_within(load.entry_of(source).path, self.home_folder(load.snap, load.start))
         return Loading(load.snap, load.start).try_line(source.path, line, is_users=is_users)
+
+    def notation(self, kind: SourceKind, path: str, start: str) -> Notation:
+        own = {"${CLAUDE_SKILL_DIR}": paths.parent(path)} if kind is SourceKind.SKILL else {}
+        return Notation(
+            variables={} if kind is SourceKind.SUBAGENT else own | {"${CLAUDE_PROJECT_DIR}": start}
+        )
 
     def why_not_taken(self, text: str, ref: Span) -> str:
         from agents_lsp.hosts.claude import parser

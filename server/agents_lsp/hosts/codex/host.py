@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from agents_lsp.hosts import search
 from agents_lsp.hosts.base import NO_EXPANSION, Host, Load
+from agents_lsp.hosts.codex.keys import KEYS
 from agents_lsp.hosts.codex.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -35,6 +36,7 @@ class Codex(Host):
     folder_name = PROJECT_FOLDER
     traces = (folder_name,)
     locations = (INSTRUCTIONS,)
+    frontmatter_keys = KEYS
     settings_format = FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from agents_lsp.hosts.base import Added, Host, Load, with_entries
+from agents_lsp.hosts.base import Added, Host, Load, Notation, with_entries
 from agents_lsp.hosts.gemini import system_prompt
+from agents_lsp.hosts.gemini.keys import KEYS
 from agents_lsp.hosts.gemini.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -55,6 +56,7 @@ class Gemini(Host):
     traces = (NAME, folder_name)
     locations = (INSTRUCTIONS,)
     definitions = _DEFINITIONS
+    frontmatter_keys = KEYS
     settings_format = FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:
@@ -174,6 +176,9 @@ class Gemini(Host):
         settings = settings_for(snap, load.start if source.is_at_start else snap.root)
         boundary = project_top(snap, load.entry_of(source).base, settings.location.markers)
         return [*imports_in(snap, source.path, line, boundary, settings.is_flat)]
+
+    def notation(self, kind: SourceKind, path: str, start: str) -> Notation:
+        return Notation(has_braces=kind is SourceKind.COMMAND)
 
     def why_not_taken(self, text: str, ref: Span) -> str:
         from agents_lsp.hosts.gemini import imports

@@ -10,6 +10,7 @@ from agents_lsp.hosts.base import Added, Host, Load, SectionTag
 from agents_lsp.hosts.pi import bundles, expansion, tags
 from agents_lsp.hosts.pi.bundles import bundle_root, prompt_folders
 from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
+from agents_lsp.hosts.pi.keys import KEYS
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
 from agents_lsp.hosts.settings import Format
 from agents_lsp.model.prompt import Message, Prompt, RenderOptions
@@ -31,6 +32,7 @@ class Pi(Host):
     folder_name = PROJECT_FOLDER
     traces = (PROJECT_FOLDER, "package.json")
     locations = (CONTEXT, *PROMPT_FILES)
+    frontmatter_keys = KEYS
     settings_format = Format(("settings.json",))
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
