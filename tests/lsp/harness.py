@@ -118,6 +118,9 @@ class Editor:
     def apply_to(self, uri, changes):
         path = Path(path_of(uri))
         name, text = self._texts.get(path) or (None, path.read_bytes().decode())
+        # An editor that opens a file for the edit hides its BOM.
+        bom = "\ufeff" if name is None and text.startswith("\ufeff") else ""
+        text = text.removeprefix(bom)
         codec, unit = CODECS[self.capabilities.position_encoding]
         lines = [line.encode(codec) for line in re.split(r"(?<=\n)", text)]
         data = b"".join(lines)
@@ -125,7 +128,7 @@ class Editor:
             ends = (change.range.start, change.range.end)
             start, end = (sum(map(len, lines[: each.line])) + each.character * unit for each in ends)
             data = data[:start] + change.new_text.encode(codec) + data[end:]
-        path.write_bytes(data.decode(codec).encode())
+        path.write_bytes((bom + data.decode(codec)).encode())
         if name is not None:
             self.type(name, data.decode(codec))
 

@@ -125,6 +125,18 @@ async def test_hard_links_that_need_different_texts_get_no_edit(repo, start):
     assert "`web/AGENTS.md` (a hard link)" in warning(editor)
 
 
+@pytest.mark.parametrize(("ref", "after"), [("a.md", None), ("../a.md", "@../b.md\n")])
+async def test_a_file_that_is_linked_into_another_folder_is_rewritten_to_suit_both(repo, start, ref, after):
+    repo.lay_out(f"--- GEMINI.md\n@{ref}\n--- a.md\nA.\n--- web/a.md\nB.\n--- web/GEMINI.md -> ../GEMINI.md")
+    editor = await start(capabilities=MOVES_FILES)
+    edit = await will_move(editor, {"a.md": "b.md"})
+    if after:
+        editor.apply(edit)
+        assert text(repo, "GEMINI.md") == after
+    else:
+        assert edit is None and "also read in another folder" in warning(editor)
+
+
 async def test_rename_refuses_places_that_are_not_the_users_to_change(repo, start):
     repo.lay_out("--- AGENTS.md\n@locked/a.md\n@node_modules/p/a.md\n@a.md\n")
     repo.lay_out("--- locked/a.md\n--- node_modules/p/a.md\n--- a.md\n").path("locked").chmod(0o555)

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from agents_lsp.analysis.discovery import own_files, project_folder, start_folders
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in, verdicts
+from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import MARKER_NAMES
 from agents_lsp.model.edits import Edit
 from agents_lsp.model.sources import Import
@@ -76,15 +77,21 @@ class Rewrite(NamedTuple):
 def rewrites_for(snap: Snapshot, moves: Moves) -> list[Rewrite]:
     """`snap` has to reach the whole machine."""
     files: dict[str, tuple[Start, InstructionFile]] = {}
+    views: dict[str, dict[tuple[str, ...], tuple[Start, InstructionFile]]] = {}
     for start in all_starts(snap):
         for file in start.files.values():
+            views.setdefault(file.path, {}).setdefault(file.bases, (start, file))
             # A file's own start knows best who reads it.
             if file.path not in files or (files[file.path][1].is_imported and not file.is_imported):
                 files[file.path] = (start, file)
     rewriter = _Rewriter(snap, moves)
     # Parents go first, because a spelling that they take is lost to the files below.
     in_order = sorted(files.values(), key=lambda pair: len(rewriter.start_after(*pair)))
-    rewrites = {file.path: each for start, file in in_order if (each := rewriter.rewrite(start, file))}
+    rewrites = {}
+    for start, file in in_order:
+        elsewhere = [view for bases, view in views[file.path].items() if bases != file.bases]
+        if rewrite := rewriter.rewrite(start, file, elsewhere):
+            rewrites[file.path] = rewrite
     if linked := {found for path in rewrites if (found := hard_link_id(path))}:
         twins: dict[object, list[str]] = {}
         for path in files:
@@ -133,13 +140,27 @@ class _Rewriter:
             return self._moves.after(start.folder)
         return project_folder(paths.parent(self._moves.after(file.path)))
 
-    def rewrite(self, start: Start, file: InstructionFile) -> Rewrite | None:
+    def rewrite(
+        self, start: Start, file: InstructionFile, elsewhere: list[tuple[Start, InstructionFile]]
+    ) -> Rewrite | None:
+        """`elsewhere` is the same file as symbolic links in other folders show it."""
         edits, unverified = [*self._link_edits(file)], []
         text, new_path = file.content.text, self._moves.after(file.path)
-        for ref in file.refs:
-            written, is_sure = self._respelled(start, file, ref)
-            if written != text[slice(*ref.span)]:
-                edits.append(Edit(file.path, ref.span, written))
+        chosen = {ref.span: self._respelled(start, file, ref) for ref in file.refs}
+        settled = {ref.span for ref in file.refs if ref.entry.kind is not Kind.MISSING}
+        for other_start, other in elsewhere:
+            for ref in (each for each in other.refs if each.entry.kind is not Kind.MISSING):
+                wanted = self._respelled(other_start, other, ref)
+                if ref.span not in settled:
+                    chosen[ref.span] = wanted
+                    settled.add(ref.span)
+                elif self._loaders(other, ref) and not _is_same_ref(wanted[0], chosen[ref.span][0]):
+                    return Rewrite(
+                        file.path, [], text, [], "is also read in another folder, which needs other text"
+                    )
+        for span, (written, is_sure) in chosen.items():
+            if written != text[slice(*span)]:
+                edits.append(Edit(file.path, span, written))
                 unverified += [] if is_sure else [written]
         if not edits:
             return None
@@ -161,9 +182,7 @@ class _Rewriter:
         has_moved = self._moves.after(file.path) != file.path
         if target == reached and not has_moved and ref.name not in self._names_in_play:
             return written, True
-        loaders = {
-            each.reading.host for each in verdicts(before, file, ref) if each.found and each.found.files
-        }
+        loaders = self._loaders(file, ref)
         new_start = start_in(after, self.start_after(start, file))
         known = new_start.files.get(self._moves.after(file.path))
         readings = tuple(each for each in known.readings if each.host in loaders) if known else ()
@@ -177,6 +196,9 @@ class _Rewriter:
         if spelled := spell(after, moved, ref.span, name, target):
             return spelled, True
         return (f'@"{name}"' if " " in name else f"@{name}"), False
+
+    def _loaders(self, file: InstructionFile, ref: Ref) -> set[Host]:
+        return {each.reading.host for each in verdicts(self._before, file, ref) if _still_loads(each.found)}
 
     def _link_edits(self, file: InstructionFile) -> Iterator[Edit]:
         text = file.content.text
@@ -222,6 +244,10 @@ class _Rewriter:
             if (new := self._moves.after(path)) != path:
                 return new
         return target
+
+
+def _is_same_ref(one: str, other: str) -> bool:
+    return one.replace("@./", "@") == other.replace("@./", "@")
 
 
 def _is_left_out(snap: Snapshot, path: str) -> bool:
