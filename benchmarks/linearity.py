@@ -6,18 +6,25 @@ Linear time gives about 8 and quadratic time 64. Exits with 1 if a ratio is abov
 """
 
 import gc
+import os
 import sys
 import time
 
 from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.gemini import imports as gemini
+from agents_lsp.hosts.gemini.commands import parse_command
+from agents_lsp.hosts.gemini.skills import parse_skill
+from agents_lsp.hosts.gemini.subagents import parse_subagent
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.lsp.positions import Positions
+from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax import jsonc
 from agents_lsp.syntax.lines import LineIndex, Span
 from agents_lsp.syntax.markdown import local_path, parse_markdown
 from agents_lsp.syntax.refs import find_tokens, names_with_spaces
+from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.snapshot import Inputs, Snapshot
 
 GROWTH = 8
 LIMIT = 20
@@ -46,6 +53,15 @@ JSONC = [
     ("[", '"é",', ""),
     ("{", '"a":1,', "}"),
     ("[", "1", "]"),
+]
+GEMINI = [
+    *(
+        ("---\nname: a\ndescription: a", unit, "\n---\nb")
+        for unit in (" ", "\n", "\n a", " #", ": ", "\na: [", "\na: ['", '\na: "', "\n---a")
+    ),
+    *(('prompt = """', unit, '"""') for unit in ("\\n", "\\\n ", "@{", "@{a}\\t", "!{a}", '""a', "\n", " ")),
+    ("", " ", 'prompt = "a"'),
+    ("", "\n", "a"),
 ]
 POSITIONS = ["a", "é", "😀", "a\n", "😀\r\n", "\r"]
 
@@ -78,11 +94,20 @@ def positions(text):
         converter.offset(places[-1])
 
 
+def gemini_definitions(text):
+    folder = os.path.dirname(os.path.realpath(__file__))
+    file = Source(SourceKind.SKILL, "a", "a", Content(text), folder)
+    parse_skill(file)
+    parse_subagent(file)
+    parse_command(Snapshot(folder, Inputs({}, folder)), folder, file)
+
+
 PARSERS = {
     "refs": (refs, MARKDOWN),
     "Pi": (scanner(pi, pi.mentions), MARKDOWN),
     "Claude": (scanner(claude, lambda text: [claude.mentions(text), text_as_sent(text)]), MARKDOWN),
     "Gemini": (scanner(gemini, gemini.scan), MARKDOWN),
+    "Gemini's definitions": (gemini_definitions, GEMINI),
     "JSONC": (jsonc.parse, JSONC),
     "positions": (positions, POSITIONS),
 }

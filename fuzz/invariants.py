@@ -1,6 +1,7 @@
 """What holds for any text. The fuzzer and the property tests both run these."""
 
 import json
+import tomllib
 from contextlib import suppress
 
 from lsprotocol.types import Position
@@ -9,13 +10,18 @@ from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.gemini import imports as gemini
+from agents_lsp.hosts.gemini.skills import parse_skill
+from agents_lsp.hosts.gemini.subagents import parse_subagent
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.lsp.positions import BOM, Positions
+from agents_lsp.model.sources import Skip, Source, SourceKind
 from agents_lsp.syntax import jsonc
 from agents_lsp.syntax.jsonc_edits import slot_at
 from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
 from agents_lsp.syntax.markdown import local_path, parse_markdown
 from agents_lsp.syntax.refs import find_tokens, names_with_spaces
+from agents_lsp.syntax.toml_strings import strings_in
+from agents_lsp.workspace.content import decode
 
 WIDTHS = {
     "utf-8": lambda point: 1 + (point > 0x7F) + (point > 0x7FF) + (point > 0xFFFF),
@@ -81,8 +87,34 @@ def check_positions(text):
     assert code_point_offsets(data, set(expected)) == expected
 
 
-TARGETS = {"refs": check_refs, "jsonc": check_jsonc, "positions": check_positions}
+def check_gemini(text):
+    content = decode(f"---\nname: a\ndescription: {text}\n---\n{text}".encode(errors="replace"))
+    file = Source(SourceKind.SKILL, "SKILL.md", "SKILL.md", content, "")
+    for parsed in (parse_skill(file), parse_subagent(file)):
+        assert parsed.reason if isinstance(parsed, Skip) else parsed.listing and parsed.text in content.text
+    for quotes in ('"', "'", '"""', "'''"):
+        toml = f"prompt = {quotes}{text}{quotes}"
+        try:
+            expected = tomllib.loads(toml)["prompt"]
+        except ValueError:
+            continue
+        prompt = next(strings_in(toml)).decoded()
+        assert "\r" in text or prompt.text == expected
+        assert all(toml[prompt.file_offset(at)] in (char, "\\") for at, char in enumerate(prompt.text))
+
+
+TARGETS = {"gemini": check_gemini, "refs": check_refs, "jsonc": check_jsonc, "positions": check_positions}
 PIECES = {
+    "gemini": [
+        *"a \n\t\r:#'\"\\[]{}>|!&*é",
+        "\n  ",
+        "\nname: ",
+        "\ntools: ",
+        "\\n",
+        "\\u0041",
+        "\\\n",
+        "${a}",
+    ],
     "refs": [
         *"@@@ \n\r\t`~*_\\\"'()[]<>#./-|:!&;é😀\ud800\0",
         *(" @a.md", "a.md", "```", "<!--", "-->", "---\n", "](", "]: ", "\n- ", "\n> ", "\n1. ", "\n\n"),

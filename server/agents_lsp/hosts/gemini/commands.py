@@ -11,6 +11,7 @@ from agents_lsp.hosts.base import Added
 from agents_lsp.hosts.definitions import shell_caveat, shell_output, with_text
 from agents_lsp.hosts.gemini.command_refs import resolve, sources_for
 from agents_lsp.hosts.gemini.frontmatter import invalid
+from agents_lsp.model.prompt import refuse_if_too_large
 from agents_lsp.model.sources import Import, OnInvoke, Skip, Source
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE, LineIndex, Span, utf16_length
@@ -77,6 +78,7 @@ def _imports(snap: Snapshot, start: str, holder: str, prompt: Decoded) -> Iterat
 
 def run(snap: Snapshot, command: Source, arguments: str) -> Added:
     """The command in pieces, with the files for each ref between them."""
+    refuse_if_too_large(snap.read(path).size for each in command.imports.values() for path in each.files)
     prompt = _prompt_text(command)
     arguments = " ".join(arguments.split())
     sources = [*_with_files(snap, command, prompt)]

@@ -13,6 +13,7 @@ _FRONTMATTER = Dialect(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]
 _TAB_AFTER_KEY = re.compile(r"^([ ]*[\w-]+:)\t", re.M)
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
+_UNKNOWN_TAG = re.compile(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
 # With a space after it, the author has most likely meant a comment.
@@ -37,7 +38,9 @@ def frontmatter_of(file: Source) -> str | Skip:
         reason = "its frontmatter does not start at the very top of the file"
         return invalid(file, reason, "Remove all that stands before the first `---`")
     return invalid(
-        file, "it has no frontmatter", "Start it with `name` and `description` between `---` lines"
+        file,
+        "it has no frontmatter" if text.strip() else "it is empty",
+        "Start it with `name` and `description` between `---` lines",
     )
 
 
@@ -56,7 +59,10 @@ def fields_of(yaml: str) -> dict[Any, Any] | InvalidYaml:
     if _CONTROL.search(yaml):
         return InvalidYaml("not valid YAML (it holds a control character)")
     yaml = _TAB_AFTER_KEY.sub(r"\1 ", yaml)
-    return parse_fields(_DELIMITED_VALUE.sub(lambda match: match[0].replace("\n", "\n  "), yaml))
+    yaml = _DELIMITED_VALUE.sub(lambda match: match[0].replace("\n", "\n  ") + " ", yaml)
+    if tag := _UNKNOWN_TAG.search(yaml):
+        return InvalidYaml(f"not valid YAML ({code(tag[1])} is taken for a tag)")
+    return parse_fields(yaml)
 
 
 def comment_flaws(yaml: str) -> tuple[Flaw, ...]:
