@@ -9,6 +9,7 @@ from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Loss, Why
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
 
 SKILL = ".gemini/skills/s/SKILL.md"
@@ -192,3 +193,18 @@ def test_a_replaced_system_prompt_lists_only_what_it_asks_for(repo):
     assert prompt.text.endswith("\nUse glob.")
     assert any("${AgentSkills}" in note for note in prompt.notes)
     assert len(render(repo, {".gemini/system.md": "${AgentSkills}"}).listed) == 1
+
+
+def test_a_missing_system_prompt_names_what_asks_for_it(repo):
+    (reason,) = render(repo, {".gemini/.env": "GEMINI_SYSTEM_MD=own.md"}).inexact_reasons
+    assert "does not start without own.md, which `GEMINI_SYSTEM_MD` in .gemini/.env asks for" in reason
+
+
+def test_a_skill_with_a_built_in_name_is_listed_first(repo):
+    files = {SKILL: markdown(), ".agents/skills/c/SKILL.md": markdown("name: skill-creator\ndescription: d")}
+    assert [each.name for each in render(repo, files).listed] == ["skill-creator", "a"]
+
+
+def test_a_command_that_multiplies_a_file_is_refused(repo):
+    with pytest.raises(RefusalError):
+        render(repo, {COMMAND: f'prompt = "{"@{a.md}" * 100}"', "a.md": "x" * 2**20}, invoke="go")

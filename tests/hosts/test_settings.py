@@ -108,8 +108,6 @@ def test_a_relative_home_begins_at_the_start_folder(repo, host, variable, name):
         ("codex", TRUSTED | {CODEX: "instructions = 'x'"}, {}, "`instructions`"),
         ("codex", {f"~/{CODEX}": "profile = 'x'"}, {}, "`profile`"),
         ("gemini", {GEMINI: {"context": {"includeDirectories": ["../lib"]}}}, {}, "includeDirectories"),
-        ("gemini", {}, {"GEMINI_SYSTEM_MD": "1"}, "`GEMINI_SYSTEM_MD` in the environment"),
-        ("gemini", {".gemini/.env": "GEMINI_SYSTEM_MD=1"}, {}, "`GEMINI_SYSTEM_MD` in .gemini/.env"),
         ("gemini", {}, {"GEMINI_CLI_IDE_WORKSPACE_PATH": ".."}, "GEMINI_CLI_IDE_WORKSPACE_PATH"),
         ("gemini", {"~/.gemini/trustedFolders.json": "{"}, {}, "trustedFolders.json"),
         (

@@ -18,6 +18,7 @@ from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import json_object
 
 _OWN_SUBAGENTS = ("codebase_investigator", "cli_help", "generalist")
+_OWN_SKILLS = ("skill-creator", "antigravity-support")
 _OWN_COMMANDS = (
     *("about", "agents", "auth", "bug", "bug-memory", "chat", "clear", "commands", "compress", "copy"),
     *("corgi", "directory", "docs", "editor", "export-session", "extensions", "footer", "gemma", "help"),
@@ -91,7 +92,8 @@ class DefinitionSearch:
                 self._skip(source, Why.DISABLED, "`skills.disabled` in the settings names it")
             else:
                 self._hide(source, last[source.name])
-        return (source for name, source in last.items() if name.lower() not in disabled)
+        names = dict.fromkeys((*_OWN_SKILLS, *last))
+        return (last[name] for name in names if name in last and name.lower() not in disabled)
 
     def _commands(self) -> Iterator[Source]:
         """None wins: each command whose name is taken gets a prefix, and so does the one that had it."""
