@@ -23,6 +23,7 @@ from agents_lsp.model.sources import (
     Why,
 )
 from agents_lsp.syntax.display import code, listed, printable
+from agents_lsp.syntax.globs import PatternList
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
@@ -123,6 +124,8 @@ class Host:
     """Of its skills, commands and subagents."""
     frontmatter_keys: Mapping[SourceKind, Mapping[str, str]] = {}
     """The keys that it reads in each kind of file, with a line on each for the editor."""
+    scope_key = ""
+    """The key in a rule's frontmatter that limits it to some files, if the host has one."""
     settings_format = Format()
 
     def __init__(self) -> None:
@@ -217,6 +220,14 @@ class Host:
         known = {source.real for source in sent}
         found = (source for folder in load.folders_to(path) for source in load.in_subfolder(folder).sources)
         return Added([source for source in found if source.real not in known])
+
+    def scope_of(self, text: str) -> tuple[str, ...]:
+        """The globs that a rule with this text would wait for. A fix is tried this way."""
+        return ()
+
+    def scope_matcher(self, globs: Sequence[str]) -> PatternList:
+        """The globs as the host matches them, against paths from the trigger's folder."""
+        return PatternList(globs)
 
     # Its prompt.
 

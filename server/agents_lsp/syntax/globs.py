@@ -1,9 +1,10 @@
 """Globs over `/`-separated paths, and lists of them with the meaning of a `.gitignore`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 _SPECIAL = re.compile(r"[*?\[\\]")
@@ -102,20 +103,36 @@ class PatternList:
             for depth in range(1, len(path) + 1)
         )
 
+    def may_cover_below(self, folder: Sequence[str]) -> bool:
+        """False if nothing in the folder can be listed, so that a search may leave it out."""
+        return any(
+            not pattern.anchored
+            or all(map(matches_name, takewhile(lambda part: part != "**", pattern.segments), folder))
+            for pattern in self._patterns
+            if not pattern.negated
+        )
 
-class _CaselessPatternList(PatternList):
+
+class CaselessPatternList(PatternList):
+    def __init__(self, lines: Iterable[str], lower: Callable[[str], str] = str.lower) -> None:
+        super().__init__(map(lower, lines))
+        self._lower = lower
+
     def may_match(self, name: str) -> bool:
-        return super().may_match(name.translate(_ASCII_LOWER))
+        return super().may_match(self._lower(name))
 
     def decide(self, path: Sequence[str], *, is_folder: bool) -> bool | None:
-        return super().decide([name.translate(_ASCII_LOWER) for name in path], is_folder=is_folder)
+        return super().decide([*map(self._lower, path)], is_folder=is_folder)
+
+    def may_cover_below(self, folder: Sequence[str]) -> bool:
+        return super().may_cover_below([*map(self._lower, folder)])
 
 
 def git_patterns(lines: Iterable[str], *, ignore_case: bool) -> PatternList:
     """As git itself reads them. The agents' own matchers know no POSIX classes such as `[[:digit:]]`."""
     lines = (_ESCAPE_OR_SET.sub(_with_ranges, line) if "[:" in line else line for line in lines)
     if ignore_case:
-        return _CaselessPatternList(line.translate(_ASCII_LOWER) for line in lines)
+        return CaselessPatternList(lines, lambda text: text.translate(_ASCII_LOWER))
     return PatternList(lines)
 
 

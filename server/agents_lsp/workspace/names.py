@@ -19,6 +19,8 @@ RULES_BY_PACKAGE = {
         "misplaced-file",
         "missed-instructions",
         "damaged-file",
+        "lost-scope",
+        "dead-glob",
         "truncated-file",
         "over-budget",
         "prompt-tag",

@@ -209,7 +209,7 @@ class Snapshot(Memo):
 
     @compared_query
     def is_tracked(self, path: str) -> bool:
-        return checkout.is_listed(self._tracked(), "/".join(paths.segments(path, self.root)))
+        return checkout.is_listed(self.tracked_files(), "/".join(paths.segments(path, self.root)))
 
     @compared_query
     def is_sparse(self) -> bool:
@@ -267,7 +267,7 @@ class Snapshot(Memo):
             if path in self._read_at_or_below:
                 folders.add(path + os.sep)
             if os.path.basename(path) in (".git", "index") or paths.is_within(self.root, path):
-                stale += map(key_of, (Snapshot._tracked, Snapshot._may_be_sparse, Snapshot._left_out))
+                stale += map(key_of, (Snapshot.tracked_files, Snapshot._may_be_sparse, Snapshot._left_out))
         if below := tuple(folders):
             stale += [key for key in self._answers if key[0] in readers and key[1].startswith(below)]
         self._forget(stale)
@@ -398,7 +398,8 @@ class Snapshot(Memo):
         return self._storage.may_be_sparse(self._git_folders()[0])
 
     @compared_query
-    def _tracked(self) -> list[str]:
+    def tracked_files(self) -> list[str]:
+        """Sorted and `/`-separated, from the root. They need not be checked out."""
         return self._ask_git("tracked", self._storage.tracked, [])
 
     @compared_query

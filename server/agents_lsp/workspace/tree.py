@@ -1,6 +1,7 @@
 """The folders of a repository that are searched."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -36,6 +37,14 @@ def walk(snap: Snapshot) -> Iterator[tuple[str, bool]]:
 def git_root(folder: str) -> str | None:
     """The nearest folder at or above `folder` on disk that holds a `.git`."""
     return next((each for each in paths.ancestors(folder) if os.path.exists(paths.child(each, ".git"))), None)
+
+
+@compared_query
+def submodules(snap: Snapshot) -> tuple[str, ...]:
+    """Their folders, be they checked out or not."""
+    text = snap.read(paths.child(snap.root, ".gitmodules")).text
+    names = re.findall(r"^[ \t]*path[ \t]*=(.+)", text, re.M)
+    return tuple(paths.resolve(snap.root, name.strip().strip('"')) for name in names)
 
 
 def json_object(snap: Snapshot, path: str) -> dict[str, Any]:

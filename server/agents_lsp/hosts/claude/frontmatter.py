@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
-from agents_lsp.syntax.globs import PatternList, expand_braces
+from agents_lsp.syntax.globs import CaselessPatternList, PatternList, expand_braces
 
 # Any three dashes close it, even in the middle of a line.
 _DIALECT = Dialect(re.compile(r"---[^\S\n]*+\n"), re.compile(r"---\s*"))
@@ -36,8 +36,12 @@ def patterns_in(value: object) -> list[str]:
 
 
 def in_scope(patterns: Iterable[str], path: list[str]) -> bool:
+    return scope_matcher(patterns).covers(path)
+
+
+def scope_matcher(patterns: Iterable[str]) -> PatternList:
     """The patterns work like the lines of a `.gitignore`, but with braces and without regard to case."""
-    return PatternList(map(_as_ignore_line, _stems(patterns))).covers([name.lower() for name in path])
+    return CaselessPatternList(map(_as_ignore_line, _stems(patterns)))
 
 
 def _as_ignore_line(stem: str) -> str:

@@ -7,6 +7,7 @@ from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.keys import KEYS
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
 from agents_lsp.model.sources import Found, Import, OnInvoke, OnRead, Skip, Source, SourceKind, Why
+from agents_lsp.syntax.globs import PatternList
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -20,6 +21,7 @@ class Claude(Host):
     locations = settings.LOCATIONS
     definitions = settings.DEFINITIONS
     frontmatter_keys = KEYS
+    scope_key = "paths"
     settings_format = settings.FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:
@@ -81,6 +83,16 @@ class Claude(Host):
         added = after_read(load, path, sent)._replace(listed=listed_after_read(load, path))
         doubts = settings.inexact_reasons_for_read(load.snap, load.start)
         return added._replace(inexact_reasons=(*added.inexact_reasons, *doubts))
+
+    def scope_of(self, text: str) -> tuple[str, ...]:
+        from agents_lsp.hosts.claude.frontmatter import path_patterns
+
+        return tuple(path_patterns(text))
+
+    def scope_matcher(self, globs: Sequence[str]) -> PatternList:
+        from agents_lsp.hosts.claude.frontmatter import scope_matcher
+
+        return scope_matcher(globs)
 
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         snap, start, prompt = load.snap, load.start, super().render(load, options)
