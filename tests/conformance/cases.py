@@ -13,6 +13,7 @@ from pathlib import Path
 
 from agents_lsp.analysis.discovery import open_snapshot
 from agents_lsp.analysis.render import render_prompt
+from agents_lsp.hosts.pi.settings import trust_decision
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach
 
@@ -80,13 +81,17 @@ class Layout:
     def rendered(self, host):
         return self.files_in(self.rendered_text(host))
 
-    def snapshot(self):
+    def snapshot(self, trusted=None):
         """Gemini CLI is always run with the folder trusted."""
-        inputs = Inputs({"GEMINI_CLI_TRUST_WORKSPACE": "true"}, str(self.home))
+        inputs = Inputs({"GEMINI_CLI_TRUST_WORKSPACE": "true"}, str(self.home), trusted=trusted)
         return open_snapshot(str(self.start), inputs, reach=Reach.MACHINE)
 
     def prompt(self, host, **options):
-        return render_prompt(self.snapshot(), str(self.start), host, RenderOptions(**options))
+        """Where Pi would ask about trust, a render takes the answer for yes, and `pi --print` for no."""
+        snap = self.snapshot()
+        if host == "pi" and trust_decision(snap, str(self.start)) is None:
+            snap = self.snapshot(trusted=False)
+        return render_prompt(snap, str(self.start), host, RenderOptions(**options))
 
     def rendered_text(self, host, **options):
         """Our prompt. A file that holds credentials must not show, and has its marker put in its place."""

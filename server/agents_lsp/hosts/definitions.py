@@ -1,10 +1,16 @@
 """What hosts share in handling skills, commands and subagents."""
 
+import re
 from collections.abc import Iterable
 
-from agents_lsp.model.sources import Found, InSubagent, OnInvoke, Skip, Source, Why
+from agents_lsp.model.sources import Flaw, Found, InSubagent, Loss, OnInvoke, Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
+
+_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
+# With a space after it, the author has most likely meant a comment.
+_HASH_IN_TEXT = re.compile(r"[ \t](#.*)")
+_LATE_FRONTMATTER = re.compile(r"---\r?\n(?:name|description):")
 
 
 def named(sources: Iterable[Source], name: str, trigger: type[OnInvoke | InSubagent]) -> Source | None:
@@ -26,6 +32,30 @@ def first_of_each_name(snap: Snapshot, found: Found) -> Found:
             Skip(source.path, Why.NAME_TAKEN, reason, "Rename one of the two", winner.path, kind=source.kind)
         )
     return Found(tuple(first.values()), (*found.skipped, *hidden))
+
+
+def comment_flaws(yaml: str) -> tuple[Flaw, ...]:
+    """For YAML that is valid."""
+    value = _DESCRIPTION.search(yaml)
+    comment = value and _HASH_IN_TEXT.search(value[0])
+    if not comment or not comment[1][1:2].strip():
+        return ()
+    reason = f"it cuts the description at {code(comment[1])}, which is a comment in YAML"
+    return (Flaw(Loss.DESCRIPTION, reason, "description"),)
+
+
+def no_frontmatter(file: Source) -> Skip:
+    """For a skill in which the host finds none."""
+    text = file.content.text
+    if file.content.fault and not file.content.is_legible:
+        return Skip(file.path, Why.INVALID, f"it is {file.content.fault.cause}", file.content.fault.remedy)
+    if text.partition("\n")[0].rstrip() == "---":
+        remedy = "Put a `name` and a `description` there, and a `---` line below them"
+    elif _LATE_FRONTMATTER.search(text):
+        remedy = "Make `---` the very first line"
+    else:
+        remedy = "Start it with a `name` and a `description` between two such lines"
+    return Skip(file.path, Why.INVALID, "it does not start with frontmatter between two `---` lines", remedy)
 
 
 def with_text(source: Source, text: str) -> Source:

@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from agents_lsp.hosts.gemini.system_prompt import single_spaced
-from agents_lsp.model.sources import Flaw, Loss, Skip, Source, Why
-from agents_lsp.syntax.display import code
+from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
 from agents_lsp.syntax.lines import JS_SPACE
 
@@ -15,9 +14,6 @@ _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
 _UNKNOWN_TAG = re.compile(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
-# With a space after it, the author has most likely meant a comment.
-_HASH_IN_TEXT = re.compile(r"[ \t](#.*)")
 
 
 def invalid(file: Source, reason: str, remedy: str) -> Skip:
@@ -63,16 +59,6 @@ def fields_of(yaml: str) -> dict[Any, Any] | InvalidYaml:
     if tag := _UNKNOWN_TAG.search(yaml):
         return InvalidYaml(f"not valid YAML ({code(tag[1])} is taken for a tag)")
     return parse_fields(yaml)
-
-
-def comment_flaws(yaml: str) -> tuple[Flaw, ...]:
-    """For YAML that is valid."""
-    value = _DESCRIPTION.search(yaml)
-    comment = value and _HASH_IN_TEXT.search(value[0])
-    if not comment or not comment[1][1:2].strip():
-        return ()
-    reason = f"it cuts the description at {code(comment[1])}, which is a comment in YAML"
-    return (Flaw(Loss.DESCRIPTION, reason, "description"),)
 
 
 def listing(element: str, **fields: str) -> str:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from agents_lsp.hosts.base import NO_EXPANSION, Added
-from agents_lsp.hosts.definitions import with_text
+from agents_lsp.hosts.definitions import comment_flaws, with_text
 from agents_lsp.hosts.gemini import frontmatter
 from agents_lsp.model.sources import Cut, Flaw, Loss, OnInvoke, Skip, Source, Why
 from agents_lsp.syntax.display import code, listed
@@ -34,7 +34,7 @@ def parse_skill(file: Source) -> Source | Skip:
         return yaml
     fields = frontmatter.fields_of(yaml)
     if not isinstance(fields, InvalidYaml) and all(isinstance(fields.get(key), str) for key in _KEYS):
-        flaws = frontmatter.comment_flaws(yaml)
+        flaws = comment_flaws(yaml)
     else:
         fields, flaws = _read_by_lines(yaml)
     if missing := [code(key) for key in _KEYS if key not in fields]:

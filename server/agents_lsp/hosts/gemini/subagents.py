@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from agents_lsp.hosts.base import NO_EXPANSION, Added, Load
+from agents_lsp.hosts.definitions import comment_flaws
 from agents_lsp.hosts.gemini import frontmatter
 from agents_lsp.hosts.gemini.tools import is_tool, likely_tool
 from agents_lsp.hosts.settings import is_string_list
@@ -64,7 +65,7 @@ def parse_subagent(file: Source) -> Source | Skip:
     return file._replace(
         trigger=InSubagent(fields["name"]),
         listing=frontmatter.listing("subagent", name=fields["name"], description=fields["description"]),
-        flaws=(*frontmatter.comment_flaws(yaml), *_body_flaws(frontmatter.body(file))),
+        flaws=(*comment_flaws(yaml), *_body_flaws(frontmatter.body(file))),
         unfollowed=NO_EXPANSION,
         prepare=frontmatter.body,
     )

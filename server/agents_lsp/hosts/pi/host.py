@@ -4,6 +4,7 @@ This is the one module of `hosts/` that imports `pi_tools/`, and only where a st
 or a project map. What only a prompt needs is imported late too, as `check` seldom renders one.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.base import Added, Host, Load, SectionTag
@@ -13,6 +14,7 @@ from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, pr
 from agents_lsp.hosts.pi.keys import KEYS
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
 from agents_lsp.hosts.settings import Format
+from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import Message, Prompt, RenderOptions
 from agents_lsp.model.sources import Found, Import, Skip, Source, SourceKind
 from agents_lsp.syntax.lines import Span
@@ -33,6 +35,12 @@ class Pi(Host):
     traces = (PROJECT_FOLDER, "package.json")
     locations = (CONTEXT, *PROMPT_FILES)
     frontmatter_keys = KEYS
+    # Settings and packages can name more.
+    definitions = (
+        Location(SourceKind.SKILL, (".pi/skills/**/SKILL.md", ".pi/skills/*.md"), Search.START),
+        Location(SourceKind.SKILL, (".agents/skills/**/SKILL.md",), Search.PROJECT),
+        Location(SourceKind.COMMAND, (".pi/prompts/*.md",), Search.START),
+    )
     settings_format = Format(("settings.json",))
 
     def has_trace(self, snap: Snapshot, folder: str) -> bool:
@@ -58,9 +66,20 @@ class Pi(Host):
         return Load(snap, self, start, tuple(sources), found.skipped, assumption)
 
     def find_definitions(self, snap: Snapshot, start: str) -> Found:
-        from agents_lsp.hosts.pi.skills import find_skills
+        from agents_lsp.hosts.pi.definitions import find_definitions
 
-        return find_skills(snap, start)
+        return find_definitions(self, snap, start)
+
+    def parse_definition(self, snap: Snapshot, start: str, file: Source) -> Source | Skip:
+        from agents_lsp.hosts.pi.skills import parse_skill
+        from agents_lsp.hosts.pi.templates import parse_template
+
+        return parse_skill(file) if file.kind is SourceKind.SKILL else parse_template(file)
+
+    def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
+        from agents_lsp.hosts.pi.definitions import invoke
+
+        return invoke(available, name, arguments)
 
     def first_request(self, load: Load, agent: str | None) -> Added:
         """A bundle's subagent gets the same files."""
@@ -92,6 +111,8 @@ class Pi(Host):
         return _addons(snap, start).subagents()
 
     def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
+        if source.name:
+            return []
         taken: dict[str, str] = {}
         for earlier in load.sources[: load.sources.index(source)]:
             taken |= {found.spelling: found.target for found in earlier.imports.values()}

@@ -16,6 +16,7 @@ class ResourceType(Enum):
 
     EXTENSIONS = "extensions"
     SKILLS = "skills"
+    PROMPTS = "prompts"
 
 
 class Presence(Enum):

@@ -16,6 +16,7 @@ from agents_lsp.hosts.pi.resources.scan import (
     resources_at,
     scan,
     scan_skills,
+    scan_templates,
 )
 from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
@@ -175,7 +176,11 @@ def _in_settings(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterato
 
 def _in_folders(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterator[Resource]:
     overrides = [with_home(snap, entry.text) for entry in _entries(scope, wanted) if is_override(entry.text)]
-    found = {scope.folder: scan(snap, paths.child(scope.folder, wanted.value), wanted)}
+    own = paths.child(scope.folder, wanted.value)
+    is_flat = wanted is ResourceType.PROMPTS
+    found = {
+        scope.folder: scan_templates(snap, own, is_recursive=False) if is_flat else scan(snap, own, wanted)
+    }
     if wanted is ResourceType.SKILLS:
         for base in scope.shared_folders:
             found[base] = scan_skills(snap, paths.child(base, wanted.value), loose_at_top=False)

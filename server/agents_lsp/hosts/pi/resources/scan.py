@@ -38,6 +38,8 @@ def resource_for(snap: Snapshot, path: str, listing: Listing | None = None) -> R
 
 
 def scan(snap: Snapshot, folder: str, wanted: ResourceType) -> list[Resource]:
+    if wanted is ResourceType.PROMPTS:
+        return scan_templates(snap, folder, is_recursive=True)
     return scan_skills(snap, folder) if wanted is ResourceType.SKILLS else _scan_extensions(snap, folder)
 
 
@@ -46,10 +48,12 @@ def scan_skills(
 ) -> list[Resource]:
     """Loose Markdown files count only at the top of Pi's folders, and only below that of `.agents/skills`."""
     ignore_lines: list[str] = []
+    seen: set[str] = set()
 
-    def visit(folder: str, above: tuple[str, ...]) -> Iterator[Resource]:
-        if (real := snap.entry(folder).real) in above:
+    def visit(folder: str) -> Iterator[Resource]:
+        if (real := snap.entry(folder).real) in seen:
             return
+        seen.add(real)
         ignore_lines.extend(_ignore_lines(snap, folder, top) if ignoring else ())
         children = _children(snap, folder, top, PatternList(ignore_lines))
         if (skill := paths.child(folder, SKILL_FILE)) in children and snap.is_file(skill):
@@ -57,11 +61,27 @@ def scan_skills(
             return
         for path in children:
             if snap.is_folder(path):
-                yield from visit(path, (*above, real))
+                yield from visit(path)
             elif path.endswith(".md") and snap.is_file(path) and (folder == top) == loose_at_top:
                 yield Resource(path)
 
-    return list(visit(top, ()))
+    return list(visit(top))
+
+
+def scan_templates(snap: Snapshot, top: str, *, is_recursive: bool) -> list[Resource]:
+    """Subfolders count in a package and in a listed folder, but not in Pi's own."""
+    found, pending, seen = [], [top], set()
+    ignore_lines: list[str] = []
+    while pending:
+        path = pending.pop()
+        kind, real = snap.entry(path)
+        if kind is Kind.FILE and path.endswith(".md"):
+            found.append(Resource(path))
+        elif kind is Kind.FOLDER and real not in seen and (is_recursive or path == top):
+            seen.add(real)
+            ignore_lines += _ignore_lines(snap, path, top)
+            pending += reversed(_children(snap, path, top, PatternList(ignore_lines)))
+    return found
 
 
 def manifest_entries(snap: Snapshot, root: str, key: str) -> list[Listing] | None:
