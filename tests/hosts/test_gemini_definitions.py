@@ -208,3 +208,8 @@ def test_a_skill_with_a_built_in_name_is_listed_first(repo):
 def test_a_command_that_multiplies_a_file_is_refused(repo):
     with pytest.raises(RefusalError):
         render(repo, {COMMAND: f'prompt = "{"@{a.md}" * 100}"', "a.md": "x" * 2**20}, invoke="go")
+
+
+def test_render_names_the_missing_file_of_an_invoked_command(repo):
+    (skip,) = render(repo, {COMMAND: 'prompt = "@{gone.md} stash@{0}"'}, invoke="go").skipped
+    assert (skip.path, skip.why) == (str(repo.path("gone.md")), Why.MISSING)

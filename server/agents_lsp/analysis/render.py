@@ -204,6 +204,6 @@ def _lost_refs(load: Load, holders: Iterable[Source]) -> Iterator[Skip]:
                 why = source.unfollowed.why if source.unfollowed else Why.NOT_RECOGNIZED
                 yield Skip(ref.target, why, judged.reason)
         for found in source.imports.values():
-            if found.skip and snap.entry(found.target).kind not in ABSENT:
+            if found.skip and (found.is_explicit or snap.entry(found.target).kind not in ABSENT):
                 yield found.skip
             yield from found.left_out
