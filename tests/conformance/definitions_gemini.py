@@ -237,4 +237,6 @@ class _Layout:
             self.add(posixpath.normpath(f"{self.start}/{name}"), self.random.choice(SYSTEM_PROMPTS))
             value = self.random.choice(["1", "True", "0"]) if name.startswith(".") else f'"{name}"'
             file = self.random.choice([".gemini/.env", ".env", "~/.gemini/.env"])
+            # A known gap: we open a plain `.env` only where there is a `.gemini/system.md`.
+            file = ".gemini/.env" if file == ".env" and not name.startswith(".") else file
             self.files[file] = f"GEMINI_SYSTEM_MD={value}\n"

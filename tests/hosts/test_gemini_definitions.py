@@ -213,3 +213,10 @@ def test_a_command_that_multiplies_a_file_is_refused(repo):
 def test_render_names_the_missing_file_of_an_invoked_command(repo):
     (skip,) = render(repo, {COMMAND: 'prompt = "@{gone.md} stash@{0}"'}, invoke="go").skipped
     assert (skip.path, skip.why) == (str(repo.path("gone.md")), Why.MISSING)
+
+
+def test_a_plain_env_file_is_asked_only_where_there_is_a_system_prompt(repo):
+    prompt = render(repo, {".env": "GEMINI_SYSTEM_MD=own.md", "own.md": "Own"})
+    assert prompt.text == ""
+    assert ".env is not opened, and is taken not to set `GEMINI_SYSTEM_MD`." in prompt.notes
+    assert render(repo, {".gemini/system.md": ""}).text.endswith("Own")

@@ -99,7 +99,7 @@ def variable(snap: Snapshot, start: str, name: str) -> Setting:
     """From the process, else from the one `.env` file that this start reads. It may be a secret."""
     if name in environment(snap):
         return Setting(environment(snap)[name])
-    path = _env_file(snap, start)
+    path = env_file(snap, start)
     value = snap.variable_in(path, name) if path else None
     return Setting() if value is None else Setting(value, path)
 
@@ -245,7 +245,7 @@ def _covers(snap: Snapshot, folder: str, start: str) -> bool:
     return paths.is_within(os.path.normcase(start), os.path.normcase(snap.entry(folder).real))
 
 
-def _env_file(snap: Snapshot, start: str) -> str | None:
+def env_file(snap: Snapshot, start: str) -> str | None:
     """The nearest. An untrusted folder gets only the variables for signing in."""
     if distrust(snap, start):
         return None

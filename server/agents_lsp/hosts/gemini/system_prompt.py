@@ -1,13 +1,14 @@
 """The file that replaces Gemini CLI's system prompt once `GEMINI_SYSTEM_MD` asks for it."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from agents_lsp.hosts.base import Load
-from agents_lsp.hosts.gemini.settings import PROJECT_FOLDER, home_folder, variable
+from agents_lsp.hosts.gemini.settings import PROJECT_FOLDER, env_file, home_folder, variable
 from agents_lsp.hosts.gemini.tools import TOOLS
 from agents_lsp.hosts.search import entry_source, expand_names
-from agents_lsp.hosts.settings import origin
+from agents_lsp.hosts.settings import environment, origin
 from agents_lsp.model.sources import Found, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE
@@ -50,6 +51,8 @@ def inexact_reasons(load: Load) -> Iterator[str]:
 
 
 def notes(load: Load) -> Iterator[str]:
+    if file := _unopened(load.snap, load.start):
+        yield f"{load.snap.label(file)} is not opened, and is taken not to set {code(_VARIABLE)}."
     kinds = {source.kind for source in load.definitions().sources}
     for kind, placeholder in _LISTS.items():
         if kind in kinds and not lists(load.snap, load.start, kind):
@@ -61,8 +64,16 @@ def single_spaced(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text)
 
 
+def _unopened(snap: Snapshot, start: str) -> str | None:
+    """A `.env` file that is not Gemini CLI's own holds secrets, and is asked only for a reason."""
+    file = None if _VARIABLE in environment(snap) else env_file(snap, start)
+    if file is None or os.path.basename(paths.parent(file)) == PROJECT_FOLDER:
+        return None
+    return None if expand_names(snap, start, [_USUAL]) else file
+
+
 def _path(snap: Snapshot, start: str) -> str | None:
-    value = (variable(snap, start, _VARIABLE).value or "").strip()
+    value = "" if _unopened(snap, start) else (variable(snap, start, _VARIABLE).value or "").strip()
     if value.lower() in ("", "0", "false"):
         return None
     if value.startswith("~/"):
