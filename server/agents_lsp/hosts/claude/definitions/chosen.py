@@ -10,6 +10,7 @@ from agents_lsp.hosts.definitions import named
 from agents_lsp.hosts.settings import origin
 from agents_lsp.model.sources import AT_START, Found, InSubagent, Reason, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 _NO_REFS = Reason(Why.NOT_EXPANDED, "it expands no refs in an output style")
@@ -28,8 +29,12 @@ def styles(snap: Snapshot, host: Host, start: str) -> Found:
     """The one in use, and why the others are not."""
     wanted = settings.setting(snap, start, "outputStyle").value
     chosen, skipped = list[Source](), []
-    for file in search(snap, host, start, settings.STYLES).sources:
-        name = header_of(file).text("name") or os.path.basename(file.path).removesuffix(".md")
+    files = [(_style_name(each), each) for each in search(snap, host, start, settings.STYLES).sources]
+    if wanted and all(name != wanted for name, _ in files):
+        # Letter case is forgiven for the user's own styles alone.
+        users = (name for name, file in files if paths.is_within(file.path, host.home_folder(snap, start)))
+        wanted = next((name for name in users if name.lower() == wanted.lower()), wanted)
+    for name, file in files:
         if name != wanted:
             reason = (
                 f"`outputStyle` is {code(wanted) if wanted else 'not set'}, and this style is {code(name)}"
@@ -60,6 +65,10 @@ def for_main_agent(load: Load, first: Added) -> Added:
         reason = f"{origin(snap, 'agent', agent)} names a subagent that is not found here."
         return first._replace(notes=notes, inexact_reasons=[*first.inexact_reasons, reason])
     return first._replace(listed=listed, notes=notes)
+
+
+def _style_name(file: Source) -> str:
+    return header_of(file).text("name") or os.path.basename(file.path).removesuffix(".md")
 
 
 def _main_agent(snap: Snapshot, host: Host, start: str) -> Source | None:

@@ -67,10 +67,10 @@ def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -
     caveats += [
         f"{snap.label(each.path)} is not sent as text." for each in files if mentions.is_media(each.path)
     ]
-    added, listed = [sent, *files], list[Source]()
-    # An attached file counts as read.
+    added, listed = [*files, sent], list[Source]()
+    # A target counts as read, even if it is missing.
     earlier = [each for each in load.sources if each.is_at_start]
-    for path in dict.fromkeys(each.path for each in files if snap.is_file(each.path)):
+    for path in dict.fromkeys(each.target for each in imports if not snap.is_folder(each.target)):
         read = load.host.after_read(load, path, [*earlier, *added])
         added += read.sources
         listed += read.listed

@@ -66,7 +66,7 @@ def skills_in(snap: Snapshot, host: Host, start: str, folder: str) -> Found:
         return Found(
             (), tuple(Skip(each.path, Why.DISABLED, reason, kind=each.kind) for each in found.sources)
         )
-    return found
+    return _as_configured(snap, start, found)
 
 
 def listed_after_read(load: Load, path: str) -> list[Source]:
@@ -78,16 +78,17 @@ def listed_after_read(load: Load, path: str) -> list[Source]:
     reals = {each.real for each in at_start}
     found = (skills_in(load.snap, load.host, load.start, folder) for folder in load.folders_to(path))
     nested = [each for each in _joined(found).sources if each.real not in reals]
-    uses = Counter(each.name for each in (*at_start, *nested))
     segments, taken = paths.segments(path, load.start), {each.name for each in at_start if each.listing}
     scoped = [
         each
         for each in known
         if each.listed_on and each.name not in taken and in_scope(each.listed_on.globs, segments)
     ]
+    uses = Counter(each.name for each in (*at_start, *scoped, *nested))
+    clashing = {each.path for each in nested if uses[each.name] > 1}
     return [
-        _qualified(load.start, each) if uses[each.name] > 1 and each not in scoped else each
-        for each in _by_name([*nested, *scoped])
+        _qualified(load.start, each) if each.path in clashing else each
+        for each in _by_name([*scoped, *nested])
         if each.listing
     ]
 
