@@ -15,7 +15,11 @@ MOST_ALTERNATIVES = 1000
 """For all the braces of one `paths:` together."""
 
 _PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(.*)", re.M)
-_NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: |^,")
+# In a file with CRLF line ends, there is no second try if a value could be meant as YAML's own syntax.
+_AMBIGUOUS = re.compile(r"""[#>|&!"']|\*[\w-]|\[(?!.*\]\s*$)|\{(?!.*\})|.*\s#""")
+# Its parser wants a closing quote indented, which ours does not.
+_LONE_QUOTE = re.compile(r"""^["']\s*?$""", re.M)
 _NEGATED_CLASS = re.compile(r"\[([!^])([^\[\]]*+)\]")
 _CLASS_ESCAPES = {r"\d": "[0-9]", r"\s": "[ \t]", r"\w": "[a-z0-9_]"}
 _LEADING_TABS = re.compile(r"^\t+", re.M)
@@ -87,18 +91,29 @@ def _stems(patterns: Iterable[str]) -> list[str]:
 
 def read_fields(source: str) -> dict[Any, Any] | InvalidYaml:
     """Broken YAML gets a second try, with its one-line values quoted and its tabs as spaces."""
-    source = source.replace("\r\n", "\n")
-    fields = parse_fields(source, allow_repeats=True)
+    has_crlf, source = "\r\n" in source, source.replace("\r\n", "\n")
+    fields = _parsed(source)
     if isinstance(fields, dict) or fields.is_too_deep:
         return fields
+    changed = (line[2] for line in _PLAIN_VALUE.finditer(source) if _must_quote(line))
+    if has_crlf and any(map(_AMBIGUOUS.match, changed)):
+        return fields
     mended = _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), _PLAIN_VALUE.sub(_quoted, source))
-    return parse_fields(mended, allow_repeats=True)
+    return _parsed(mended)
+
+
+def _parsed(source: str) -> dict[Any, Any] | InvalidYaml:
+    if _LONE_QUOTE.search(source):
+        return InvalidYaml("not valid YAML (a closing quote is not indented)")
+    return parse_fields(source, allow_repeats=True)
+
+
+def _must_quote(line: re.Match[str]) -> bool:
+    ends = line[2][:1] + line[2][-1:]
+    is_list = ends == "[]" and isinstance(parse_fields(line[0]), dict)
+    return not is_list and ends not in ('""', "''") and _NEEDS_QUOTES.search(line[2]) is not None
 
 
 def _quoted(line: re.Match[str]) -> str:
     key, value = line.groups()
-    ends = value[:1] + value[-1:]
-    is_list = ends == "[]" and isinstance(parse_fields(line[0]), dict)
-    if is_list or ends in ('""', "''") or not _NEEDS_QUOTES.search(value):
-        return f"{key} {value}"
-    return f"{key} '" + value.replace("'", "''") + "'"
+    return f"{key} '" + value.replace("'", "''") + "'" if _must_quote(line) else f"{key} {value}"

@@ -32,7 +32,8 @@ def styles(snap: Snapshot, host: Host, start: str) -> Found:
     files = [(_style_name(each), each) for each in search(snap, host, start, settings.STYLES).sources]
     if wanted and all(name != wanted for name, _ in files):
         # Letter case is forgiven for the user's own styles alone.
-        users = (name for name, file in files if paths.is_within(file.path, host.home_folder(snap, start)))
+        winners = dict(reversed(files)).items()
+        users = (name for name, file in winners if paths.is_within(file.path, host.home_folder(snap, start)))
         wanted = next((name for name in users if name.lower() == wanted.lower()), wanted)
     for name, file in files:
         if name != wanted:

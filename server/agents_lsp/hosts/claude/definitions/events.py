@@ -67,7 +67,7 @@ def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -
     caveats += [
         f"{snap.label(each.path)} is not sent as text." for each in files if mentions.is_media(each.path)
     ]
-    added, listed = [*files, sent], list[Source]()
+    added, listed = list(files), list[Source]()
     # A target counts as read, even if it is missing.
     earlier = [each for each in load.sources if each.is_at_start]
     for path in dict.fromkeys(each.target for each in imports if not snap.is_folder(each.target)):
@@ -77,7 +77,7 @@ def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -
         caveats += read.inexact_reasons
     is_forked = header_of(skill).text("context") == "fork"
     notes = [f"Claude Code sends {code(name)} to a subagent of its own."] if is_forked else []
-    return Added(added, caveats, notes, listed=listed)
+    return Added([*added, sent], caveats, notes, listed=listed)
 
 
 def start_subagent(load: Load, subagent: Source) -> Added:

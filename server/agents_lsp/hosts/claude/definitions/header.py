@@ -100,7 +100,9 @@ def _misread(
         return problem, tuple(key for key in whole if whole[key] != read.get(key))
     if isinstance(fields, InvalidYaml):
         remedy = "Put each value in quotes, or in an indented block after `|`"
-        return Problem(f"the frontmatter is {fields.cause}", remedy), keys
+        is_crlf_to_blame = "\r" in source and isinstance(read_fields(source.replace("\r\n", "\n")), dict)
+        line_ends = ", which it forgives only with LF line ends" if is_crlf_to_blame else ""
+        return Problem(f"the frontmatter is {fields.cause}{line_ends}", remedy), keys
     if not fields and _KEY.search(source):
         return Problem("the frontmatter is no map of keys", "Write each line as `key: value`"), keys
     return None, ()

@@ -85,7 +85,8 @@ def _description(file: Source, header: Header) -> str:
 
 def _stand_in(file: Source, header: Header) -> str:
     line = file.content.text[header.body_start :].lstrip().partition("\n")[0].strip()
-    return _shortened(re.sub(r"^#++\s++", "", line), _LONGEST_STAND_IN, "...") or file.kind.title()
+    last_resort = "Skill" if file.kind is SourceKind.SKILL else "Custom command"
+    return _shortened(re.sub(r"^#++\s++", "", line), _LONGEST_STAND_IN, "...") or last_resort
 
 
 def _shortened(text: str, most: int, mark: str) -> str:
