@@ -11,6 +11,7 @@ import sys
 import time
 
 from agents_lsp.hosts.claude import parser as claude
+from agents_lsp.hosts.claude.definitions import header, mentions
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.commands import parse_command
@@ -44,6 +45,12 @@ MARKDOWN = [
     ("- a\n", "<b>\n", ""),
     ("", "> ", "a\n<b>"),
     ("<!-- a -->", " @a", ""),
+]
+SKILL = [
+    *MARKDOWN,
+    *("```!", " !`", "\u3002@", "# a\n"),
+    *(("---\n", unit, "\n---\n") for unit in ("a: b: c\n", "a: [\n", "a: b #\r\n")),
+    *(("---\ndescription: a: ", unit, "x\r\n---\n") for unit in (" ", " #", "]", "-")),
 ]
 JSONC = [
     *'[{"/\\,:\n',
@@ -106,6 +113,10 @@ PARSERS = {
     "refs": (refs, MARKDOWN),
     "Pi": (scanner(pi, pi.mentions), MARKDOWN),
     "Claude": (scanner(claude, lambda text: [claude.mentions(text), text_as_sent(text)]), MARKDOWN),
+    "Claude's skills": (
+        scanner(mentions, lambda text: [mentions.mentions(text), header.parse_header(text)]),
+        SKILL,
+    ),
     "Gemini": (scanner(gemini, gemini.scan), MARKDOWN),
     "Gemini's definitions": (gemini_definitions, GEMINI),
     "JSONC": (jsonc.parse, JSONC),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from lsprotocol.types import Position
 
 from agents_lsp.hosts.claude import parser as claude
+from agents_lsp.hosts.claude.definitions import header, mentions
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.gemini import imports as gemini
@@ -46,6 +47,8 @@ def check_refs(text):
     assert_refs(text, *(span for span, _ in (*pi.mentions(text), *claude.mentions(text))), *gemini.scan(text))
     assert len(text_as_sent(text)) <= len(text)
     assert all(path_patterns(text))
+    assert_refs(text, *(span for span, _ in mentions.mentions(text)))
+    assert 0 <= header.parse_header(text).body_start <= len(text)
 
 
 def check_jsonc(text):

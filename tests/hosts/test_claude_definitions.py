@@ -1,14 +1,14 @@
-"""Claude Code's skills, commands, subagents and styles. What it sends for them is in the conformance cases."""
+"""Claude Code's skills, commands, subagents and styles. What it sends is in the conformance cases."""
 
 import json
 
 import pytest
 
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.hosts.claude.frontmatter import in_scope, unexpanded
+from agents_lsp.hosts.claude.frontmatter import in_scope
 from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.model.prompt import RenderOptions
-from agents_lsp.model.sources import Loss, Why
+from agents_lsp.model.sources import Loss, OnRead, Why
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
@@ -156,7 +156,7 @@ def test_the_chosen_style_is_sent_and_the_others_are_named(repo):
 def test_a_long_list_keeps_every_name_and_the_descriptions_that_fit(repo):
     texts = {f".claude/skills/s{at:03}/SKILL.md": markdown("description: " + "x" * 400) for at in range(100)}
     prompt = render(repo, texts | {".claude/skills/z/SKILL.md": markdown()})
-    assert [":" in each.text for each in prompt.listed] == [True] * 56 + [False] * 44 + [True]
+    assert [":" in each.text for each in prompt.listed] == [True] * 57 + [False] * 43 + [True]
     assert not prompt.exact
 
 
@@ -175,7 +175,8 @@ def test_a_link_loop_ends(repo):
 
 
 @pytest.mark.parametrize(("groups", "is_expanded"), [(9, True), (10, False), (5000, False)])
-def test_braces_expand_to_a_thousand_alternatives_or_not_at_all(groups, is_expanded):
+def test_braces_expand_to_a_thousand_alternatives_or_not_at_all(repo, groups, is_expanded):
     pattern = "{a,b}" * groups
     assert in_scope([pattern], ["b" * groups]) is is_expanded
-    assert unexpanded([pattern]) == ([] if is_expanded else [pattern])
+    when = CLAUDE.describe(repo.snapshot(Reach.SHARED), OnRead(str(repo.root), (pattern,)))
+    assert ("1,000 alternatives" in when) is not is_expanded

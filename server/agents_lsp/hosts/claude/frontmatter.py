@@ -17,7 +17,7 @@ MOST_ALTERNATIVES = 1000
 _PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(.*)", re.M)
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: |^,")
 # In a file with CRLF line ends, there is no second try if a value could be meant as YAML's own syntax.
-_AMBIGUOUS = re.compile(r"""[#>|&!"']|\*[\w-]|\[(?!.*\]\s*$)|\{(?!.*\})|.*\s#""")
+_AMBIGUOUS = re.compile(r"""[#>|&!"']|\*[\w-]++\s*$|\[(?!.*\]\s*$)|\{(?!.*\})|.*\s#""")
 # Its parser wants a closing quote indented, which ours does not.
 _LONE_QUOTE = re.compile(r"""^["']\s*?$""", re.M)
 _NEGATED_CLASS = re.compile(r"\[([!^])([^\[\]]*+)\]")
@@ -105,7 +105,10 @@ def read_fields(source: str) -> dict[Any, Any] | InvalidYaml:
 def _parsed(source: str) -> dict[Any, Any] | InvalidYaml:
     if _LONE_QUOTE.search(source):
         return InvalidYaml("not valid YAML (a closing quote is not indented)")
-    return parse_fields(source, allow_repeats=True)
+    fields = parse_fields(source, allow_repeats=True)
+    if isinstance(fields, InvalidYaml) and "limit exceeded" in fields.cause:
+        return InvalidYaml("nested too deeply, or has too many aliases", is_too_deep=True)
+    return fields
 
 
 def _must_quote(line: re.Match[str]) -> bool:

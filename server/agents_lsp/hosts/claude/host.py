@@ -63,7 +63,7 @@ class Claude(Host):
     def first_request(self, load: Load, agent: str | None) -> Added:
         from agents_lsp.hosts.claude.definitions import chosen, events
 
-        first = super().first_request(load, agent)
+        first = super().first_request(load, agent and events.subagent_meant(load, agent))
         return events.within_list_cap(load, first if agent else chosen.for_main_agent(load, first))
 
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
@@ -107,6 +107,12 @@ class Claude(Host):
                 load.snap.read(path).size for path in [each.path for each in sources] + left_out
             )
         return super().blocks(load, sources)
+
+    def describe(self, snap: Snapshot, trigger: OnRead) -> str:
+        from agents_lsp.hosts.claude.frontmatter import MOST_ALTERNATIVES, unexpanded
+
+        remark = f" (past {MOST_ALTERNATIVES:,} alternatives, braces count as plain characters)"
+        return super().describe(snap, trigger) + (remark if unexpanded(trigger.globs) else "")
 
     def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
         from agents_lsp.hosts.claude.loading import Loading

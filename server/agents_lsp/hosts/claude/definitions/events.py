@@ -80,6 +80,13 @@ def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -
     return Added([*added, sent], caveats, notes, listed=listed)
 
 
+def subagent_meant(load: Load, name: str) -> str:
+    """Letter case and the marks between words do not count, if that leaves a single subagent."""
+    known = load.host.subagents(load.snap, load.start)
+    alike = [each for each in known if _folded(each) == _folded(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
 def start_subagent(load: Load, subagent: Source) -> Added:
     snap, header = load.snap, header_of(subagent)
     if never_starts(header):
@@ -96,6 +103,10 @@ def start_subagent(load: Load, subagent: Source) -> Added:
     known = load.definitions().sources if has_tool(header, "Skill") else ()
     listed = [each for each in known if each.is_listed_at_start and each.kind is not SourceKind.SUBAGENT]
     return Added(sources, caveats, listed=listed)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower())
 
 
 def _preloaded(load: Load, names: list[str]) -> Iterator[Source]:

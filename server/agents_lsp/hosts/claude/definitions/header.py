@@ -30,6 +30,8 @@ class Header(NamedTuple):
     """Why some keys are not read as they were written."""
     lost: tuple[str, ...] = ()
     """Those keys."""
+    is_past_limit: bool = False
+    """The problem is ours, and Claude Code may read it."""
 
     def text(self, key: str) -> str:
         """A value that is no list or map, as JavaScript spells it."""
@@ -52,11 +54,17 @@ class Header(NamedTuple):
 def read_header(file: Source) -> Header | Skip:
     if file.content.size > MOST_BYTES:
         return Skip(file.path, Why.TOO_LARGE, f"it skips files over {MOST_BYTES:,} bytes", "Split the file")
-    text = file.content.text
+    header = parse_header(file.content.text)
+    if header.problem and header.is_past_limit:
+        return Skip(file.path, Why.LIMIT, header.problem.reason)
+    return header
+
+
+def parse_header(text: str) -> Header:
     source, body_start = split(text)
     fields = read_fields(source) if source else {}
     if isinstance(fields, InvalidYaml) and fields.is_too_deep:
-        return Skip(file.path, Why.LIMIT, f"its frontmatter is {fields.cause}")
+        return Header({}, body_start, Problem(f"its frontmatter is {fields.cause}", ""), is_past_limit=True)
     return Header(fields if isinstance(fields, dict) else {}, body_start, *_misread(text, source, fields))
 
 

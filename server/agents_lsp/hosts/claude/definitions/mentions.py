@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from agents_lsp.hosts.claude.frontmatter import body_start
 from agents_lsp.hosts.definitions import with_text
@@ -20,7 +21,7 @@ SHELL_SNIPPET = re.compile(r"```!\s*+((?:[^`]++|`(?!``))*+)```|(?<!\S)!`([^`]++)
 _AT = r"@(?<![^\s\u3002\u3001\uff1f\uff01]@)"
 _QUOTED = re.compile(_AT + r'"([^"]++)"')
 # It ends with the last ASCII letter, digit or underscore. A variable is filled in before that is decided.
-_BARE = re.compile(_AT + r'(?!")(\S*(?:_DIR\}|[A-Za-z0-9_]))')
+_BARE = re.compile(_AT + r'(?!")(?:(\S*(?:_DIR\}|[A-Za-z0-9_]))|\S*+)')
 _LINES = re.compile(r"[^#]*+#L(\d{1,9})(?:-(\d{1,9}))?(?:#|$)")
 _ARGUMENT = re.compile(r"\$(?!\{CLAUDE_)[\w{]")
 _NOT_TEXT = re.compile(
@@ -39,13 +40,15 @@ _NO_NESTING = Reason(Why.TOO_DEEP, "it follows no refs in a file that a skill or
 
 def scan(snap: Snapshot, holder: Source, text: str, offset: int = 0) -> list[Import]:
     """In the order of sending, which has the quoted ones first."""
+    return [_import(snap, holder, span, written) for span, written in mentions(text, offset)]
+
+
+def mentions(text: str, offset: int = 0) -> list[tuple[Span, str]]:
     if "@" not in text:
         return []
-    # A snippet has given way to its output by now.
-    text = text[:offset] + SHELL_SNIPPET.sub(lambda snippet: " " * len(snippet[0]), text[offset:])
-    found = [(Span(*match.span()), match[1]) for match in _QUOTED.finditer(text, offset)]
-    found += [(Span(*match.span()), match[1]) for match in _BARE.finditer(text, offset)]
-    return [_import(snap, holder, span, written) for span, written in found]
+    text = _without_snippets(text)
+    found = (*_QUOTED.finditer(text, offset), *_BARE.finditer(text, offset))
+    return [(Span(*each.span()), each[1]) for each in found if each[1]]
 
 
 def with_folders(holder: Source, text: str) -> str:
@@ -79,9 +82,15 @@ def why_not_taken(text: str, ref: Span) -> str:
         return "it strips the frontmatter, refs and all"
     if not re.compile(_AT).match(text, ref.start):
         return f"it takes an `@` only after white space, and this one follows {code(text[ref.start - 1])}"
-    if any(each.start() < ref.start < each.end() for each in SHELL_SNIPPET.finditer(text)):
+    if _without_snippets(text)[ref.start] != "@":
         return "it takes no refs in a shell snippet"
     return "it takes no path without an ASCII letter or digit, unless it is in double quotes"
+
+
+@lru_cache(maxsize=1)
+def _without_snippets(text: str) -> str:
+    """They give way to their output before refs are looked for. One file's refs are asked about in a row."""
+    return SHELL_SNIPPET.sub(lambda snippet: " " * len(snippet[0]), text)
 
 
 def _import(snap: Snapshot, holder: Source, span: Span, written: str) -> Import:

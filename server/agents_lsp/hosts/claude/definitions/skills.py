@@ -19,7 +19,7 @@ UNLISTS = "disable-model-invocation"
 _IN_LISTING = ("description", "when_to_use")
 _IN_ANY_USE = (UNLISTS, "allowed-tools", "arguments", "context", "model")
 _SHOWN_ALIAS = re.compile(r"[\w.:-]{1,256}")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def parse_skill(snap: Snapshot, start: str, file: Source) -> Source | Skip:
