@@ -5,6 +5,7 @@ from typing import Any
 
 from agents_lsp.hosts.gemini.system_prompt import single_spaced
 from agents_lsp.model.sources import Skip, Source, Why
+from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
 from agents_lsp.syntax.lines import JS_SPACE
 
