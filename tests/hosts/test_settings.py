@@ -103,9 +103,7 @@ def test_a_relative_home_begins_at_the_start_folder(repo, host, variable, name):
     [
         ("claude", {CLAUDE: {"agent": "x"}}, {}, "`agent`"),
         ("claude", {"~/etc/managed-settings.d/a.json": {"claudeMd": "x"}}, {}, "`claudeMd`"),
-        ("codex", {f"~/{CODEX}": "developer_instructions = 'x'"}, {}, "`developer_instructions`"),
         ("codex", {f"~/{CODEX}": "model_instructions_file = 'x'"}, {}, "`model_instructions_file`"),
-        ("codex", TRUSTED | {CODEX: "instructions = 'x'"}, {}, "`instructions`"),
         ("codex", {f"~/{CODEX}": "profile = 'x'"}, {}, "`profile`"),
         ("gemini", {GEMINI: {"context": {"includeDirectories": ["../lib"]}}}, {}, "includeDirectories"),
         ("gemini", {}, {"GEMINI_CLI_IDE_WORKSPACE_PATH": ".."}, "GEMINI_CLI_IDE_WORKSPACE_PATH"),

@@ -147,7 +147,7 @@ def _parsed(snap: Snapshot, path: str, syntax: Syntax) -> _Parsed:
     if content.fault and (syntax is Syntax.TOML or not content.is_legible):
         return {}, SyntaxFault(_WHOLE_FILE, f"it is {content.fault.cause}", content.fault.remedy)
     if syntax is Syntax.TOML:
-        return _parse_toml(content.text)
+        return parse_toml(content.text)
     values, fault = _parse_json(content, syntax)
     if syntax is Syntax.JSON:
         return {} if fault else values, fault
@@ -155,7 +155,7 @@ def _parsed(snap: Snapshot, path: str, syntax: Syntax) -> _Parsed:
     return values, bom if content.bom else fault
 
 
-def _parse_toml(text: str) -> _Parsed:
+def parse_toml(text: str) -> _Parsed:
     import tomli
 
     try:

@@ -1,11 +1,12 @@
 """Codex, which sends one file a folder as it stands, up to a number of bytes."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts import search
-from agents_lsp.hosts.base import NO_EXPANSION, Host, Load
+from agents_lsp.hosts.base import NO_EXPANSION, Added, Host, Load
 from agents_lsp.hosts.codex.keys import KEYS
+from agents_lsp.hosts.codex.prompt_settings import prompt_sources, startup_errors
 from agents_lsp.hosts.codex.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -18,9 +19,9 @@ from agents_lsp.hosts.codex.settings import (
     notes,
     settings_for,
 )
-from agents_lsp.model.locations import Location
+from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import Prompt, RenderOptions
-from agents_lsp.model.sources import Cut, Found, Skip, Source, Why
+from agents_lsp.model.sources import Cut, Found, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import query
@@ -36,6 +37,12 @@ class Codex(Host):
     folder_name = PROJECT_FOLDER
     traces = (folder_name,)
     locations = (INSTRUCTIONS,)
+    definitions = (
+        Location(
+            SourceKind.SKILL, (".codex/skills/**/SKILL.md", ".agents/skills/**/SKILL.md"), Search.PROJECT
+        ),
+        Location(SourceKind.SUBAGENT, (".codex/agents/**/*.toml",), Search.PROJECT),
+    )
     frontmatter_keys = KEYS
     settings_format = FORMAT
 
@@ -51,8 +58,31 @@ class Codex(Host):
             # The home file, when it is checked alone, is no project's file as well.
             if not snap.inputs.only or folder != snap.entry(home_folder(snap, start)).real:
                 project = project.then(_folder_file(snap, settings.location, folder))
-        found = self._home_file(snap, start).then(Found((), project.skipped))
+        found = (
+            prompt_sources(snap, start).then(self._home_file(snap, start)).then(Found((), project.skipped))
+        )
         return Load(snap, self, start, *found.then(_allowed(project.sources, settings)))
+
+    def find_definitions(self, snap: Snapshot, start: str) -> Found:
+        from agents_lsp.hosts.codex.definitions import find_definitions
+
+        return find_definitions(self, snap, start)
+
+    def parse_definition(self, snap: Snapshot, start: str, file: Source) -> Source | Skip:
+        from agents_lsp.hosts.codex.roles import parse_role
+        from agents_lsp.hosts.codex.skills import parse_skill
+
+        return (parse_skill if file.kind is SourceKind.SKILL else parse_role)(snap, start, file)
+
+    def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
+        from agents_lsp.hosts.codex.skills import invoke
+
+        return invoke(load, available, name, arguments)
+
+    def start_subagent(self, load: Load, subagent: Source) -> Added:
+        from agents_lsp.hosts.codex.definitions import start_subagent
+
+        return start_subagent(load, subagent)
 
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
         found = _folder_file(snap, settings_for(snap, start).location, folder)
@@ -67,7 +97,8 @@ class Codex(Host):
         ]
         prompt = super().render(load, options)
         return prompt._replace(
-            inexact_reasons=(*inexact_reasons(snap, start),), notes=(*notes(snap, start), *cuts)
+            inexact_reasons=(*inexact_reasons(snap, start), *startup_errors(snap, start)),
+            notes=(*notes(snap, start), *cuts),
         )
 
     def _home_file(self, snap: Snapshot, start: str) -> Found:

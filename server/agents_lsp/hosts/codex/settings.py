@@ -20,9 +20,11 @@ from agents_lsp.hosts.settings import (
     read_settings,
 )
 from agents_lsp.model.locations import GIT_MARKERS, Location, Search
-from agents_lsp.model.sources import SourceKind
+from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 PROJECT_FOLDER = ".codex"
@@ -45,15 +47,12 @@ FORMAT = Format(
         _MARKERS: STRINGS,
         "developer_instructions": STRING,
         "model_instructions_file": STRING,
+        "instructions": STRING,
         "projects": OBJECT._replace(name="a table"),
     },
     renamed=(Renamed(("experimental_instructions_file",), ("model_instructions_file",)),),
 )
-_NOT_MODELLED = {
-    "developer_instructions": "adds text",
-    "model_instructions_file": "replaces the system prompt with a file",
-    "instructions": "replaces the system prompt with its own text",
-}
+_PROMPT_KEYS = ("developer_instructions", "model_instructions_file", "instructions")
 _NOT_RUN = {
     "hooks": "runs commands that can add text",
     "mcp_servers": "starts servers that can add text",
@@ -74,7 +73,22 @@ def home_folder(snap: Snapshot, start: str) -> str:
 
 def setting(snap: Snapshot, start: str, key: str) -> Setting:
     """The value in force for this start, and its file. A path in it is relative to that file's folder."""
-    return effective(_layers(snap, start).in_force, key, FORMAT.types.get(key))
+    return effective(layers(snap, start).in_force, key, FORMAT.types.get(key))
+
+
+def user_settings(snap: Snapshot, start: str) -> SettingsFile:
+    path = paths.child(home_folder(snap, start), _FILE)
+    return read_settings(snap, path, Syntax.TOML) if snap.reach is Reach.MACHINE else SettingsFile(path)
+
+
+def path_in(snap: Snapshot, settings_file: str, spelling: str) -> str:
+    return target_of(snap, paths.parent(settings_file), spelling)
+
+
+def value_source(snap: Snapshot, kind: SourceKind, settings_file: str, text: str) -> Source:
+    """It holds that one value, so that nothing else of the file can be shown."""
+    content = Content(text, len(text.encode(errors="replace")))
+    return Source(kind, settings_file, snap.entry(settings_file).real, content, paths.parent(settings_file))
 
 
 @compared_query
@@ -90,27 +104,26 @@ def settings_for(snap: Snapshot, start: str) -> Settings:
 
 
 def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
-    layers = _layers(snap, start)
-    for file in layers.in_force:
+    found = layers(snap, start)
+    for file in found.in_force:
         error = file.error or FORMAT.type_error(file)
-        if not error and file not in layers.project and file.get("profile"):
+        if not error and file not in found.project and file.get("profile"):
             error = "`profile` is no longer supported"
         if error:
             yield f"Codex does not start until {snap.label(file.path)} is mended: {error}."
-    yield from not_shown(snap, layers.in_force, _NOT_MODELLED)
 
 
 def notes(snap: Snapshot, start: str) -> Iterator[str]:
-    layers = _layers(snap, start)
-    for file in layers.untrusted:
-        if file.values.keys() & {MAX_BYTES, _FALLBACKS, *_NOT_MODELLED}:
+    found = layers(snap, start)
+    for file in found.untrusted:
+        if file.values.keys() & {MAX_BYTES, _FALLBACKS, *_PROMPT_KEYS}:
             yield f"Codex disregards {snap.label(file.path)} until you mark the project as trusted."
-    for file in (*layers.project, *layers.untrusted):
+    for file in (*found.project, *found.untrusted):
         hooks = read_settings(snap, paths.child(paths.parent(file.path), "hooks.json"), Syntax.JSON)
         yield from not_shown(snap, (file, hooks), _NOT_RUN)
 
 
-class _Layers(NamedTuple):
+class Layers(NamedTuple):
     in_force: tuple[SettingsFile, ...]
     """The weakest first."""
     project: tuple[SettingsFile, ...]
@@ -119,7 +132,7 @@ class _Layers(NamedTuple):
 
 
 @compared_query
-def _layers(snap: Snapshot, start: str) -> _Layers:
+def layers(snap: Snapshot, start: str) -> Layers:
     project: list[SettingsFile] = []
     untrusted: list[SettingsFile] = []
     folders = search.searched_folders(snap, start, _location(snap, start))
@@ -134,7 +147,7 @@ def _layers(snap: Snapshot, start: str) -> _Layers:
         elif snap.entry(own).real != snap.entry(home_folder(snap, start)).real:
             (project if _trust(snap, start, folder, folders[0]) == "trusted" else untrusted).append(file)
     machine = _machine_layers(snap, start)
-    return _Layers((*machine[:-1], *project, *machine[-1:]), tuple(project), tuple(untrusted))
+    return Layers((*machine[:-1], *project, *machine[-1:]), tuple(project), tuple(untrusted))
 
 
 def _machine_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
