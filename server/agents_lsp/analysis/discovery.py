@@ -4,7 +4,7 @@ import os
 from itertools import pairwise
 
 from agents_lsp.hosts.base import first_segments
-from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES, home_file_owner
+from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES, enabled_hosts, home_file_owner
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
@@ -14,6 +14,13 @@ from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import git_root, tree
 
 _HOST_FOLDERS = frozenset(host.folder_name for host in HOSTS.values())
+_RULE_FOLDERS = frozenset(
+    tuple(name.split("/")[:2])
+    for host in HOSTS.values()
+    for location in host.locations
+    for name in location.names
+    if "**" in name
+)
 
 
 def open_snapshot(
@@ -66,7 +73,9 @@ def project_folder(folder: str) -> str:
         return folder
     for each in paths.ancestors(folder):
         name = os.path.basename(each)
-        if name in _HOST_FOLDERS and (each == folder or paths.is_within(folder, paths.child(each, "rules"))):
+        if name in _HOST_FOLDERS and (
+            each == folder or (name, paths.segments(folder, each)[0]) in _RULE_FOLDERS
+        ):
             return os.path.dirname(each)
     return folder
 
@@ -111,11 +120,13 @@ def folders_with_settings(snap: Snapshot) -> tuple[str, ...]:
 
 @compared_query
 def own_files(snap: Snapshot, folder: str) -> tuple[str, ...]:
-    """The instruction files of a start in `folder`, of enabled hosts or not, without their imports."""
+    """The instruction files of a start in `folder`, without imports. A primary host need not be enabled."""
     names, config = snap.names(folder), config_for(snap, folder)
     files = []
     if not _marker_names(snap).isdisjoint(names) and not is_in_skill(snap, folder):
-        files = [path for host in HOSTS.values() for path in host.entry_files(snap, folder)]
+        enabled = enabled_hosts(snap, folder).hosts
+        hosts = (host for host in HOSTS.values() if host.is_primary or host in enabled)
+        files = [path for host in hosts for path in host.entry_files(snap, folder)]
     if config.include:
         candidates = (paths.child(folder, name) for name in sorted(names) if names[name] is not Kind.FOLDER)
         files += filter(config.includes, candidates)

@@ -6,7 +6,7 @@ from agents_lsp.analysis.cost import budget_for
 from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
 from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Added, Host, Load, deferral, describe_read, unknown_name
-from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.hosts.registry import HOSTS, default_host
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, listed_of, refuse_if_too_large
 from agents_lsp.model.sources import InOtherStart, OnInvoke, OnRead, Skip, Source, Why, not_a_file
 from agents_lsp.syntax.display import code, listed, plural
@@ -25,7 +25,7 @@ def host_for(snap: Snapshot, start: str, host_id: str | None) -> Host:
     """The named host, else the repository's default."""
     if host_id is not None and host_id not in HOSTS:
         raise RefusalError(f"{code(host_id)} is not a host; use {listed([*map(code, HOSTS)], 'or')}.")
-    return HOSTS[host_id] if host_id else enabled_hosts(snap, start).default
+    return HOSTS[host_id] if host_id else default_host(snap, start)
 
 
 def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:

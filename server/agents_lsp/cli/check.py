@@ -11,8 +11,9 @@ from agents_lsp.cli.formats import write_findings_json, write_github, write_text
 from agents_lsp.cli.results import Results, collect, place_of
 from agents_lsp.cli.targets import Target, open_targets, shown
 from agents_lsp.cli.terminal import ExitCode, complain, note
-from agents_lsp.rules.engine import Note, config_problems, configs
+from agents_lsp.rules.engine import config_problems, configs
 from agents_lsp.rules.model import Severity
+from agents_lsp.rules.notes import Note
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import Config
 from agents_lsp.workspace.limits import RefusalError

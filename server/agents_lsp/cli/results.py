@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.workers import examine_all
-from agents_lsp.rules.engine import Failure, Note, subjects
+from agents_lsp.rules.engine import Failure, subjects
 from agents_lsp.rules.model import Finding, Severity
+from agents_lsp.rules.notes import Note
 from agents_lsp.rules.report import check
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot

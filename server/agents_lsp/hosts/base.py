@@ -127,9 +127,14 @@ class Host:
     scope_key = ""
     """The key in a rule's frontmatter that limits it to some files, if the host has one."""
     settings_format = Format()
+    is_primary = False
+    """Scripts rely on what the first release did with its four hosts. Any other is `render`'s default only
+    where those load nothing, its files count only where it is enabled, and it causes no errors."""
 
     def __init__(self) -> None:
-        self.marker_names = first_segments(self.locations).union(self.traces)
+        self.marker_names = first_segments(self.locations).union(
+            name.partition("/")[0] for name in self.traces
+        )
         """A folder that holds none of these names has neither a trace nor an entry file."""
 
     # Where it looks.

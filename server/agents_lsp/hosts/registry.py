@@ -34,8 +34,8 @@ class Enabled(NamedTuple):
 
     @property
     def default(self) -> Host:
-        """The host to render: a named or traced one before an assumed one, and Pi first."""
-        return min(self.hosts, key=lambda host: host is self.assumed, default=PI)
+        """A primary host before another, a named or traced one before an assumed one, and Pi first."""
+        return min(self.hosts, key=lambda host: (not host.is_primary, host is self.assumed), default=PI)
 
 
 def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:
@@ -45,6 +45,23 @@ def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:
     if snap.inputs.only and (owner := home_file_owner(snap, snap.inputs.only)):
         return Enabled((owner,))
     return _traced(snap.shared)
+
+
+def default_host(snap: Snapshot, start: str) -> Host:
+    """The host to render. One that is not primary takes over where no primary one gets anything."""
+    enabled = enabled_hosts(snap, start)
+    others = [host for host in enabled.hosts if not host.is_primary]
+    if not others or enabled.is_named:
+        return enabled.default
+    primary = enabled.default if enabled.default.is_primary else PI
+    if any(_gets_text(snap, host, start) for host in (primary, *enabled.hosts) if host.is_primary):
+        return primary
+    return next((host for host in others if _gets_text(snap, host, start)), enabled.default)
+
+
+def _gets_text(snap: Snapshot, host: Host, start: str) -> bool:
+    load = host.load(snap.shared, start)
+    return bool(load.sources or (host.has_trace(snap.shared, start) and load.definitions().sources))
 
 
 def is_set_up(snap: Snapshot, host: Host, folder: str) -> bool:

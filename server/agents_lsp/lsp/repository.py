@@ -9,7 +9,6 @@ from agents_lsp.lsp.machine import MachineView
 from agents_lsp.rules.baseline import baseline_problems, without_known
 from agents_lsp.rules.engine import (
     Failure,
-    Note,
     Subject,
     config_problems,
     configs,
@@ -18,7 +17,7 @@ from agents_lsp.rules.engine import (
     unsearched_folders,
 )
 from agents_lsp.rules.model import Finding, Scope, Severity
-from agents_lsp.rules.notes import checkout_notes
+from agents_lsp.rules.notes import Note, checkout_notes
 from agents_lsp.rules.report import Report, build_report
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import key_of, query

@@ -11,7 +11,7 @@ from agents_lsp.analysis.misplaced import folders_with_misplaced
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
 from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.hosts.registry import enabled_hosts
+from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.model import Finding, Rule, Scope, Severity
 from agents_lsp.rules.notes import Note as Note
@@ -126,6 +126,8 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
     findings = [*run_rules(Scope.START, folder, failures, snap, start)]
     for file in start.files.values():
         findings += _examine_file(snap, start, file, failures)
+    if not all(host.is_primary for host in start.enabled.hosts):
+        findings = [each if _may_fail(snap, start, each) else _at_most_a_warning(each) for each in findings]
     return Examination(tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start))
 
 
@@ -138,6 +140,21 @@ def _examine_definitions(snap: Snapshot, folder: str) -> Examination:
         # The last release did not look at these files, and a `check` that passed then still passes.
         findings += map(_at_most_a_warning, _examine_file(snap, start, file, failures))
     return Examination(tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start))
+
+
+def _may_fail(snap: Snapshot, start: Start, finding: Finding) -> bool:
+    """Whether the primary hosts alone would give this finding."""
+    file, is_leak = start.files.get(finding.path), finding.rule == "secret-ref"
+    if finding.hosts and not is_leak:
+        return any(HOSTS[host].is_primary for host in finding.hosts)
+    if file is None or config_for(snap, start.folder).includes(file.path):
+        return True
+    if any(each.host.is_primary and (is_leak or each.follows_refs) for each in file.readings):
+        return True
+    entries = (
+        path for host in HOSTS.values() if host.is_primary for path in host.entry_files(snap, start.folder)
+    )
+    return any(file.path in (path, snap.entry(path).real) for path in entries)
 
 
 def _at_most_a_warning(finding: Finding) -> Finding:

@@ -4,17 +4,9 @@ import os
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from agents_lsp.rules.engine import (
-    Examination,
-    Failure,
-    Note,
-    examine,
-    run_rules,
-    subjects,
-    unsearched_folders,
-)
+from agents_lsp.rules.engine import Examination, Failure, examine, run_rules, subjects, unsearched_folders
 from agents_lsp.rules.model import Finding, Scope, Severity
-from agents_lsp.rules.notes import checkout_notes
+from agents_lsp.rules.notes import Note, checkout_notes
 from agents_lsp.rules.suppression import suppressions_in, suppressors
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace.config import config_for

@@ -16,6 +16,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 class Claude(Host):
     id = "claude"
     title = "Claude Code"
+    is_primary = True
     folder_name = settings.PROJECT_FOLDER
     traces = ("CLAUDE.md", folder_name)
     locations = settings.LOCATIONS

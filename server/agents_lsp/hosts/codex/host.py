@@ -34,6 +34,7 @@ _BELOW = "it lies below the start folder, so it is not sent at launch"
 class Codex(Host):
     id = "codex"
     title = "Codex"
+    is_primary = True
     folder_name = PROJECT_FOLDER
     traces = (folder_name,)
     locations = (INSTRUCTIONS,)

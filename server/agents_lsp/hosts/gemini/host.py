@@ -52,6 +52,7 @@ _DEFINITIONS = (
 class Gemini(Host):
     id = "gemini"
     title = "Gemini CLI"
+    is_primary = True
     folder_name = PROJECT_FOLDER
     traces = (NAME, folder_name)
     locations = (INSTRUCTIONS,)

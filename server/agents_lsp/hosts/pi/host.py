@@ -31,6 +31,7 @@ _WORDING_TOKENS = 500
 class Pi(Host):
     id = "pi"
     title = "Pi"
+    is_primary = True
     folder_name = PROJECT_FOLDER
     traces = (PROJECT_FOLDER, "package.json")
     locations = (CONTEXT, *PROMPT_FILES)

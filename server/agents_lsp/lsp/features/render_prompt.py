@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.analysis.discovery import project_folder, read_path
 from agents_lsp.analysis.render import host_for, render_prompt
-from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.hosts.registry import HOSTS, default_host, enabled_hosts
 from agents_lsp.hosts.settings import is_string_list
 from agents_lsp.lsp.positions import path_of, uri_of
 from agents_lsp.lsp.server import Server, capability
@@ -65,7 +65,7 @@ def register(server: Server) -> None:
         return {
             "start": start,
             "isInstructionFile": not os.path.isdir(path) and view_of(session, uri_of(path)) is not None,
-            "default": enabled.default.id,
+            "default": default_host(snap, start).id,
             "hosts": [{"id": host.id, "title": host.title} for host in hosts],
             "agents": [name for host in hosts for name in host.subagents(snap.widened(), start)],
         }
