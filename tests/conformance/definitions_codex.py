@@ -95,7 +95,7 @@ def generated_case(seed):
         layout.add(f"{folder}/roles/b.toml", random.choice(['developer_instructions = "§"', ""]))
     layout.add("AGENTS.md", "§\n")
     layout.add("ref.md", "§\n")
-    arguments = layout.marked(random.choice(["", "§", f"and ${random.choice(skills)[0]}"]))
+    arguments = layout.marked(random.choice(["", "§", f"like {random.choice(skills)[0]}"]))
     typed = {"invoke": random.choice(skills)[0], "args": arguments}
     event = random.choice([typed, {"subagent": random.choice("ab")}])
     return layout.case(f"definitions-codex-{seed}", random.choice([".", ".", "sub"]), event)

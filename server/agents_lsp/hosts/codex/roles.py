@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.codex.role_keys import key_fault
-from agents_lsp.hosts.codex.settings import layers, path_in, value_source
+from agents_lsp.hosts.codex.settings import layers, path_in, setting, value_source
 from agents_lsp.hosts.definitions import first_of_each_name
 from agents_lsp.hosts.search import entry_source, existing
 from agents_lsp.hosts.settings import SettingsFile, parse_toml
@@ -49,6 +49,9 @@ def find_roles(snap: Snapshot, start: str) -> Found:
         for path in existing(snap, paths.parent(layer.path), _FILES)
     )
     roles, skips = first_of_each_name(snap, found)
+    if setting(snap, start, "agents.enabled").value is False:
+        off = (Skip(each.path, Why.DISABLED, "`agents.enabled` is false", kind=_KIND) for each in roles)
+        return Found((), (*off, *untrusted))
     return Found(tuple(sorted(roles, key=lambda each: each.name)), (*skips, *untrusted))
 
 

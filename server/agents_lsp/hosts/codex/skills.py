@@ -9,7 +9,7 @@ from agents_lsp.hosts.base import NO_EXPANSION, Added, Load
 from agents_lsp.hosts.codex.frontmatter import FRONTMATTER, Header, parse_yaml, read_header
 from agents_lsp.hosts.codex.listing import built_in_skills, entry, lists_descriptions
 from agents_lsp.hosts.codex.settings import home_folder
-from agents_lsp.hosts.definitions import comment_flaws, no_frontmatter
+from agents_lsp.hosts.definitions import comment_flaws, no_frontmatter, with_text
 from agents_lsp.model.sources import OnInvoke, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import InvalidYaml
@@ -75,11 +75,15 @@ def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -
         return None
     taken = [*(each.name for each in skills), *built_in_skills(load.snap, load.start)]
     sendable = {each for each in typed if taken.count(each) == 1 and each.upper() not in _VARIABLES}
-    sent = [each for each in skills if each.name in sendable]
+    sent = [with_text(each, _in_tags(each)) for each in skills if each.name in sendable]
     if name in sendable:
         return Added(sent)
     cause = "several skills have that name" if taken.count(name) > 1 else "it does not take that for a name"
     return Added(sent, notes=[f"Codex loads nothing for {code('$' + name)}, as {cause}."])
+
+
+def _in_tags(skill: Source) -> str:
+    return f"<skill>\n<name>{skill.name}</name>\n<path>{skill.real}</path>\n{skill.text}\n</skill>"
 
 
 def _with_policy(snap: Snapshot, start: str, file: Source, header: Header) -> Source | Skip:
