@@ -13,11 +13,14 @@ import time
 from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.definitions import header, mentions
 from agents_lsp.hosts.claude.markup import text_as_sent
+from agents_lsp.hosts.codex.frontmatter import FRONTMATTER, read_header
 from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.commands import parse_command
 from agents_lsp.hosts.gemini.skills import parse_skill
 from agents_lsp.hosts.gemini.subagents import parse_subagent
 from agents_lsp.hosts.pi import expansion as pi
+from agents_lsp.hosts.pi import skills as pi_skills
+from agents_lsp.hosts.pi.templates import filled
 from agents_lsp.lsp.positions import Positions
 from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax import jsonc
@@ -109,6 +112,12 @@ def gemini_definitions(text):
     parse_command(Snapshot(folder, Inputs({}, folder)), folder, file)
 
 
+def codex_and_pi_definitions(text):
+    read_header(FRONTMATTER.split(text)[0])
+    pi_skills.parse_skill(Source(SourceKind.SKILL, "a", "a", Content(text), ""))
+    filled(text, "a b")
+
+
 PARSERS = {
     "refs": (refs, MARKDOWN),
     "Pi": (scanner(pi, pi.mentions), MARKDOWN),
@@ -119,6 +128,7 @@ PARSERS = {
     ),
     "Gemini": (scanner(gemini, gemini.scan), MARKDOWN),
     "Gemini's definitions": (gemini_definitions, GEMINI),
+    "Codex's and Pi's definitions": (codex_and_pi_definitions, [*SKILL, *GEMINI, "$1", "${1:-", "${@:1"]),
     "JSONC": (jsonc.parse, JSONC),
     "positions": (positions, POSITIONS),
 }

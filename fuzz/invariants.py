@@ -10,13 +10,17 @@ from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.definitions import header, mentions
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.markup import text_as_sent
+from agents_lsp.hosts.codex.frontmatter import read_header
 from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.skills import parse_skill
 from agents_lsp.hosts.gemini.subagents import parse_subagent
 from agents_lsp.hosts.pi import expansion as pi
+from agents_lsp.hosts.pi import skills as pi_skills
+from agents_lsp.hosts.pi.templates import filled
 from agents_lsp.lsp.positions import BOM, Positions
 from agents_lsp.model.sources import Skip, Source, SourceKind
 from agents_lsp.syntax import jsonc
+from agents_lsp.syntax.frontmatter import InvalidYaml
 from agents_lsp.syntax.jsonc_edits import slot_at
 from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
 from agents_lsp.syntax.markdown import local_path, parse_markdown
@@ -106,8 +110,25 @@ def check_gemini(text):
         assert all(toml[prompt.file_offset(at)] in (char, "\\") for at, char in enumerate(prompt.text))
 
 
-TARGETS = {"gemini": check_gemini, "refs": check_refs, "jsonc": check_jsonc, "positions": check_positions}
+def check_skills(text):
+    header = read_header(f"description: {text}\n")
+    assert header.cause if isinstance(header, InvalidYaml) else "\n" not in header.description
+    content = decode(f"---\ndescription: {text}\n---\n{text}".encode(errors="replace"))
+    skill = pi_skills.parse_skill(Source(SourceKind.SKILL, "SKILL.md", "SKILL.md", content, ""))
+    assert skill.reason if isinstance(skill, Skip) else len(skill.text) <= len(content.text)
+    assert "$" in text or filled(text, text) == text
+    assert len(filled("$@", text)) <= len(text)
+
+
+TARGETS = {
+    "skills": check_skills,
+    "gemini": check_gemini,
+    "refs": check_refs,
+    "jsonc": check_jsonc,
+    "positions": check_positions,
+}
 PIECES = {
+    "skills": [*"a1 \n\t\r:#'\"\\[]{}>|!&*@`$é", ": ", "\n  ", "\nname: ", "\nmetadata:", "${@:", "${1:-"],
     "gemini": [
         *"a \n\t\r:#'\"\\[]{}>|!&*é",
         "\n  ",

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 # The YAML parser bounds brackets and aliases, but would overflow its stack on blocks nested without end.
 _DEEPLY_NESTED = re.compile(r"^(?:[ \t]|[-?:][ \t]){256}[ \t]*\S", re.M)
 
+# It also wants two more spaces before each further line of a quoted value, where YAML asks for one.
+_QUOTED_VALUE = re.compile(r"""^( *+)[\w-]++: ++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')""", re.M | re.S)
+
 
 class Dialect(NamedTuple):
     """What opens and what closes the frontmatter."""
@@ -39,6 +42,16 @@ def parse_fields(source: str, *, allow_repeats: bool = False) -> dict[Any, Any] 
     """The keys of the YAML, which has none unless it is a map. Of a repeated key the last one counts."""
     if _DEEPLY_NESTED.search(source):
         return InvalidYaml("nested too deeply", is_too_deep=True)
+    fields = _load(source, allow_repeats)
+    if isinstance(fields, InvalidYaml) and "indentation in multiline quoted" in fields.cause:
+        indented = _QUOTED_VALUE.sub(
+            lambda value: value[0].replace(f"\n{value[1]} ", f"\n{value[1]}  "), source
+        )
+        return _load(indented, allow_repeats)
+    return fields
+
+
+def _load(source: str, allow_repeats: bool) -> dict[Any, Any] | InvalidYaml:
     import yaml_rs
 
     policy = yaml_rs.DuplicateKeyPolicy.LastWins if allow_repeats else yaml_rs.DuplicateKeyPolicy.Error

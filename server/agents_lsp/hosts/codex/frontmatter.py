@@ -26,7 +26,8 @@ def read_header(yaml: str) -> Header | InvalidYaml:
     first = _header(yaml)
     if isinstance(first, Header) or first.is_too_deep:
         return first
-    second = _header(_with_prose_quoted(yaml))
+    quoted = _with_prose_quoted(yaml)
+    second = first if quoted == yaml else _header(quoted)
     return second if isinstance(second, Header) else first
 
 

@@ -30,7 +30,9 @@ def parse_skill(file: Source) -> Source | Skip:
 def invoke_skill(skill: Source, arguments: str) -> Added:
     if " " in skill.name:
         return Added([], notes=[f"{code(skill.name)} cannot be typed, as Pi ends the name at the space."])
-    text = f'<skill name="{skill.name}" location="{skill.path}">\n{skill.text}\n</skill>\n\n{arguments.strip()}'
+    text = (
+        f'<skill name="{skill.name}" location="{skill.path}">\n{skill.text}\n</skill>\n\n{arguments.strip()}'
+    )
     return Added([with_text(skill, text.rstrip())])
 
 
