@@ -1,7 +1,7 @@
 """Globs over `/`-separated paths, and lists of them with the meaning of a `.gitignore`."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import translate
 from functools import lru_cache
 from itertools import takewhile
@@ -44,6 +44,17 @@ def expand_braces(pattern: str, *, loose: bool = False, most: int = _MOST_ALTERN
         else:
             done.append(current)
     return done
+
+
+def split_globs(text: str) -> Iterator[str]:
+    """Cut a list at the commas outside braces."""
+    depth = start = 0
+    for mark in re.finditer("[{},]", text):
+        depth = max(0, depth + (mark[0] == "{") - (mark[0] == "}"))
+        if mark[0] == "," and not depth:
+            yield text[start : mark.start()]
+            start = mark.end()
+    yield text[start:]
 
 
 def matches_name(pattern: str, name: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
-from agents_lsp.syntax.globs import CaselessPatternList, PatternList, expand_braces
+from agents_lsp.syntax.globs import CaselessPatternList, PatternList, expand_braces, split_globs
 
 # Any three dashes close it, even in the middle of a line.
 _DIALECT = Dialect(re.compile(r"---[^\S\n]*+\n"), re.compile(r"---\s*"))
@@ -35,7 +35,7 @@ def path_patterns(text: str) -> list[str]:
 def patterns_in(value: object) -> list[str]:
     """Of the value of `paths:`."""
     items = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
-    patterns = [pattern for item in items for each in _split_at_commas(item) if (pattern := each.strip())]
+    patterns = [pattern for item in items for each in split_globs(item) if (pattern := each.strip())]
     return [] if set(_stems(patterns)) <= {"", "**"} else patterns
 
 
@@ -53,16 +53,6 @@ def _as_ignore_line(stem: str) -> str:
     line = _NEGATED_CLASS.sub(r"[\2\1]", stem.lower()).replace("[/]", "/")
     line = re.sub(r"\\.", lambda escape: _CLASS_ESCAPES.get(escape[0], escape[0]), line)
     return line[:-1] if line.endswith("/**/") else line
-
-
-def _split_at_commas(text: str) -> Iterator[str]:
-    depth = start = 0
-    for mark in re.finditer("[{},]", text):
-        depth = max(0, depth + (mark[0] == "{") - (mark[0] == "}"))
-        if mark[0] == "," and not depth:
-            yield text[start : mark.start()]
-            start = mark.end()
-    yield text[start:]
 
 
 def unexpanded(patterns: Iterable[str]) -> list[str]:
