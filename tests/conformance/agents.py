@@ -23,6 +23,10 @@ TEXT_KEYS = (
 )
 
 
+class NoRequestError(RuntimeError):
+    """The agent ended before it asked the model anything."""
+
+
 class Call(NamedTuple):
     tool: str
     arguments: dict
@@ -44,7 +48,7 @@ class Agent(NamedTuple):
     def sent_text(self, modules, start, home):
         return "\n".join(texts(self.requests(modules, start, home)[0]))
 
-    def requests(self, modules, start, home, prompt=PROMPT, calls=(), flags=()):
+    def requests(self, modules, start, home, prompt=PROMPT, calls=(), flags=(), env=()):
         """The body of each request, when the user types `prompt` and the model makes `calls` one by one."""
         program = next(Path(modules).absolute().glob(self.program))
         pending = list(calls)
@@ -57,9 +61,9 @@ class Agent(NamedTuple):
         with mock_model(self.endpoint, answer) as (url, bodies), tempfile.TemporaryDirectory() as scratch:
             arguments, variables = self.launch(url, home)
             environ = {**variables, "PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": scratch}
-            said = _run([program, *arguments, prompt, *flags], start, environ)
+            said = _run([program, *arguments, prompt, *flags], start, environ | dict(env))
         if not bodies:
-            raise RuntimeError(f"{self.package} sent no request. It said: {said}")
+            raise NoRequestError(f"{self.package} sent no request. It said: {said}")
         return bodies
 
 
@@ -128,6 +132,18 @@ def _pi(url, home):
     return ["--no-session", "--model", "mock/m", "-p"], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
 
 
+def _opencode(url, home):
+    options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+    provider = {"npm": "@ai-sdk/openai-compatible", "models": {"mock": {}}, "options": options}
+    switches = (f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"))
+    # With a title, it makes no request for one.
+    return ["run", "--title", "t", "-m", "mock/mock"], {
+        "OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"mock": provider}}),
+        "npm_config_offline": "true",
+        **dict.fromkeys(switches, "1"),
+    }
+
+
 def _claude_reply(call):
     if call:
         block = {"type": "tool_use", "id": "toolu_1", "name": call.tool, "input": {}}
@@ -186,6 +202,9 @@ AGENTS = {
     "gemini": Agent("@google/gemini-cli", ".bin/gemini", ":streamGenerateContent", _gemini_reply, _gemini),
     "codex": Agent("@openai/codex", ".bin/codex", "/responses", _codex_reply, _codex),
     "pi": Agent("@earendil-works/pi-coding-agent", ".bin/pi", "/chat/completions", _pi_reply, _pi),
+    "opencode": Agent(
+        "opencode-ai", "opencode-linux-*/bin/opencode", "/chat/completions", _pi_reply, _opencode
+    ),
 }
 
 

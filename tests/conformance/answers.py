@@ -35,7 +35,7 @@ class Answers:
 
     def observed(self, case, host):
         """The markers at the start, and those that the case's event adds."""
-        file = self.file(case, host, (*LAYOUT_KEYS, "event"))
+        file = self.file(case, host, (*LAYOUT_KEYS, "event", *["env"] * ("env" in case)))
         if not file.exists():
             file.write_text(json.dumps(observed(case, host, self.modules)))
         return json.loads(file.read_bytes())

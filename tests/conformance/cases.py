@@ -19,7 +19,10 @@ from agents_lsp.workspace.snapshot import Inputs, Reach
 
 CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]
 PADDING_LINE = "x" * 63 + "\n"
-SOURCE_FILES = [Path(__file__).with_name("sources.json"), *sorted(Path(__file__).parent.glob("found_*.json"))]
+SOURCE_FILES = [
+    *(Path(__file__).with_name(name) for name in ("sources.json", "more-hosts.json")),
+    *sorted(Path(__file__).parent.glob("found_*.json")),
+]
 MARKER = re.compile(r"MK\d+Z")
 
 
@@ -32,8 +35,10 @@ def recorded_source_cases():
 
 
 def recorded_versions():
-    sources, hosts = (json.loads(file.read_bytes())["versions"] for file in (SOURCE_FILES[0], CASE_FILES[0]))
-    return sources | hosts
+    sources, more, hosts = (
+        json.loads(file.read_bytes())["versions"] for file in (*SOURCE_FILES[:2], CASE_FILES[0])
+    )
+    return sources | more | hosts
 
 
 def expected_render(case, host, sent):
@@ -60,6 +65,7 @@ class Layout:
         self.root = Path(os.path.realpath(base), "work", "proj")
         self.home = Path(os.path.realpath(base), "home")
         self.start = self.path(case["cwd"])
+        self.environ = {name: self._filled(value) for name, value in case.get("env", {}).items()}
         for folder in (self.root, self.home, self.start):
             folder.mkdir(parents=True, exist_ok=True)
         for name, text in case["files"].items():
@@ -83,7 +89,9 @@ class Layout:
 
     def snapshot(self, trusted=None):
         """Gemini CLI is always run with the folder trusted."""
-        inputs = Inputs({"GEMINI_CLI_TRUST_WORKSPACE": "true"}, str(self.home), trusted=trusted)
+        inputs = Inputs(
+            {"GEMINI_CLI_TRUST_WORKSPACE": "true", **self.environ}, str(self.home), trusted=trusted
+        )
         return open_snapshot(str(self.start), inputs, reach=Reach.MACHINE)
 
     def prompt(self, host, **options):

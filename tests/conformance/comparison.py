@@ -33,6 +33,9 @@ def differences(case, host, seen):
     with tempfile.TemporaryDirectory() as base:
         layout = Layout(case, base)
         start = _rendered(layout, host)
+        if seen.get("exits"):
+            is_told = any("does not start" in note for note in layout.prompt(host).inexact_reasons)
+            return [] if is_told and start == NOTHING else ["the agent does not start, unlike the render"]
         found = [*_compared(case, host, "start", seen["start"], start)]
         if "event" in case:
             sent = _without_echo(layout, host, seen["event"])

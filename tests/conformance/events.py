@@ -1,24 +1,36 @@
 """Make a real agent read a file, invoke a skill or command, or start a subagent, and see what that adds."""
 
+import re
 import shlex
 import tempfile
 from collections import Counter
 
-from conformance.agents import AGENTS, PROMPT, Call, texts
+from conformance.agents import AGENTS, PROMPT, Call, NoRequestError, texts
 from conformance.cases import MARKER, Layout
 
 TASK = "subagent-task"
+REFUSAL = re.compile("Configuration is invalid|is not valid JSON")
 SYSTEM_KEYS = ("system", "systemInstruction", "instructions")
 
 
 def observed(case, host, modules):
     """The markers of a case's "start" and of its "event", as sources.json describes them."""
+    try:
+        return _observed(case, host, modules)
+    except NoRequestError as error:
+        if not REFUSAL.search(str(error)):
+            raise
+        return {"start": [], "exits": True}
 
+
+def _observed(case, host, modules):
     def run(script):
         """Each run gets a fresh copy, since agents write to their home."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as base:
             layout = Layout(case, base)
-            return AGENTS[host].requests(modules, layout.start, layout.home, **script(layout))
+            return AGENTS[host].requests(
+                modules, layout.start, layout.home, env=layout.environ, **script(layout)
+            )
 
     match case.get("event"):
         case {"read": name}:
@@ -30,6 +42,13 @@ def observed(case, host, modules):
             start, added = requests[0], _markers(own)
         case {"invoke": name, **rest} if host == "gemini":
             start, added = _invoked_in_gemini(run, name, rest.get("args", ""))
+        case {"invoke": name, "by": "model"}:
+            requests = run(lambda _: {"calls": [Call("skill", {"name": name})]})
+            # An error lists the skills' names.
+            is_loaded = any("<skill_content name=" in text for text in texts(requests[-1]))
+            start, added = requests[0], _markers(requests[-1]["messages"][-1]) if is_loaded else []
+        case {"invoke": name, **rest} if host == "opencode":
+            start, added = _invoked_in_opencode(run, name, rest.get("args", ""))
         case {"invoke": name, **rest}:
             start = run(lambda _: {})[0]
             added = _invoked(run, host, name, rest.get("args", ""), start)
@@ -45,6 +64,7 @@ def _read_call(host, path):
         "claude": Call("Read", {"file_path": str(path)}),
         "gemini": Call("read_file", {"file_path": str(path)}),
         "codex": Call("exec_command", {"cmd": shlex.join(["cat", str(path)])}),
+        "opencode": Call("read", {"filePath": str(path)}),
         "pi": Call("read", {"path": str(path)}),
     }[host]
 
@@ -59,6 +79,7 @@ def _subagent_calls(host, name):
             Call("collaboration.spawn_agent", codex),
             Call("collaboration.wait_agent", {"timeout_ms": 10000}),
         ],
+        "opencode": [Call("task", {"subagent_type": name, "description": "d", "prompt": TASK})],
         "pi": [],
     }[host]
 
@@ -84,6 +105,16 @@ def _invoked_in_gemini(run, name, arguments):
     if typed in texts(first):
         return start, _markers(requests[-1], first)
     return start, _markers(first["contents"][0]["parts"][1:])
+
+
+def _invoked_in_opencode(run, name, arguments):
+    """It asks the model nothing if no command or skill has the name."""
+    try:
+        request = run(lambda _: {"prompt": f"--command={name}", "flags": arguments.split()})[0]
+    except NoRequestError:
+        return run(lambda _: {})[0], []
+    *system, typed = request["messages"]
+    return request | {"messages": system}, _markers(typed)
 
 
 def _markers(request, earlier=None):

@@ -142,7 +142,8 @@ def replay_sources(cases, host, shrink):
             print(f"{host} {case['id']}: {error}", flush=True)
             continue
         if recorded and any(
-            in_order(case, host, seen[key]) != in_order(case, host, recorded[key]) for key in seen
+            in_order(case, host, seen.get(key, ())) != in_order(case, host, recorded.get(key, ()))
+            for key in ("start", "event")
         ):
             counts["record"] += 1
             print(f"{host} {case['id']}\n  agent:  {seen}\n  record: {recorded}", flush=True)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents_lsp.hosts.registry import HOSTS
 from conformance.cases import recorded_source_cases
 from conformance.comparison import differences
 
@@ -9,6 +10,7 @@ RUNS = [
     pytest.param(case, host, id=f"{host}-{case['id']}")
     for case in recorded_source_cases()
     for host in case["hosts"]
+    if host in HOSTS
 ]
 
 
