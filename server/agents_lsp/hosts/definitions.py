@@ -25,13 +25,14 @@ def first_of_each_name(snap: Snapshot, found: Found) -> Found:
     hidden = []
     for source in found.sources:
         winner = first.setdefault((type(source.trigger), source.name), source)
-        if winner.real == source.real:
-            continue
-        reason = f"{code(snap.label(winner.path))} has already taken the name {code(source.name)}"
-        hidden.append(
-            Skip(source.path, Why.NAME_TAKEN, reason, "Rename one of the two", winner.path, kind=source.kind)
-        )
+        if winner.real != source.real:
+            hidden.append(name_taken(snap, source, winner.path))
     return Found(tuple(first.values()), (*found.skipped, *hidden))
+
+
+def name_taken(snap: Snapshot, source: Source, by: str) -> Skip:
+    reason = f"{code(snap.label(by))} has already taken the name {code(source.name)}"
+    return Skip(source.path, Why.NAME_TAKEN, reason, "Rename one of the two", by, kind=source.kind)
 
 
 def comment_flaws(yaml: str) -> tuple[Flaw, ...]:

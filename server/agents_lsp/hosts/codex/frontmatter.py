@@ -40,6 +40,8 @@ def parse_yaml(yaml: str) -> dict[Any, Any] | InvalidYaml:
     fields = parse_fields(yaml, allow_repeats=True)
     if isinstance(fields, dict):
         return fields
+    if "limit exceeded" in fields.cause:
+        return InvalidYaml("past our limit on aliases and brackets", is_too_deep=True)
     eased = _ENCLOSED.sub(_indented, _TAB_AFTER_KEY.sub(r"\1 ", yaml))
     return fields if eased == yaml else parse_fields(eased, allow_repeats=True)
 

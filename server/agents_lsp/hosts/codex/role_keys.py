@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from agents_lsp.hosts.settings import STRING, Type, is_string_list
+from agents_lsp.hosts.settings import OBJECT, STRING, Type, is_string_list
 from agents_lsp.syntax.display import code, listed
 
 _KEY_NAMES = """
@@ -52,7 +52,6 @@ def _are_servers(value: Any) -> bool:
 
 
 _TEXT = Type("a string that is not blank", lambda value: isinstance(value, str) and bool(value.strip()))
-_TABLE = Type("a table", lambda value: isinstance(value, dict) or value == [])
 _POLICIES = ("untrusted", "on-failure", "on-request", "never")
 _TYPES = {
     "name": STRING,
@@ -70,8 +69,8 @@ _TYPES = {
     ),
     "web_search": Type("a mode such as `live` or `disabled`", lambda value: isinstance(value, str | dict)),
     "mcp_servers": Type("a table of servers, each with a `command` or a `url`", _are_servers),
-    "tools": _TABLE,
-    "skills": _TABLE,
+    "tools": OBJECT._replace(name="a table"),
+    "skills": Type("a table", lambda value: isinstance(value, dict) or value == []),
 }
 """Codex checks the other keys too."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.codex.role_keys import key_fault
 from agents_lsp.hosts.codex.settings import layers, path_in, setting, value_source
-from agents_lsp.hosts.definitions import first_of_each_name
+from agents_lsp.hosts.definitions import first_of_each_name, name_taken
 from agents_lsp.hosts.search import entry_source, existing
 from agents_lsp.hosts.settings import SettingsFile, parse_toml
 from agents_lsp.model.sources import Found, InSubagent, Skip, Source, SourceKind, Why, not_a_file
@@ -18,31 +18,35 @@ from agents_lsp.workspace.snapshot import Snapshot
 _FILES = ("agents/**/*.toml",)
 _KIND = SourceKind.SUBAGENT
 _INSTRUCTIONS = "developer_instructions"
+_NAMED_IN_LISTING = ("model", "model_reasoning_effort")
 
 
 class _Role(NamedTuple):
     file: Source
     name: str
     values: Mapping[str, Any]
+    is_table: bool = False
+    """It has no file of its own."""
 
 
 def find_roles(snap: Snapshot, start: str) -> Found:
-    """A stronger layer's role hides a weaker one's of that name, and has its description if it lacks one."""
-    found, descriptions = Found(), dict[str, str]()
+    """A stronger layer's role hides a weaker one's of that name, and takes from it what it lacks."""
+    found, weaker = Found(), dict[str, _Role]()
     for layer in layers(snap, start).in_force:
-        sources, skipped = [], []
+        made: list[Source | Skip] = []
+        first: dict[str, _Role] = {}
         for role in _roles_of(snap, layer):
-            made = role if isinstance(role, Skip) else _source(role, descriptions.get(role.name))
-            if isinstance(made, Skip):
-                skipped.append(made._replace(kind=_KIND))
-            else:
-                sources.append((made, role))
-        descriptions |= {
-            made.name: role.values["description"]
-            for made, role in reversed(sources)
-            if isinstance(role, _Role) and "description" in role.values
-        }
-        found = Found(tuple(made for made, _ in sources), tuple(skipped)).then(found)
+            if isinstance(role, Skip):
+                made.append(role)
+            elif first.setdefault(role.name, role) is not role:
+                made.append(name_taken(snap, _named(role), first[role.name].file.path))
+        for role in (_on_top_of(each, weaker.get(each.name)) for each in first.values()):
+            made.append(source := _source(role))
+            if isinstance(source, Source):
+                weaker[role.name] = role
+        sources = tuple(each for each in made if isinstance(each, Source))
+        skipped = tuple(each._replace(kind=_KIND) for each in made if isinstance(each, Skip))
+        found = Found(sources, skipped).then(found)
     untrusted = (
         Skip(path, Why.UNTRUSTED, "the project is not trusted", "Mark it as trusted in Codex", kind=_KIND)
         for layer in layers(snap, start).untrusted
@@ -59,7 +63,7 @@ def parse_role(snap: Snapshot, start: str, file: Source) -> Source | Skip:
     tables = (each for layer in layers(snap, start).in_force for each in _declared(snap, layer))
     name, table = next(((name, table) for name, table, path in tables if path == file.path), ("", {}))
     role = _read(file, name, table)
-    return role if isinstance(role, Skip) else _source(role, None)
+    return role if isinstance(role, Skip) else _source(role)
 
 
 def own_settings(role: Source) -> SettingsFile:
@@ -74,15 +78,13 @@ def _in_file(snap: Snapshot, path: str) -> _Role | Skip:
 def _roles_of(snap: Snapshot, layer: SettingsFile) -> Iterator[_Role | Skip]:
     taken = set()
     for name, table, path in _declared(snap, layer):
-        role = (
-            _open(snap, path, name, table)
-            if path
-            else _read(value_source(snap, _KIND, layer.path, ""), name, table)
-        )
+        if path is None:
+            role = _read(value_source(snap, _KIND, layer.path, ""), name, table)
+            yield _of_table(role) if isinstance(role, Skip) else role._replace(is_table=True)
+            continue
+        yield (role := _open(snap, path, name, table))
         if isinstance(role, _Role):
             taken.add(path)
-        # A fault in a table is none of the whole settings file.
-        yield role._replace(why=Why.NOT_RECOGNIZED) if isinstance(role, Skip) and not path else role
     if layer.path.endswith("managed_config.toml"):
         return
     for path in sorted(set(existing(snap, paths.parent(layer.path), _FILES)) - taken):
@@ -125,18 +127,32 @@ def _read(file: Source, declared_name: str, table: Mapping[str, Any]) -> _Role |
     return _Role(file, name, values)
 
 
-def _source(role: _Role, inherited_description: str | None) -> Source | Skip:
-    if (description := role.values.get("description", inherited_description)) is None:
-        return _lacks(role.file, "description")
-    fixed = [
-        f"{key}: {role.values[key]}" for key in ("model", "model_reasoning_effort") if key in role.values
-    ]
-    listing = "\n".join(
-        [f"{role.name}: {{", description.strip(), *(f"- fixed {each}" for each in fixed), "}"]
-    )
+def _on_top_of(role: _Role, weaker: _Role | None) -> _Role:
+    if weaker is None:
+        return role
+    if role.is_table:
+        return weaker._replace(values={**weaker.values, **role.values})
+    return role._replace(values={"description": weaker.values["description"], **role.values})
+
+
+def _source(role: _Role) -> Source | Skip:
+    if "description" not in role.values:
+        skip = _lacks(role.file, "description")
+        return _of_table(skip) if role.is_table else skip
+    fixed = [f"- fixed {key}: {role.values[key]}" for key in _NAMED_IN_LISTING if key in role.values]
+    listing = "\n".join([f"{role.name}: {{", role.values["description"].strip(), *fixed, "}"])
     text = role.values.get(_INSTRUCTIONS, "")
-    return role.file._replace(
-        trigger=InSubagent(role.name), listing=listing, unfollowed=NO_EXPANSION, prepare=lambda _: text
+    return _named(role)._replace(listing=listing, unfollowed=NO_EXPANSION, prepare=lambda _: text)
+
+
+def _named(role: _Role) -> Source:
+    return role.file._replace(trigger=InSubagent(role.name))
+
+
+def _of_table(skip: Skip) -> Skip:
+    """A fault in one table does not make the settings file a broken role."""
+    return skip._replace(
+        why=Why.NOT_RECOGNIZED, reason=f"a table under `agents` is no role, as {skip.reason}"
     )
 
 

@@ -8,7 +8,7 @@ from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
 
 # Any line that starts with three dashes closes it.
 _FRONTMATTER = Dialect(re.compile("---"), re.compile("\n---"))
-_TAB_AFTER_KEY = re.compile(r"^([\w-]+:)\t", re.M)
+_TAB_AFTER_KEY = re.compile(r"^( *+[\w-]++:)\t", re.M)
 
 
 class Header(NamedTuple):
@@ -21,8 +21,10 @@ def read_header(file: Source) -> Header | Skip | None:
     yaml, body_start = _FRONTMATTER.split(_with_line_feeds(file))
     if not body_start:
         return None
-    # Our parser refuses a tab that YAML allows.
-    fields = parse_fields(_TAB_AFTER_KEY.sub(r"\1 ", yaml[1:]))
+    fields = parse_fields(yaml[1:])
+    if isinstance(fields, InvalidYaml) and ":\t" in yaml:
+        # Our parser refuses a tab that YAML allows.
+        fields = parse_fields(_TAB_AFTER_KEY.sub(r"\1 ", yaml[1:]))
     if not isinstance(fields, InvalidYaml):
         return Header(yaml[1:], fields)
     reason = f"its frontmatter is {fields.cause}"
