@@ -147,6 +147,7 @@ def test_claude_stops_after_four_hops(repo):
 
 def test_a_deferred_rule_is_checked(repo):
     repo.write(".claude/rules/a.md", "---\npaths: [src/**]\n---\nSee @gone.md\n")
+    repo.write("src/a.ts", "")
     assert [each.rule for each in repo.findings()] == ["missing-ref"]
 
 

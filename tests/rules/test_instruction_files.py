@@ -140,7 +140,7 @@ def test_a_cut_by_an_untraced_host_is_a_warning(repo):
 
 @pytest.mark.parametrize("name", ["AGENTS.md", "references/AGENTS.md"])
 def test_a_file_in_a_skill_is_no_start(repo, name):
-    repo.write(".agents/skills/x/SKILL.md", "Read AGENTS.md\n")
+    repo.write(".agents/skills/x/SKILL.md", "---\nname: x\ndescription: d\n---\nRead AGENTS.md\n")
     repo.write(f".agents/skills/x/{name}", BIG)
     assert found(repo) == found(repo, ["codex"]) == []
 

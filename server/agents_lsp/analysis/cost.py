@@ -39,10 +39,20 @@ class Weight(NamedTuple):
     """All but the instruction files and their imports: the host's wording, tags, tools and skills."""
     shares: tuple[Share, ...]
     """In the order of the prompt."""
+    listings: tuple[tuple[str, int], ...] = ()
+    """The path and the tokens of each listing that comes on top of the prompt's text."""
+
+    @property
+    def text_tokens(self) -> int:
+        return self.overhead + sum(share.tokens for share in self.shares)
+
+    @property
+    def listed_tokens(self) -> int:
+        return sum(tokens for _, tokens in self.listings)
 
     @property
     def tokens(self) -> int:
-        return self.overhead + sum(share.tokens for share in self.shares)
+        return self.text_tokens + self.listed_tokens
 
 
 @query
@@ -51,18 +61,20 @@ def weigh(snap: Snapshot, host: Host, start: str) -> Weight:
     load = host.load(snap, start)
     sent = [source for source in load.sources if source.is_at_start]
     try:
-        parts = host.render(load, RenderOptions()).parts
+        prompt = host.render(load, RenderOptions())
     except RefusalError:
         return Weight(0, tuple(Share(source, source.tokens) for source in sent))
     sources = {(each.path, each.via and each.via.holder): each for each in reversed(sent)}
     shares, rest = [], []
-    for part in parts:
+    for part in prompt.parts:
         if source := sources.get((part.path or "", part.parent)):
             shares.append(Share(source, part.tokens if source.content.was_read else source.tokens))
         elif part.kind != "placeholder":
             # Where the checkout lies must not count.
             rest.append(part.text.replace(snap.root, ""))
-    return Weight(host.builtin_prompt_tokens(load) + estimate_tokens("".join(rest)), tuple(shares))
+    listed = (each for each in prompt.listed if not each.is_in_text)
+    listings = tuple((each.path, estimate_tokens(each.text.replace(snap.root, ""))) for each in listed)
+    return Weight(host.builtin_prompt_tokens(load) + estimate_tokens("".join(rest)), tuple(shares), listings)
 
 
 class RefCost(NamedTuple):
@@ -136,7 +148,8 @@ def fit_of(snap: Snapshot, start: Start, file: InstructionFile, cost: RefCost) -
         return None
     reals, sent = {source.real for source in cost.sources}, host.load(snap, start.folder).sources
     # The server remembers the repository's own answer, so a hover costs no render.
-    used = weigh(snap.shared, host, start.folder).overhead
+    weight = weigh(snap.shared, host, start.folder)
+    used = weight.overhead + weight.listed_tokens
     used += sum(source.tokens for source in sent if source.is_at_start and source.real not in reals)
     fits = budget.fits(sum(source.tokens for source in cost.sources), used)
     is_known = not fits or all(source.content.was_read for source in cost.sources)

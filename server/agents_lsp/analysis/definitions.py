@@ -13,7 +13,7 @@ from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.refs import Ref, refs_of
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import ABSENT, UNSEEN
+from agents_lsp.workspace.storage import ABSENT, UNSEEN, Entry, Kind
 from agents_lsp.workspace.tree import tree
 
 _PLACES = {
@@ -91,5 +91,10 @@ def _refs(snap: Snapshot, path: str, bases: tuple[str, ...], readings: list[Read
                 entry = snap.entry(found.target)
                 refs[at] = Ref(
                     found.span, found.spelling, found.target, entry, is_portable=entry.kind not in UNSEEN
+                )
+            elif (ref := refs.get(at)) and ref.name == found.spelling and ref.target != found.target:
+                # It fits only from another folder than the one where the host looks.
+                refs[at] = ref._replace(
+                    target=found.target, entry=Entry(Kind.MISSING, found.target), is_portable=True
                 )
     return tuple(sorted(refs.values()))

@@ -25,6 +25,7 @@ _COMMON_NAME = re.compile(
 class Mistake(Enum):
     CASE = "letter case"
     BASE = "written from another folder"
+    BESIDE = "written from the file's own folder, where the host starts elsewhere"
     SEPARATOR = "backslashes"
     ENCODED = "URL escapes"
     TYPO = "a near miss"

@@ -9,12 +9,13 @@ from agents_lsp.analysis.discovery import is_in_skill
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.hosts.search import ANY_DEPTH
+from agents_lsp.model.sources import SourceKind
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import tree
 
-_TEXT_SUFFIXES = re.compile(r"(?:\.(?:md|mdx|mdc|markdown|txt))+ *$", re.I)
+TEXT_SUFFIXES = re.compile(r"(?:\.(?:md|mdx|mdc|markdown|txt))+ *$", re.I)
 _NOT_LETTERS = re.compile(r"[-_. ]")
 _MANIFESTS = frozenset(
     ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "Gemfile", "composer.json")
@@ -31,6 +32,7 @@ class Misplaced(NamedTuple):
     """Where the hosts would find it."""
     project: str
     hosts: tuple[Host, ...]
+    definition: SourceKind | None = None
 
 
 @compared_query
@@ -53,7 +55,7 @@ def misplaced_in(snap: Snapshot, folder: str) -> tuple[Misplaced, ...]:
     # The file may be the only trace that its host would have left.
     hosts = enabled.hosts if enabled.is_named else tuple(HOSTS.values())
     found = []
-    for name in sorted(filter(_TEXT_SUFFIXES.search, snap.names(folder))):
+    for name in sorted(filter(TEXT_SUFFIXES.search, snap.names(folder))):
         path = paths.child(folder, name)
         places = [(host, place) for host in hosts for place in _places(snap, host, path)]
         if not places or not snap.is_file(path) or is_in_skill(snap, folder):
@@ -70,10 +72,15 @@ def is_home_copy(snap: Snapshot, folder: str) -> bool:
     return not _HOME_FILES.isdisjoint(snap.names(folder))
 
 
+def is_for_readers(way: list[str]) -> bool:
+    """Whether these folders lead to documents, samples or another tool's files."""
+    return any(each.startswith(".") or _FOR_READERS.fullmatch(name_key(each)) for each in way)
+
+
 def _near_names() -> re.Pattern[str]:
     """Finds in a folder's names, each after a `/`, those that may be slips. Most folders cost one search."""
     rows = [name for host in HOSTS.values() for each in host.locations for name in each.names]
-    stems = "|".join({_key(name.partition(".")[0]) for name in rows if "/" not in name})
+    stems = "|".join({name_key(name.partition(".")[0]) for name in rows if "/" not in name})
     right = "|".join(re.escape(name) for name in rows if name.endswith(".md"))
     return re.compile(rf"/(?!(?:{right})(?:/|$))\.?(?i:(?:{stems})[^/]*\.(?:m|txt))")
 
@@ -86,7 +93,7 @@ def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
     own = next((at for at, each in enumerate(above) if each.lower() == host.folder_name), None)
     if own is None:
         for row in rows:
-            if "/" not in row and _key(row) == _key(name) and _is_meant(snap, folder, name, row):
+            if "/" not in row and name_key(row) == name_key(name) and _is_meant(snap, folder, name, row):
                 yield folder, paths.child(folder, row)
         return
     project, inner = os.path.join(snap.root, *above[:own]), above[own + 1 :]
@@ -94,22 +101,22 @@ def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
     for row in sorted(rows, key=lambda row: "/" not in row):
         top, any_depth, suffix = row.partition(ANY_DEPTH)
         if any_depth:
-            if inner and _key(inner[0]) == _key(os.path.basename(top)) and _key(name) != "readme":
-                renamed = name if name.endswith(suffix) else _TEXT_SUFFIXES.sub(suffix, name)
+            if inner and name_key(inner[0]) == name_key(os.path.basename(top)) and name_key(name) != "readme":
+                renamed = name if name.endswith(suffix) else TEXT_SUFFIXES.sub(suffix, name)
                 yield project, os.path.join(paths.resolve(project, top), *inner[1:], renamed)
-        elif not inner and _key(os.path.basename(row)) == _key(name) and _is_top(snap, project):
+        elif not inner and name_key(os.path.basename(row)) == name_key(name) and _is_top(snap, project):
             yield project, paths.resolve(project, row)
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """Equal for names that differ in letter case, separators, a plural or the suffix of a text file."""
-    return _NOT_LETTERS.sub("", _TEXT_SUFFIXES.sub("", name)).lower().removesuffix("s")
+    return _NOT_LETTERS.sub("", TEXT_SUFFIXES.sub("", name)).lower().removesuffix("s")
 
 
 def _is_meant(snap: Snapshot, folder: str, name: str, row: str) -> bool:
     """Whether the file is more likely a slip for `row` than a document about agents."""
     way = paths.segments(folder, snap.root)
-    if any(each.startswith(".") or _FOR_READERS.fullmatch(_key(each)) for each in way):
+    if is_for_readers(way):
         return False
     if name.startswith(row.removesuffix("md")):
         return True

@@ -33,7 +33,9 @@ def write_changes(changes: list[Change]) -> bool:
     written = []
     for change in changes:
         try:
-            write_atomically(change.path, change.after, unless_changed_from=change.before.verbatim)
+            write_atomically(
+                change.path, change.after, keep_bom=change.has_bom, unless_changed_from=change.before.verbatim
+            )
             written.append(change)
         except RefusalError as refusal:
             complain(str(refusal))
@@ -46,7 +48,7 @@ def preview(changes: list[Change]) -> None:
     """Print the fixes as a patch. When piped, it is one that `git apply` accepts."""
     for change in changes:
         old_name, new_name = (_quoted(f"{side}/{shown(change.path)}") for side in "ab")
-        texts = (change.before.verbatim, "\ufeff" * change.before.bom + change.after)
+        texts = (change.before.verbatim, "\ufeff" * change.has_bom + change.after)
         patch = _patch(old_name, new_name, *(shown_text(change.path, text) for text in texts))
         if patch != _patch(old_name, new_name, *texts):
             note(f"The patch hides credentials in {shown(change.path)}, so only `--fix` can apply it there.")

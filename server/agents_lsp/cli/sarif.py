@@ -90,7 +90,7 @@ def _is_expressible(snap: Snapshot, fix: Fix) -> bool:
     """SARIF cannot create or move a file, and columns mean nothing in one that is not UTF-8."""
     return (
         bool(fix.edits)
-        and not (fix.creates or fix.moves)
+        and not (fix.creates or fix.moves or fix.drops_bom)
         and not any(snap.read(edit.path).fault for edit in fix.edits)
     )
 

@@ -20,3 +20,5 @@ class Fix(NamedTuple):
     """A file to create. It is empty, unless an edit gives it text."""
     moves: tuple[str, str] | None = None
     """A file's path and its new one. Only an editor makes such a fix, so it is never safe."""
+    drops_bom: bool = False
+    """The edited file also loses its BOM. Only `--fix` can do that, as an editor's text has none."""

@@ -177,6 +177,8 @@ class Flaw(NamedTuple):
     """What the host does, worded like `Skip.reason`."""
     subject: str = ""
     """The key or the name that is to blame, as the file spells it."""
+    meant: str = ""
+    """For a name, the one that was probably meant."""
 
 
 def verbatim(source: "Source") -> str:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from agents_lsp.analysis.definitions import definition_folders, definitions_in
 from agents_lsp.analysis.discovery import folders_with_settings, start_folders
 from agents_lsp.analysis.misplaced import folders_with_misplaced
+from agents_lsp.analysis.misplaced_definitions import folders_with_misplaced_definitions
+from agents_lsp.analysis.purpose import is_vendored
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
 from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
@@ -22,6 +24,9 @@ from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.names import RULES_BY_PACKAGE
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import tree
+
+_ON_LOADING = ("broken-frontmatter", "shadowed-file", "over-budget")
+_ON_THE_FILE = ("unreadable-file", "damaged-file", "secret-ref")
 
 
 class Subject(NamedTuple):
@@ -56,7 +61,11 @@ class Examination(NamedTuple):
 @compared_query
 def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     bundles = (folder for folder in prompt_folders(snap) if PI in enabled_hosts(snap, folder).hosts)
-    folders = {*folders_with_misplaced(snap), *folders_with_settings(snap)}
+    folders = {
+        *folders_with_misplaced(snap),
+        *folders_with_misplaced_definitions(snap),
+        *folders_with_settings(snap),
+    }
     maps = (
         folder
         for folder in map_folders(snap)
@@ -134,12 +143,27 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
 def _examine_definitions(snap: Snapshot, folder: str) -> Examination:
     start = definitions_in(snap, folder)
     failures: list[Failure] = []
-    findings: list[Finding] = []
+    findings = [*run_rules(Scope.DEFINITIONS, folder, failures, snap, start)]
     for file in start.files.values():
         findings += run_rules(Scope.DEFINITION, file.path, failures, snap, start, file)
-        # The last release did not look at these files, and a `check` that passed then still passes.
-        findings += map(_at_most_a_warning, _examine_file(snap, start, file, failures))
-    return Examination(tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start))
+        findings += _examine_file(snap, start, file, failures)
+    kept = (each for each in findings if _is_worth_telling(snap, start, each))
+    # The last release did not look at these files, and a `check` that passed then still passes.
+    return Examination(
+        tuple(map(_at_most_a_warning, kept)), tuple(start.files), tuple(failures), notes=left_out_notes(start)
+    )
+
+
+def _is_worth_telling(snap: Snapshot, start: Start, finding: Finding) -> bool:
+    """Of a file that no host loads, and of other people's text, only what keeps it from loading is."""
+    file = start.files.get(finding.path)
+    if (
+        file is None
+        or finding.rule in _ON_LOADING
+        or (finding.rule in _ON_THE_FILE and not finding.span.start)
+    ):
+        return True
+    return bool(file.readings) and not is_vendored(snap, start.folder, file.path)
 
 
 def _may_fail(snap: Snapshot, start: Start, finding: Finding) -> bool:
@@ -218,7 +242,10 @@ def _failure(path: str, activity: str, error: Exception) -> Failure:
 
 
 def all_rules() -> dict[str, Rule]:
-    """In the order of the reference. The rule `a-b` is `a_b` in the module of that name."""
+    """In the order of the reference. The rule `a-b` is `a_b` in the module of that name.
+
+    A rule may have a half in each package, so that one need not import the other. The last has the docs.
+    """
     return {rule.id: rule for package in RULES_BY_PACKAGE for rule in _rules_in(package)}
 
 
@@ -226,7 +253,7 @@ def all_rules() -> dict[str, Rule]:
 def rules_for(scope: Scope) -> tuple[Rule, ...]:
     """The rules for bundles, and the parsers behind them, are imported only where there is one."""
     package = "bundles" if scope is Scope.BUNDLE else "files"
-    return tuple(rule for rule in _rules_in(package) if rule.scope is scope)
+    return tuple(rule for rule in _rules_in(package) if scope in rule.scopes)
 
 
 def _rules_in(package: str) -> list[Rule]:

@@ -12,6 +12,8 @@ from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.editable import why_not_fixed_unasked
 from agents_lsp.workspace.snapshot import Snapshot
 
+_KEEPS_OUT = "broken-frontmatter"
+
 
 def compatible(findings: Iterable[Finding]) -> list[Finding]:
     """Those whose safe fixes can be made together. Of two that touch, the later waits for another round."""
@@ -35,6 +37,7 @@ class Change(NamedTuple):
     after: str
     """Without the BOM, like `Content.text`."""
     fixed: int
+    has_bom: bool
 
 
 def obstacles(snap: Snapshot, finding: Finding) -> dict[str, str]:
@@ -53,7 +56,11 @@ def repair(snap: Snapshot, covers: Callable[[str], bool]) -> list[Change]:
         before = fixed.total()
         while batches and fixed.total() == before and (batch := batches.pop()):
             contents = {path: snap.read(path) for path in {edit.path for edit in safe_edits(batch)}}
-            _lay_over(snap, contents, safe_edits(batch))
+            bare = {each.path for each in batch if each.safe_fix and each.safe_fix.drops_bom}
+            edited = {
+                path: each._replace(bom=each.bom and path not in bare) for path, each in contents.items()
+            }
+            _lay_over(snap, edited, safe_edits(batch))
             if _is_better(report, after := check(snap), batch):
                 report, originals = after, contents | originals
                 fixed.update(finding.path for finding in batch)
@@ -62,7 +69,8 @@ def repair(snap: Snapshot, covers: Callable[[str], bool]) -> list[Change]:
                 batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]] if batch[1:] else []
         if fixed.total() == before:
             return [
-                Change(path, originals[path], snap.read(path).text, fixed[path]) for path in sorted(originals)
+                Change(path, originals[path], snap.read(path).text, fixed[path], snap.read(path).bom)
+                for path in sorted(originals)
             ]
 
 
@@ -80,14 +88,18 @@ def _lay_over(snap: Snapshot, contents: dict[str, Content], edits: list[Edit]) -
         pieces[path] += [contents[path].text[done[path] : span.start], text]
         done[path] = span.end
     for path, content in contents.items():
-        snap.set_buffer(path, "".join(pieces[path]) + content.text[done[path] :])
+        snap.set_verbatim(path, "".join(pieces[path]) + content.text[done[path] :])
 
 
 def _is_better(before: Report, after: Report, batch: list[Finding]) -> bool:
     """The fixed findings are gone and none is new. A file that loads at last may show faults of its own."""
     revealed = set(after.files) - set(before.files)
-    left = _tally(before.findings) - _tally(batch)
-    found = _tally(finding for finding in after.findings if finding.path not in revealed)
+    aimed_at = _tally(batch)
+    left = _tally(before.findings) - aimed_at
+    revealed |= {each.path for each in batch if each.rule == _KEEPS_OUT}
+    found = _tally(
+        each for each in after.findings if each.path not in revealed or (each.path, each.rule) in aimed_at
+    )
     return found <= left and len(after.failures) <= len(before.failures)
 
 

@@ -25,6 +25,7 @@ class Scope(Enum):
     START = "a Start"
     FOLDER = "a folder that holds a file whose name or place is near one that a host looks for"
     DEFINITION = "a Start and one of its skills, commands or subagents"
+    DEFINITIONS = "a Start whose files are skills, commands and subagents"
     BUNDLE = "a Bundle"
     MAP = "a folder that holds a file of a project map"
     REPORT = "a path and the suppressions in it that nothing used"
@@ -67,7 +68,7 @@ class Finding(NamedTuple):
 class Rule(NamedTuple):
     id: str
     severity: Severity
-    scope: Scope
+    scopes: tuple[Scope, ...]
     check: Callable[..., Iterable[Finding]]
 
     @property
@@ -83,7 +84,7 @@ class Rule(NamedTuple):
 
 
 def rule(
-    rule_id: str, severity: Severity, scope: Scope
+    rule_id: str, severity: Severity, *scopes: Scope
 ) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
     """Make a function a rule. Its docstring is the rule's page in the reference."""
-    return lambda check: Rule(rule_id, severity, scope, check)
+    return lambda check: Rule(rule_id, severity, scopes, check)

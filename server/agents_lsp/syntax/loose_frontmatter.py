@@ -50,6 +50,14 @@ class Repair(NamedTuple):
     safe: bool = True
 
 
+DROP_BOM = Repair(
+    Span(0, 0),
+    "it starts with a byte order mark",
+    "Save the file as UTF-8 without a byte order mark",
+    ((Span(0, 0), ""),),
+)
+
+
 def find_block(text: str) -> Block | None:
     """Keys between two lines of dashes near the top. One of the two may be missing, if nothing is above."""
     lines = [Span(*found.span(1)) for found in _LINE.finditer(text, 0, _LONGEST)][:_MOST_LINES]
@@ -107,6 +115,7 @@ def _fields(text: str, lines: list[Span]) -> Iterator[Field]:
         top = len(key[1]) if key and field is None else top
         # A plain value of one line has nothing nested in it, so a key below is only indented too far.
         is_stray = key and field and key[2].islower() and _is_one_word(text[slice(*field.value)])
+        is_stray = is_stray and field and field.key != "description"
         if key and (len(key[1]) <= top or is_stray):
             if field:
                 yield field

@@ -19,6 +19,8 @@ RULES_BY_PACKAGE = {
         "misplaced-file",
         "missed-instructions",
         "damaged-file",
+        "broken-frontmatter",
+        "unknown-tool",
         "lost-scope",
         "dead-glob",
         "truncated-file",
@@ -47,4 +49,4 @@ RULES_BY_PACKAGE = {
         "unpublished-prompt",
     ),
 }
-RULE_IDS = tuple(rule_id for package in RULES_BY_PACKAGE.values() for rule_id in package)
+RULE_IDS = tuple(dict.fromkeys(rule_id for package in RULES_BY_PACKAGE.values() for rule_id in package))

@@ -74,6 +74,7 @@ class Snapshot(Memo):
         """Why git could not say what is "tracked", or what is "left out", when it was last asked."""
         self._storage = storage or Disk()
         self._buffers = dict(buffers or {})
+        self._verbatim_buffers: set[str] = set()
         self._shared = self if reach is Reach.SHARED or inputs.only else None
         self._folders_read: set[str] = set()
         self._read_at_or_below: set[str] = set()
@@ -160,7 +161,7 @@ class Snapshot(Memo):
         if size > FILE_BYTES:
             return content.too_large(size)
         # An editor hides the BOM and the encoding, and puts both back when it saves.
-        bom = saved.bom or buffer.startswith("\ufeff")
+        bom = (saved.bom and real not in self._verbatim_buffers) or buffer.startswith("\ufeff")
         return Content(buffer.removeprefix("\ufeff"), size, bom, saved.fault if saved.was_read else None)
 
     @compared_query
@@ -253,6 +254,12 @@ class Snapshot(Memo):
         self._forget([key_of(Snapshot._buffer, real_path)])
         if was_open != (text is not None):
             self.refresh([real_path])
+
+    def set_verbatim(self, real_path: str, text: str) -> None:
+        """As `set_buffer`, but the text has a BOM only if it starts with one."""
+        self._verbatim_buffers.add(real_path)
+        self.set_buffer(real_path, None)
+        self.set_buffer(real_path, text)
 
     def refresh(self, changed: Iterable[str]) -> None:
         """Invalidate what was read from these paths, which changed in storage.

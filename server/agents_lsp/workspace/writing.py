@@ -14,7 +14,12 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 def write_atomically(
-    path: str, text: str, *, match_line_ends: bool = False, unless_changed_from: str | None = None
+    path: str,
+    text: str,
+    *,
+    match_line_ends: bool = False,
+    keep_bom: bool = True,
+    unless_changed_from: str | None = None,
 ) -> bool:
     """Keeps the BOM and the mode, and writes through a symlink. False if the file already held this.
 
@@ -27,7 +32,9 @@ def write_atomically(
             raise RefusalError(f"{path} has changed since it was read, so it is left as it is.")
         if match_line_ends and (first := _LINE_END.search((before or b"").decode(errors="replace"))):
             text = _LINE_END.sub(first[0], text)
-        data = (codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+        data = (
+            codecs.BOM_UTF8 if keep_bom and before and before.startswith(codecs.BOM_UTF8) else b""
+        ) + text.encode()
         if data != before:
             if reason := why_read_only(real):
                 raise RefusalError(f"{path} could not be written: it {reason}.")

@@ -186,6 +186,11 @@ class Gemini(Host):
 
         return imports.why_not_taken(text, ref)
 
+    def why_not_taken_in(self, source: Source, ref: Span) -> str:
+        if source.kind is SourceKind.COMMAND:
+            return "in a command it takes only a path in braces"
+        return super().why_not_taken_in(source, ref)
+
 
 GEMINI = Gemini()
 

@@ -46,7 +46,8 @@ def register(server: Server) -> None:
             actions += (
                 action for each in here[:_MOST_FINDINGS] for action in _quick_fixes(server, snap, each)
             )
-        fixable = (each for each in findings if not obstacles(snap, each))
+        makeable = (each for each in findings if each.safe_fix and not each.safe_fix.drops_bom)
+        fixable = (each for each in makeable if not obstacles(snap, each))
         if _is_wanted(_FIX_ALL, params.context.only) and (edits := safe_edits(fixable)):
             edit = workspace_edit(server, snap, edits)
             actions.append(types.CodeAction("Apply all safe fixes (agents-lsp)", _FIX_ALL, edit=edit))
@@ -84,7 +85,7 @@ def _quick_fixes(server: Server, snap: Snapshot, finding: Finding) -> Iterator[t
     diagnostics = to_diagnostics(server, snap, [finding])
     marks_preferred = capability(server, "text_document.code_action.is_preferred_support")
     for fix in filter(None, [*finding.fixes, suppression_fix(snap, finding)]):
-        if _would_harm(snap, fix):
+        if fix.drops_bom or _would_harm(snap, fix):
             continue
         creates, moves = [fix.creates] if fix.creates else [], [fix.moves] if fix.moves else []
         if (not creates or can_do_files(server, "create")) and (not moves or can_do_files(server, "rename")):

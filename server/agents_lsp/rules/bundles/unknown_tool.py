@@ -18,9 +18,12 @@ _MCP_PREFIX = "mcp__"
 
 @rule("unknown-tool", Severity.WARNING, Scope.BUNDLE)
 def unknown_tool(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:
-    """An entry in `tools.jsonc`, or a routing rule, names no tool.
+    """A subagent's `tools`, an entry in `tools.jsonc` or a routing rule names no tool.
 
     ## Why it matters
+    Claude Code skips such a name without a word, and never starts a subagent that is left with no tool.
+    Where an agent drops the whole subagent for it, `broken-frontmatter` is reported instead.
+
     An override for a tool that was renamed applies to nothing, and a routing rule that waits for it is
     never sent. The rule is silent while any tool name is unresolved or an extension is missing, and for
     `mcp__` names, which only a running server can tell.

@@ -50,8 +50,16 @@ def accidental_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Itera
         harmful = [
             each for each in loaded if each[1].is_replaced or snap.entry(each[1].target).real not in wanted
         ]
-        if harmful and not is_reported_otherwise:
+        if harmful and not is_reported_otherwise and not _is_quoted_on_purpose(snap, file, harmful[0][1]):
             yield _finding(snap, file, harmful)
+
+
+def _is_quoted_on_purpose(snap: Snapshot, file: InstructionFile, found: Import) -> bool:
+    """A command may put a ref in a fence, on a line of its own, to have the file there."""
+    lines = snap.lines(file.path)
+    before = file.content.text[lines.span(lines.line_of(found.span.start)).start : found.span.start]
+    is_alone = before.strip() in ("", "-", "*") or before.rstrip().endswith(":")
+    return file.definition is not None and is_alone and snap.is_file(found.target)
 
 
 def _finding(snap: Snapshot, file: InstructionFile, accidents: list[tuple[Load, Import]]) -> Finding:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from agents_lsp.analysis.examples import need_not_exist
 from agents_lsp.analysis.guesses import Guess, Mistake, guesses, overshot
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.model.edits import Edit, Fix
@@ -29,7 +30,8 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
     ## How to mend it
     Correct the path or remove the link. A leading `/` is the repository's root. URLs, anchors,
     site routes such as `/guide/intro`, and targets that are git-ignored are not checked. Nor is one
-    outside the repository, unless the same path with fewer `../` names a file inside.
+    outside the repository, unless the same path with fewer `../` names a file inside. In a skill, a
+    command or a subagent, links in examples and to files yet to be created are left alone.
     """
     if "]" not in file.content.text or not paths.is_markdown(file.path):
         return
@@ -39,6 +41,8 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
     for link in markdown_of(snap, file.path).links:
         written = local_path(link.destination)
         if written and _is_broken(snap, file, written):
+            if need_not_exist(file, link.span, written):
+                continue
             count += 1
             yield _finding(snap, file, link, written, guess=count <= MOST_FIXES)
         elif written.startswith("../") and (meant := overshot(snap, file.path, unquote(written))):
@@ -66,6 +70,15 @@ def _finding(snap: Snapshot, file: InstructionFile, link: Link, written: str, *,
 
     base = snap.root if written.startswith("/") else paths.parent(file.path)
     likely = guesses(snap, base, unquote(written).lstrip("/")) if guess else []
+    if guess and file.definition and not likely:
+        nested = (
+            paths.resolve(paths.child(base, name), written) for name in sorted(snap.names(base))[:MOST_FIXES]
+        )
+        likely = [
+            Guess(Mistake.MOVED, each)
+            for each in nested
+            if snap.is_file(each) and "SKILL.md" in snap.names(base)
+        ]
     problem = f"The link's target {code(written)} does not exist, so a model that follows it finds nothing."
     return _offering(file, link, written, problem, likely[0] if likely else None)
 

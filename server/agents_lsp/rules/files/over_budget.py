@@ -14,7 +14,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("over-budget", Severity.ERROR, Scope.START)
+@rule("over-budget", Severity.ERROR, Scope.START, Scope.DEFINITIONS)
 def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
     """The prompt does not fit the context window, or passes `budget.max_tokens`.
 
@@ -22,6 +22,9 @@ def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
     The prompt is sent with every request, so it leaves that much less room for the work. The finding
     stands on the ref or the line that tips it. A folder whose parent is over the budget already gets none,
     and without a `budget` in the config everything fits.
+
+    The listings of skills, commands and subagents count too. A prompt that is over only because of them is
+    a warning, on the file with the longest listing.
 
     ## Example
     ```toml
@@ -35,15 +38,43 @@ def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
     budget = budget_for(snap, start.folder)
     if budget.limit is None:
         return
+    if any(file.definition for file in start.files.values()) and own_files(snap, start.folder):
+        return  # The same start is examined for its instruction files.
     above = (each for each in paths.ancestors(start.folder, snap.root) if each != start.folder)
     parent = next((each for each in above if own_files(snap, each)), None)
     for load in start.loads:
         weight = weigh(snap, load.host, start.folder)
-        if budget.fits(weight.tokens) or not weight.shares:
+        if budget.fits(weight.tokens):
             continue
         inherited = weigh(snap, load.host, parent) if parent else None
-        if not (parent and inherited and inherited.shares) or budget_for(snap, parent).fits(inherited.tokens):
+        is_parent_over = parent and inherited and not budget_for(snap, parent).fits(inherited.tokens)
+        if budget.fits(weight.text_tokens):
+            if not is_parent_over:
+                yield _by_listings(snap, load, budget, weight)
+        elif weight.shares and (
+            not (parent and inherited and inherited.shares)
+            or budget_for(snap, parent).fits(inherited.text_tokens)
+        ):
             yield _finding(snap, load, budget, weight, *_tipping(budget, weight, inherited))
+
+
+def _by_listings(snap: Snapshot, load: Load, budget: Budget, weight: Weight) -> Finding:
+    path, tokens = max(weight.listings, key=lambda each: each[1])
+    real, count = snap.entry(path).real, plural(len(weight.listings), "listing")
+    return Finding(
+        real,
+        snap.lines(real).span(0),
+        f"{_excess(snap, load, budget, weight)}; its {count} of skills, commands and subagents take about "
+        f"{plural(weight.listed_tokens, 'token')}, and this is the longest with {tokens:,}.",
+        "Shorten the descriptions, remove what is not used, or raise the budget.",
+        (load.host.id,),
+        severity=Severity.WARNING,
+    )
+
+
+def _excess(snap: Snapshot, load: Load, budget: Budget, weight: Weight) -> str:
+    where = "" if load.start == snap.root else f" in {code(snap.label(load.start))}"
+    return f"The prompt that {hosts.subject([load], 'send')}{where} is {budget.excess(weight.tokens)}"
 
 
 def _tipping(budget: Budget, weight: Weight, inherited: Weight | None) -> tuple[Share, int]:
@@ -61,9 +92,7 @@ def _tipping(budget: Budget, weight: Weight, inherited: Weight | None) -> tuple[
 
 
 def _finding(snap: Snapshot, load: Load, budget: Budget, weight: Weight, share: Share, room: int) -> Finding:
-    source = share.source
-    where = "" if load.start == snap.root else f" in {code(snap.label(load.start))}"
-    problem = f"The prompt that {hosts.subject([load], 'send')}{where} is {budget.excess(weight.tokens)}"
+    source, problem = share.source, _excess(snap, load, budget, weight)
     if source.via:
         return Finding(
             snap.entry(source.via.holder).real,

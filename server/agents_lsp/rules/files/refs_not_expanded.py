@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
+from agents_lsp.analysis.examples import need_not_exist
 from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdict
 from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import plural
 from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Kind
 
 
 @rule("refs-not-expanded", Severity.INFO, Scope.REFS)
@@ -13,7 +15,8 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
 
     ## Why it matters
     The model sees the names and not the files. Codex and plain Pi never expand refs. Pi with an
-    extension goes one level deep, Claude Code four and Gemini CLI five.
+    extension goes one level deep, Claude Code four and Gemini CLI five. No agent expands a ref in a
+    subagent, and only Claude Code does in a skill.
 
     ## Example
     ```markdown
@@ -27,9 +30,14 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
     imported file whose refs no agent follows, it stands in for `missing-ref` and `unloaded-ref`.
     """
     causes, unseen = [], set()
+    meant = [
+        ref
+        for ref in file.refs
+        if not need_not_exist(file, ref.span, ref.name) or ref.entry.kind is Kind.FILE
+    ]
     for reading in file.readings:
         if reading.source.unfollowed:
-            lost = {ref for ref in file.refs if verdict(snap, reading, ref).outcome is Outcome.NOT_FOLLOWED}
+            lost = {ref for ref in meant if verdict(snap, reading, ref).outcome is Outcome.NOT_FOLLOWED}
             causes += [(reading.load, reading.source.unfollowed.text)] if lost else []
             unseen |= lost
     if causes:

@@ -39,7 +39,8 @@ def secret_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
         return
     leaks: dict[int, tuple[Span, list[str], list[Load]]] = {}
     spans = {ref.span.start: ref.span for ref in file.refs}
-    for ref in file.refs:
+    # A definition is written for the hosts that find it, so what they leave alone is only text.
+    for ref in () if file.definition else file.refs:
         if snap.read(ref.target).is_secret and not ref.is_broken:
             leaks[ref.span.start] = (ref.span, [ref.target], [])
     for reading in file.readings:

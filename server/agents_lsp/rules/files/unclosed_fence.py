@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from agents_lsp.analysis.verdicts import InstructionFile, Start
@@ -5,6 +6,8 @@ from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
+
+_MARKS = re.compile(r"^[ \t>]*+(?:```|~~~)", re.M)
 
 
 @rule("unclosed-fence", Severity.WARNING, Scope.FILE)
@@ -30,7 +33,9 @@ def unclosed_fence(snap: Snapshot, start: Start, file: InstructionFile) -> Itera
     text = file.content.text
     if ("```" in text or "~~~" in text) and paths.is_markdown(file.path):
         fence = markdown_of(snap, file.path).unclosed_fence
-        if fence:
-            problem = "This fence is never closed, so the rest of the file reads as code, refs included."
+        # No host parses a definition as Markdown, and a model can tell a fence inside a template's fence.
+        if fence and not (file.definition and len(_MARKS.findall(text)) % 2 == 0):
+            refs = "" if file.definition else ", refs included"
+            problem = f"This fence is never closed, so the rest of the file reads as code{refs}."
             marks = f"{fence.end - fence.start} {'backticks' if text[fence.start] == '`' else 'tildes'}"
             yield Finding(file.path, fence, problem, f"End the code with a line of {marks} and nothing else.")

@@ -3,6 +3,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from agents_lsp.analysis.examples import is_example
 from agents_lsp.analysis.guesses import overshot
 from agents_lsp.analysis.spelling import blank_line_after, respell
 from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, Verdict, verdict
@@ -21,7 +22,7 @@ _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _NEAR = 200
 
 
-@rule("unloaded-ref", Severity.WARNING, Scope.START)
+@rule("unloaded-ref", Severity.WARNING, Scope.START, Scope.DEFINITIONS)
 def unloaded_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
     """The target exists, but an agent that loads this file will not load it.
 
@@ -94,6 +95,8 @@ def _drops(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[_Dro
     for ref in file.refs if followers else ():
         if ref.entry.kind not in (Kind.FILE, Kind.FOLDER, Kind.OUTSIDE) or ref.unquoted_space:
             continue
+        if is_example(file, ref.span):
+            continue
         judged = (verdict(snap, reading, ref) for reading in followers)
         dropped = [each for each in judged if each.outcome is Outcome.DROPPED and _is_ours(start, each)]
         if dropped and not snap.is_secret(ref.target):
@@ -112,7 +115,7 @@ def _is_ours(start: Start, dropped: Verdict) -> bool:
 def _is_hidden(file: InstructionFile, ref: Ref, dropped: Verdict) -> bool:
     """Whether the host would take the ref's line alone, so that the fault lies on another."""
     load, source, _ = dropped.reading
-    if ref.span.start in source.imports or not ref.span.start:
+    if ref.span.start in source.imports or not ref.span.start or file.definition:
         return False
     before, after = _around(file, ref)
     line = before.lstrip() + file.content.text[slice(*ref.span)] + after

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from agents_lsp.analysis.examples import need_not_exist
 from agents_lsp.analysis.guesses import overshot
 from agents_lsp.analysis.spelling import respell
 from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdicts
@@ -30,6 +31,8 @@ def unportable_ref(snap: Snapshot, start: Start, file: InstructionFile) -> Itera
     """
     for ref in file.refs:
         if ref.is_portable or snap.is_secret(ref.target):
+            continue
+        if file.definition and (file.no_host_follows_refs or need_not_exist(file, ref.span, ref.name)):
             continue
         if not any(each.outcome is Outcome.DROPPED for each in verdicts(snap, file, ref)):
             yield _finding(snap, file, ref)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agents_lsp.hosts.claude.definitions.header import Header, Problem, cut_at_hash, lost_keys, read_header
 from agents_lsp.hosts.claude.definitions.skills import body
 from agents_lsp.model.sources import Flaw, InSubagent, Loss, Reason, Skip, Source, Why
-from agents_lsp.syntax.display import code
+from agents_lsp.syntax.display import closest, code
 
 # Generous, so that a name outside it is wrong everywhere: with the tools of interactive use, of other
 # systems and of some accounts, and with former names.
@@ -110,4 +110,6 @@ def _tool_flaws(header: Header) -> Iterator[Flaw]:
     for name in dict.fromkeys(filter(_is_unknown, _allowed(header) or ())):
         known = _BY_LOWER_CASE.get(name.lower())
         hint = f" (letter case counts: {code(known)})" if known else ""
-        yield Flaw(Loss.TOOL, f"it has no tool {code(name)}{hint}{effect}", name)
+        yield Flaw(
+            Loss.TOOL, f"it has no tool {code(name)}{hint}{effect}", name, known or closest(name, TOOLS) or ""
+        )
