@@ -173,6 +173,7 @@ function scenarios.live()
   open_instructions()
   local client, commands, answer = vim.lsp.get_clients({ bufnr = 0 })[1], {}, 2
   local shown = { host = "pi", text = "Built live", tokens = 3, segments = {}, messages = {}, skipped = {}, notes = {} }
+  shown.listed, shown.listed_tokens = {}, 0
   local request = client.request
   client.request = function(self, method, params, on_answer, ...)
     if method ~= "workspace/executeCommand" then

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdicts
-from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.base import Host, Load
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import USUAL_RESERVE, Budget, Part, RenderOptions
-from agents_lsp.model.sources import Import, Source, SourceKind
+from agents_lsp.model.sources import Import, OnRead, Source, SourceKind
 from agents_lsp.syntax.lines import Span, utf16_length
 from agents_lsp.syntax.tokens import cjk_tokens, estimate_tokens, tokens_in_units
 from agents_lsp.workspace.config import config_for
@@ -104,8 +104,12 @@ def ref_costs(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> 
     """One for each host that loads the target, the default host first. There is always at least one."""
     costs = []
     for judged in verdicts(snap, file, ref):
-        if judged.outcome is Outcome.LOADS:
-            load, holder = judged.reading.load, judged.reading.source
+        load, holder = judged.reading.load, judged.reading.source
+        if file.definition and judged.found and judged.found.files:
+            pulled = _pulled_in(snap, load.host, load.start, holder.path)
+            sent = {each.path: each for each in pulled if each.via and each.via.target == judged.found.target}
+            costs += [RefCost(load.host, [*sent.values()], [])] if sent else []
+        elif judged.outcome is Outcome.LOADS:
             index = _import_index(snap, load.host, load.start)
             # Where the ref itself loads nothing, the target is in the prompt for another reason.
             own = index.by_ref.get((holder.path, ref.span.start)) or index.by_real.get(ref.entry.real, [])
@@ -118,12 +122,37 @@ def ref_costs(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> 
     return costs or [RefCost(None, [as_import(snap, start, file, ref.target)], [])]
 
 
+def file_cost(load: Load, source: Source) -> RefCost:
+    """What a file that comes later adds to the conversation."""
+    if source.name:
+        pulled = _pulled_in(load.snap, load.host, load.start, source.path) if source.imports else []
+        return RefCost(load.host, [source], pulled)
+    nested = load.in_subfolder(source.trigger.folder).sources if isinstance(source.trigger, OnRead) else ()
+    holders, imported = {source.path}, []
+    for each in load.sources if source in load.sources else nested:
+        if each.via and each.via.holder in holders:
+            holders.add(each.path)
+            imported.append(each)
+    return RefCost(load.host, [source], imported)
+
+
+@query
+def _pulled_in(snap: Snapshot, host: Host, start: str, path: str) -> list[Source]:
+    """The other files that invoking a skill or command sends. They are no part of the `Load`."""
+    load = host.load(snap, start)
+    own = next(
+        (each._replace(listed_on=None) for each in load.definitions().sources if each.path == path), None
+    )
+    added = own and host.invoke(load, [own], own.name, "")
+    return [each for each in added.sources if each.path != path] if added else []
+
+
 def as_import(snap: Snapshot, start: Start, file: InstructionFile, path: str) -> Source:
     """`path` as it would be sent for a new ref in `file`, by the default host if that follows its refs."""
     source = entry_source(snap, SourceKind.REFERENCE, path)
     followers = [reading for reading in file.readings if reading.follows_refs]
     reading = min(followers, key=lambda each: each.host is not start.enabled.default, default=None)
-    if reading is None:
+    if reading is None or file.definition:
         return source
     via = Import(file.path, Span(0, 0), path, path, (path,))
     return source._replace(via=via, prepare=reading.source.prepare)

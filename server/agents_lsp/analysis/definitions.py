@@ -1,5 +1,7 @@
 """A project's own skills, commands and subagents, as files that rules and the editor can work on."""
 
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 
 from agents_lsp.analysis.discovery import is_in_skill
@@ -26,6 +28,7 @@ _PLACES = {
 }
 """For each host, the folders that hold its definitions, such as `.claude/skills`."""
 TOP_FOLDERS = frozenset(place.partition("/")[0] for places in _PLACES.values() for place in places)
+_ALL_PLACES = frozenset[str]().union(*_PLACES.values())
 
 
 @compared_query
@@ -38,6 +41,20 @@ def definition_folders(snap: Snapshot) -> tuple[str, ...]:
 def has_definitions(snap: Snapshot, folder: str) -> bool:
     places = [place for host in enabled_hosts(snap, folder).hosts for place in _PLACES[host.id]]
     return bool(expand_names(snap, folder, places)) and not is_in_skill(snap, folder)
+
+
+def likely_folders(snap: Snapshot, path: str) -> Iterator[str]:
+    """The projects whose definitions may include this file, nearest first. None of them is read to tell."""
+    if not (path.endswith((".md", ".toml")) and paths.is_within(path, snap.root)):
+        return
+    for folder in paths.ancestors(paths.parent(path), snap.root):
+        if TOP_FOLDERS.isdisjoint(snap.names(folder)) or is_in_skill(snap, folder):
+            continue
+        places = expand_names(snap, folder, _ALL_PLACES)
+        tops = (top for place in places for top in (place, snap.entry(place).real))
+        # Skills are often kept elsewhere, with a link to each.
+        if (places and os.path.basename(path) == "SKILL.md") or any(paths.is_within(path, x) for x in tops):
+            yield folder
 
 
 @query
@@ -60,11 +77,32 @@ def definitions_in(snap: Snapshot, folder: str) -> Start:
         for skip in found.skipped:
             if skip.kind and skip.why is not Why.DEFERRED and is_own(skip.path):
                 skips.setdefault(snap.entry(skip.path).real, []).append((load, skip))
-    files = {
-        path: _file(snap, folder, path, readings.get(path, []), skips.get(path, []))
-        for path in sorted({*readings, *skips})
-    }
+    files = _OnDemand(
+        sorted({*readings, *skips}),
+        lambda path: _file(snap, folder, path, readings.get(path, []), skips.get(path, [])),
+    )
     return Start(folder, enabled, loads, files)
+
+
+class _OnDemand(Mapping[str, InstructionFile]):
+    """The editor asks for one file of thousands, and must not wait for the refs of the others."""
+
+    def __init__(self, known: Iterable[str], make: Callable[[str], InstructionFile]) -> None:
+        self._known, self._make = dict.fromkeys(known), make
+
+    def __getitem__(self, path: str) -> InstructionFile:
+        if path not in self._known:
+            raise KeyError(path)
+        return self._make(path)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._known
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        return len(self._known)
 
 
 def _file(

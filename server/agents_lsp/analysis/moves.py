@@ -1,11 +1,14 @@
 """Who refers to a file, whether it can be renamed, and the edits that keep refs and links working."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from agents_lsp.analysis.definitions import TOP_FOLDERS, definitions_in, has_definitions, likely_folders
 from agents_lsp.analysis.discovery import own_files, project_folder, start_folders
+from agents_lsp.analysis.notation import base_of, locate, split_variable, variables
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in, verdicts
 from agents_lsp.hosts.base import Host
@@ -27,6 +30,7 @@ from agents_lsp.workspace.tree import tree
 from agents_lsp.workspace.writing import is_read_only
 
 _SPECIAL_IN_LINKS = "%#?<>()"
+_PLAIN_NAME = re.compile(r"\S*[A-Za-z0-9_/]")
 _LONGEST_FILE_NAME = 255
 
 
@@ -34,10 +38,11 @@ def all_starts(snap: Snapshot) -> Iterator[Start]:
     """Parents first. If the snapshot reaches them, git-ignored files such as `CLAUDE.local.md` count."""
     known = set(start_folders(snap.shared))
     for folder in tree(snap).folders:
-        if (folder in known or not MARKER_NAMES.isdisjoint(snap.shared.names(folder))) and own_files(
-            snap, folder
-        ):
+        names = snap.shared.names(folder)
+        if (folder in known or not MARKER_NAMES.isdisjoint(names)) and own_files(snap, folder):
             yield start_in(snap, folder)
+        if not TOP_FOLDERS.isdisjoint(names) and has_definitions(snap, folder):
+            yield definitions_in(snap, folder)
 
 
 def referrers(snap: Snapshot, real: str) -> set[tuple[str, Span]]:
@@ -136,6 +141,11 @@ class _Rewriter:
         """Those that are new, or in a file that moves. An equal name elsewhere may no longer load."""
 
     def start_after(self, start: Start, file: InstructionFile) -> str:
+        if file.definition:
+            # It may have moved to another project. If a link leads to it, the link's project counts.
+            is_nearest = next(likely_folders(self._before, file.path), None) == start.folder
+            projects = likely_folders(self._after, self._moves.after(file.path)) if is_nearest else iter(())
+            return next(projects, self._moves.after(start.folder))
         if file.is_imported or not paths.is_within(file.path, start.folder):
             return self._moves.after(start.folder)
         return project_folder(paths.parent(self._moves.after(file.path)))
@@ -146,7 +156,7 @@ class _Rewriter:
         """`elsewhere` is the same file as symbolic links in other folders show it."""
         edits, unverified = [*self._link_edits(file)], []
         text, new_path = file.content.text, self._moves.after(file.path)
-        chosen = {ref.span: self._respelled(start, file, ref) for ref in file.refs}
+        chosen = {ref.span: self._respelled(start, file, ref) for ref in _refs_to_keep(self._before, file)}
         settled = {ref.span for ref in file.refs if ref.entry.kind is not Kind.MISSING}
         for other_start, other in elsewhere:
             for ref in (each for each in other.refs if each.entry.kind is not Kind.MISSING):
@@ -166,7 +176,9 @@ class _Rewriter:
             return None
         for edit in sorted(edits, reverse=True):
             text = text[: edit.span.start] + edit.text + text[edit.span.end :]
-        if not (obstacle := why_not_editable(self._before, file.path)):
+        obstacle = why_not_editable(self._before, file.path)
+        # No spelling in a definition bears on another file.
+        if not (obstacle or file.definition):
             self._after.set_buffer(new_path, text)
         return Rewrite(file.path, edits, text, unverified, obstacle)
 
@@ -174,8 +186,11 @@ class _Rewriter:
         """The ref's text after the moves, and whether each host that loaded it still will."""
         before, after = self._before, self._after
         written = file.content.text[slice(*ref.span)]
-        base = next(each for each in file.bases if target_of(before, each, ref.name) == ref.target)
-        base = self._base_after(file, base)
+        if split_variable(file, ref.name)[0]:
+            return self._with_variable(start, file, ref)
+        base = base_of(before, file, ref)
+        is_from_project = file.definition and base == start.folder
+        base = self.start_after(start, file) if is_from_project else self._base_after(file, base)
         target, reached = self._target_after(ref.target), target_of(after, base, ref.name)
         if ref.entry.kind is Kind.MISSING and after.entry(reached).kind is not Kind.MISSING:
             return written, True
@@ -183,19 +198,42 @@ class _Rewriter:
         if target == reached and not has_moved and ref.name not in self._names_in_play:
             return written, True
         loaders = self._loaders(file, ref)
-        new_start = start_in(after, self.start_after(start, file))
+        new_start = (definitions_in if file.definition else start_in)(after, self.start_after(start, file))
         known = new_start.files.get(self._moves.after(file.path))
         readings = tuple(each for each in known.readings if each.host in loaders) if known else ()
-        moved = file._replace(path=self._moves.after(file.path), bases=(base,), readings=readings)
+        moved = file._replace(path=self._moves.after(file.path), bases=(base,), readings=readings, skips=())
         name = ref.name if target == reached else _name_like(after, moved, target, ref.name)
         self._names_in_play |= {name, "./" + name}
         if target == reached and all(
             _still_loads(each.source.imports.get(ref.span.start)) for each in readings
         ):
             return written, True
+        if file.definition and written.startswith("@{"):
+            return f"@{{{name}}}", not readings or spell(after, moved, ref.span, name, target) is not None
         if spelled := spell(after, moved, ref.span, name, target):
             return spelled, True
         return (f'@"{name}"' if " " in name else f"@{name}"), False
+
+    def _with_variable(self, start: Start, file: InstructionFile, ref: Ref) -> tuple[str, bool]:
+        """The variable stays, and the path after it follows the target."""
+        written, (variable, rest) = file.content.text[slice(*ref.span)], split_variable(file, ref.name)
+        rest, mark, fragment = rest.partition("#")
+        folder = variables(file)[variable]
+        # Of a linked folder, it is the real one that moves. A `..` still goes by the link.
+        tops = [
+            self.start_after(start, file) if folder == start.folder else self._base_after(file, each)
+            for each in (self._before.entry(folder).real, folder)
+        ]
+        is_inside = paths.is_within(ref.target, folder)
+        old = paths.resolve(self._before.entry(folder).real, rest.lstrip("/")) if is_inside else ref.target
+        target = self._target_after(old)
+        top = tops[0] if paths.is_within(target, tops[0]) else tops[1]
+        if target == paths.resolve(top, rest.lstrip("/")):
+            return written, True
+        name = f"{variable}/{paths.relative(target, top)}{'/' * rest.endswith('/')}"
+        # Without quotes, a host may end the name early.
+        quote = "" if _PLAIN_NAME.fullmatch(name) and not written.startswith('@"') else '"'
+        return f"@{quote}{name}{mark}{fragment}{quote}", "#" not in name
 
     def _loaders(self, file: InstructionFile, ref: Ref) -> set[Host]:
         return {each.reading.host for each in verdicts(self._before, file, ref) if _still_loads(each.found)}
@@ -215,7 +253,9 @@ class _Rewriter:
     def _relinked(self, file: InstructionFile, name: str) -> str | None:
         """A link's new path, if it needs one. A link that leads nowhere may be a site's route, and stays."""
         is_rooted = name.startswith("/")
-        for base in (self._before.root,) if is_rooted else file.bases:
+        # A link starts at its file, although the refs of a definition do not.
+        bases = (paths.parent(file.path), *file.bases) if file.definition else file.bases
+        for base in (self._before.root,) if is_rooted else bases:
             old = paths.resolve(base, name.lstrip("/"))
             if self._before.entry(old).kind is Kind.MISSING and not _is_left_out(self._before, old):
                 continue
@@ -248,6 +288,17 @@ class _Rewriter:
 
 def _is_same_ref(one: str, other: str) -> bool:
     return one.replace("@./", "@") == other.replace("@./", "@")
+
+
+def _refs_to_keep(snap: Snapshot, file: InstructionFile) -> Iterable[Ref]:
+    """In a definition a host may also load what stands in code, and a reader takes for no ref."""
+    refs = {ref.span.start: ref for ref in file.refs}
+    for reading in file.readings if file.definition else ():
+        for at, found in reading.source.imports.items():
+            name = found.spelling.partition("#")[0]
+            if at not in refs and found.files and file.content.text.startswith(name, at + 1):
+                refs[at] = Ref(Span(at, at + 1 + len(name)), name, found.target, snap.entry(found.target))
+    return refs.values()
 
 
 def _is_left_out(snap: Snapshot, path: str) -> bool:
@@ -290,8 +341,7 @@ def movable_path(snap: Snapshot, ref: Ref) -> str:
 def move_for(snap: Snapshot, file: InstructionFile, ref: Ref, typed: str) -> tuple[str, str]:
     """The old and the new path. `typed` is read as the ref's name is, from the same folder."""
     old, name = movable_path(snap, ref), _name_in(typed, ref)
-    base = next(each for each in file.bases if target_of(snap, each, ref.name) == ref.target)
-    new = _in_real_folder(snap, target_of(snap, base, name))
+    new = _in_real_folder(snap, locate(snap, file, base_of(snap, file, ref), name))
     if name.endswith("/") and ref.entry.kind is not Kind.FOLDER:
         raise RefusalError(f"{code(name)} names a folder. Add the name of the file.")
     if new != old:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agents_lsp.analysis.verdicts import InstructionFile
 from agents_lsp.hosts.base import Notation
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.refs import target_of
+from agents_lsp.workspace.refs import Ref, target_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 
@@ -29,6 +29,11 @@ def locate(snap: Snapshot, file: InstructionFile, base: str, name: str) -> str:
     if not variable:
         return target_of(snap, base, name)
     return paths.resolve(variables(file)[variable], rest.partition("#")[0].lstrip("/"))
+
+
+def base_of(snap: Snapshot, file: InstructionFile, ref: Ref) -> str:
+    """The folder from which the author meant it."""
+    return next((each for each in file.bases if target_of(snap, each, ref.name) == ref.target), file.base)
 
 
 def from_variable(snap: Snapshot, file: InstructionFile, target: str, like: str) -> str | None:

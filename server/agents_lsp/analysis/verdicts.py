@@ -1,6 +1,7 @@
 """Combines every enabled host's `Load` for one start folder, and decides for each ref whether it loads."""
 
 import os
+from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ class Start(NamedTuple):
     folder: str
     enabled: Enabled
     loads: tuple[Load, ...]
-    files: dict[str, InstructionFile]
+    files: Mapping[str, InstructionFile]
     """The folder's own files, then the Markdown files that they import."""
 
 
@@ -118,6 +119,13 @@ def start_in(snap: Snapshot, folder: str) -> Start:
             path, content, unique, refs, tuple(readings.get(path, ())), path not in own
         )
     return Start(folder, enabled, loads, files)
+
+
+def why_left_out(start: Start, file: InstructionFile, host: Host) -> Skip | None:
+    """For a host that has no reading of the file. None if it does not look there."""
+    own = (skip for load, skip in file.skips if load.host is host)
+    skips = (skip for load in start.loads if load.host is host for skip in load.skipped)
+    return next(own, None) or next((skip for skip in skips if skip.path == file.path), None)
 
 
 def verdicts(snap: Snapshot, file: InstructionFile, ref: Ref) -> list[Verdict]:

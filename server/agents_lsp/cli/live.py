@@ -39,7 +39,7 @@ def ask_live(targets: list[Target], *, records: bool) -> None:
 
 
 def _bundles(target: Target) -> Iterator[Bundle]:
-    for scope, folder in subjects(target.snap):
+    for scope, folder, _ in subjects(target.snap):
         bundle = bundle_at(target.snap, folder) if scope is Scope.BUNDLE else None
         if bundle and target.overlaps(bundle.root):
             yield bundle

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 
+from agents_lsp.analysis.definitions import definitions_in, likely_folders
 from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.lsp.machine import MachineView
 from agents_lsp.rules.baseline import baseline_problems, without_known
@@ -54,8 +56,8 @@ class Repository:
         """The files that the last sweep checked or found fault in."""
         return list(self._subjects_by_path)
 
-    def starts_reading(self, path: str) -> list[str]:
-        return [each.folder for each in self._subjects_by_path.get(path, ()) if each.scope is Scope.START]
+    def folders_reading(self, path: str, scope: Scope) -> list[str]:
+        return [each.folder for each in self._subjects_by_path.get(path, ()) if each.scope is scope]
 
     def findings(self, path: str) -> list[Finding] | None:
         """What `check` says of a file, or None if it is not this repository's to judge."""
@@ -67,6 +69,7 @@ class Repository:
         self._reports.pop(path, None)
         folder = project_folder(os.path.dirname(opened_as))
         own = [Subject(Scope.START, folder)] if opened_as in own_files(self.snap, folder) else []
+        own += (Subject(Scope.DEFINITION, each, path) for each in likely_folders(self.snap, opened_as))
         if own and not self._can_wait_for_tree():
             return _provisional_findings(self.snap, path, own[0])
         known = self._subjects_by_path.get(path, ())[:_MAX_SUBJECTS_PER_KEYSTROKE]
@@ -87,11 +90,12 @@ class Repository:
         involved: dict[str, list[Subject]] = {each.path: [] for each in (*config_problems(snap), *unusable)}
         failures = list(unsearched_folders(snap))
         notes: set[Note] = set()
-        pending = subjects(snap)
+        is_cached = len(subjects(snap)) <= _MAX_SUBJECTS_FULLY_CACHED
+        pending = [each for subject in subjects(snap) for each in _split(snap, subject)]
         for done, subject in enumerate(pending):
             on_progress(done / len(pending))
             examination = examine(snap, subject)
-            if len(pending) > _MAX_SUBJECTS_FULLY_CACHED:
+            if not (is_cached or subject.file):
                 snap.release_below(key_of(examine, subject))
             failures += examination.failures
             notes.update(examination.notes)
@@ -136,6 +140,15 @@ class Repository:
         left = set(before).difference(self._folders) if before is not self._folders else ()
         if any(snap.is_ignored(folder, is_folder=True) for folder in left):
             snap.forget_all()
+
+
+def _split(snap: Snapshot, subject: Subject) -> list[Subject]:
+    """A subject for each definition. On an error it stays whole, and its examination reports that."""
+    if subject.scope is Scope.DEFINITION:
+        with suppress(Exception):
+            files = definitions_in(snap, subject.folder).files
+            return [subject._replace(file=path) for path in (*files, subject.folder)]
+    return [subject]
 
 
 def _provisional_findings(snap: Snapshot, path: str, subject: Subject) -> list[Finding]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
+from agents_lsp.analysis.definitions import definitions_in, likely_folders
 from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
 from agents_lsp.hosts.pi.bundles import CONFIG_FILES, bundle_root, prompt_folder_for, prompt_folders
@@ -15,17 +16,21 @@ from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.session import Session, in_real_folder
 from agents_lsp.model.sources import Import
+from agents_lsp.rules.model import Scope
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
 
+# Past this many definitions in a project, reading them all for each request would take too long.
+_MAX_DEFINITIONS_READ_AFRESH = 250
+
 
 class FileView(NamedTuple):
-    """An instruction file as the hosts on this machine find it. It is good for one request."""
+    """An instruction file or a definition as the hosts on this machine find it, good for one request."""
 
     repository: Repository
     snap: Snapshot
-    """Reaches the whole machine, with unsaved buffers on top."""
+    """With unsaved buffers on top. It reaches the whole machine, except among very many definitions."""
     start: Start
     file: InstructionFile
     positions: Positions
@@ -44,7 +49,7 @@ class FileView(NamedTuple):
 
 
 def view_of(session: Session, uri: str) -> FileView | None:
-    """None unless the URI names an instruction file, be it git-ignored or only imported."""
+    """None unless the URI names an instruction file or a definition, be it git-ignored or only imported."""
     spelled = path_of(uri)
     if spelled is None:
         return None
@@ -52,6 +57,10 @@ def view_of(session: Session, uri: str) -> FileView | None:
     snap = repository.machine.current()
     named = in_real_folder(spelled)
     real = snap.entry(named).real
+    for folder in _likely_projects(repository, snap, spelled, named, real):
+        for each in _snapshots_for_definition(repository.snap, snap, folder, real):
+            if file := (start := definitions_in(each, folder)).files.get(real):
+                return FileView(repository, each, start, file, session.positions(each, real))
     if not paths.is_markdown(real) and named not in own_files(snap, project_folder(os.path.dirname(named))):
         return None
     for folder in _likely_starts(repository, named, real):
@@ -60,10 +69,28 @@ def view_of(session: Session, uri: str) -> FileView | None:
     return None
 
 
+def _likely_projects(
+    repository: Repository, snap: Snapshot, spelled: str, named: str, real: str
+) -> list[str]:
+    guessed = (folder for path in dict.fromkeys([spelled, named]) for folder in likely_folders(snap, path))
+    known = repository.folders_reading(real, Scope.DEFINITION)
+    return list(dict.fromkeys([*known, *(snap.entry(folder).real for folder in guessed)]))
+
+
+def _snapshots_for_definition(shared: Snapshot, wide: Snapshot, folder: str, real: str) -> list[Snapshot]:
+    """Those to try in turn. The one behind the diagnostics knows most definitions, and is kept up to date."""
+    if not shared.is_file(real):
+        return [wide]
+    known = definitions_in(shared, folder).files
+    if real not in known:
+        return []
+    return [shared] if len(known) > _MAX_DEFINITIONS_READ_AFRESH else [wide, shared]
+
+
 def _likely_starts(repository: Repository, named: str, real: str) -> Iterator[str]:
     folder = project_folder(os.path.dirname(named))
     yield folder
-    yield from repository.starts_reading(real)
+    yield from repository.folders_reading(real, Scope.START)
     # The repository knows nothing of git-ignored importers, nor of any before its first sweep.
     yield from paths.ancestors(folder, repository.snap.root)
 
@@ -90,7 +117,7 @@ def bundle_places(session: Session, uri: str) -> list[BundlePlace]:
     else:
         path, folders = snap.entry(path).real, list(prompt_folders(snap))
         if folders and not path.endswith(paths.SCRIPT_SUFFIXES):
-            if view := view_of(session, uri):
+            if (view := view_of(session, uri)) and not view.file.definition:
                 start = view.start.folder
                 folders = [*filter(None, [prompt_folder_for(snap, start)])]
             else:

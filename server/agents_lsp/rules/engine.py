@@ -1,7 +1,7 @@
 """Runs the rules, one subject at a time. A failure in one rule or file leaves the others running."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -34,6 +34,11 @@ class Subject(NamedTuple):
 
     scope: Scope
     folder: str
+    file: str | None = None
+    """The one definition to check, or the folder itself for the rules on them all together.
+
+    The server takes them singly, so that a keystroke waits for no other.
+    """
 
 
 class Failure(NamedTuple):
@@ -83,9 +88,9 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
 @query
 def examine(snap: Snapshot, subject: Subject) -> Examination:
     try:
-        examiners = {
+        examiners: dict[Scope, Callable[[Snapshot, str], Examination]] = {
             Scope.START: _examine_start,
-            Scope.DEFINITION: _examine_definitions,
+            Scope.DEFINITION: partial(_examine_definitions, only=subject.file),
             Scope.FOLDER: _examine_folder,
             Scope.BUNDLE: _examine_bundle,
             Scope.MAP: _examine_map,
@@ -137,20 +142,26 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
         findings += _examine_file(snap, start, file, failures)
     if not all(host.is_primary for host in start.enabled.hosts):
         findings = [each if _may_fail(snap, start, each) else _at_most_a_warning(each) for each in findings]
-    return Examination(tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start))
+    return Examination(
+        tuple(findings), tuple(start.files), tuple(failures), notes=left_out_notes(start.files.values())
+    )
 
 
-def _examine_definitions(snap: Snapshot, folder: str) -> Examination:
+def _examine_definitions(snap: Snapshot, folder: str, only: str | None) -> Examination:
     start = definitions_in(snap, folder)
     failures: list[Failure] = []
-    findings = [*run_rules(Scope.DEFINITIONS, folder, failures, snap, start)]
-    for file in start.files.values():
+    findings = (
+        [*run_rules(Scope.DEFINITIONS, folder, failures, snap, start)] if only in (None, folder) else []
+    )
+    checked = tuple(start.files) if only is None else (only,) * (only in start.files)
+    files = [start.files[path] for path in checked]
+    for file in files:
         findings += run_rules(Scope.DEFINITION, file.path, failures, snap, start, file)
         findings += _examine_file(snap, start, file, failures)
     kept = (each for each in findings if _is_worth_telling(snap, start, each))
     # The last release did not look at these files, and a `check` that passed then still passes.
     return Examination(
-        tuple(map(_at_most_a_warning, kept)), tuple(start.files), tuple(failures), notes=left_out_notes(start)
+        tuple(map(_at_most_a_warning, kept)), checked, tuple(failures), notes=left_out_notes(files)
     )
 
 

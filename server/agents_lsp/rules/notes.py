@@ -1,9 +1,9 @@
 """What this checkout keeps `check` from seeing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.analysis.verdicts import InstructionFile
 from agents_lsp.hosts.registry import MARKER_NAMES
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
@@ -34,8 +34,8 @@ def checkout_notes(snap: Snapshot) -> Iterator[Note]:
         yield Note(snap.root, f"git could not be asked ({reason}), so {effect}.")
 
 
-def left_out_notes(start: Start) -> tuple[Note, ...]:
-    return tuple([note for file in start.files.values() if file.refs for note in _file_notes(file)])
+def left_out_notes(files: Iterable[InstructionFile]) -> tuple[Note, ...]:
+    return tuple([note for file in files if file.refs for note in _file_notes(file)])
 
 
 def _file_notes(file: InstructionFile) -> Iterator[Note]:

@@ -1,11 +1,14 @@
-"""Costs shown in the text: a lens with the prompt's size on top of a file, and a hint after each ref."""
+"""Costs shown in the text: lenses on top of a file that say when it is sent, and a hint after each ref."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types
 
-from agents_lsp.analysis.cost import ref_costs
+from agents_lsp.analysis.cost import file_cost, ref_costs
+from agents_lsp.analysis.render import when_sent
+from agents_lsp.analysis.sending import Sending, sendings
 from agents_lsp.analysis.verdicts import Outcome, verdicts
 from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT, PromptRequest, prompt_for
@@ -13,7 +16,9 @@ from agents_lsp.lsp.markup import in_tokens, short_tokens
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, view_of
-from agents_lsp.syntax.display import plural
+from agents_lsp.model.sources import Skip, Why
+from agents_lsp.syntax.display import listed, plural, printable
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.storage import Kind
@@ -21,6 +26,11 @@ from agents_lsp.workspace.storage import Kind
 _SHOW_PROMPT = "agentsLsp.showPrompt"
 """The client's own command, if it has a prompt view."""
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
+_NOT_SENT = {
+    **dict.fromkeys([Why.UNSEEN, Why.LIMIT], "may or may not send it"),
+    **dict.fromkeys([Why.UNTRUSTED, Why.APPROVAL], "does not send it yet"),
+    Why.ALREADY_SENT: "sends it under another path",
+}
 
 
 def register(server: Server) -> None:
@@ -45,24 +55,63 @@ def _register_lenses(server: Server) -> None:
             return None
         refresher.note_answer(uri)
         command = _SHOW_PROMPT if server.has_prompt_view else OPEN_PROMPT
+        # The view is not good after a wait, so all that reads it comes first.
+        found = [
+            (each.load.host, _title(each), _argument(server, uri, view, each))
+            for each in sendings(view.snap, view.start, view.file)
+        ]
         return [
             types.CodeLens(
-                _TOP,
-                types.Command(
-                    await _title(server, path, host), command, arguments=[{"uri": uri, "host": host.id}]
-                ),
+                _TOP, types.Command(title or await _total(server, path, host), command, arguments=[argument])
             )
-            for host in (reading.host for reading in view.file.readings)
+            for host, title, argument in found
         ]
 
 
-async def _title(server: Server, path: str, host: Host) -> str:
+def _argument(server: Server, uri: str, view: FileView, sending: Sending) -> dict[str, Any]:
+    """For `agentsLsp.renderPrompt`, to show the file as it is sent."""
+    options, uri_for = sending.options, server.session.uri_for
+    source = uri if sending.load.start == view.start.folder else uri_for(sending.load.start)
+    event = {"for": [*map(uri_for, options.read_files)], "invoke": options.invoke, "agent": options.agent}
+    return {"uri": source, "host": sending.load.host.id, **{key: each for key, each in event.items() if each}}
+
+
+def _title(sending: Sending) -> str | None:
+    """None for a file that is sent at the start, whose lens gives the whole prompt."""
+    load, source, listing = sending.load, sending.source, sending.listing_tokens
+    host = load.host.title + " from the root" * sending.is_from_root
+    if isinstance(source, Skip):
+        title = f"{host} {_NOT_SENT.get(source.why, 'never sends it')}: {source.reason}"
+    elif source.is_at_start:
+        return None
+    else:
+        title = f"{host}: ~{in_tokens(file_cost(load, source))} {when_sent(load, source)}"
+        if listing is not None:
+            title += (
+                f" ({short_tokens(listing)})"
+                if source.listed_on
+                else f"; {short_tokens(listing)} listed at the start"
+            )
+        elif source.name:
+            title += "; not listed"
+        if sending.awaits_no_file:
+            title += "; no file matches"
+    return printable(redact(title))
+
+
+async def _total(server: Server, path: str, host: Host) -> str:
     try:
         prompt = await prompt_for(server.session, PromptRequest(path, host.id))
     except RefusalError:
         # The click gives the reason.
         return f"{host.title} prompt: cannot be rendered"
-    return f"{host.title} prompt: {short_tokens(prompt.tokens)}"
+    title = f"{host.title} prompt: {short_tokens(prompt.tokens)}"
+    if not prompt.listed:
+        return title
+    counts = listed([plural(count, kind) for kind, count in Counter(x.kind for x in prompt.listed).items()])
+    if prompt.listed_tokens:
+        return f"{title}, and ~{prompt.listed_tokens:,} to list {counts}"
+    return f"{title}, of which ~{sum(each.tokens for each in prompt.listed):,} list {counts}"
 
 
 def _register_hints(server: Server) -> None:

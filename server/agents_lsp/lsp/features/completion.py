@@ -1,9 +1,10 @@
-"""Completion after `@`, and the way in to that of a prompt folder."""
+"""Completion after `@`, and the way in to that of keys and of a prompt folder."""
 
 from lsprotocol import types
 
 from agents_lsp.analysis.cost import RefCost, as_import
 from agents_lsp.analysis.suggestions import Draft, Suggestion, draft_at, suggestions
+from agents_lsp.lsp.features.frontmatter import complete_keys
 from agents_lsp.lsp.markup import Markup, measure, short_tokens, show_text
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
@@ -29,7 +30,7 @@ def register(server: Server) -> None:
         cursor = view.positions.offset(params.position)
         draft = draft_at(view.snap, view.file, cursor)
         if draft is None:
-            return None
+            return complete_keys(server, view, cursor)
         written = view.file.content.text[draft.span.start + 1 : cursor]
         found = suggestions(view.snap, view.file, draft)
         # We match and rank, so the client has to ask again at each key.

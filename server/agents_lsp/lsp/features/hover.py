@@ -1,4 +1,4 @@
-"""Hover on a ref: what it names, what each host does with it, and the text. Or on a tool."""
+"""Hover on a ref: what it names, what each host does with it, and the text. Or on a key or a tool."""
 
 import os
 from collections.abc import Sequence
@@ -7,14 +7,16 @@ from itertools import islice
 from lsprotocol import types
 
 from agents_lsp.analysis.cost import RefCost, as_import, fit_of, ref_costs
-from agents_lsp.analysis.verdicts import Outcome, Verdict, verdicts
+from agents_lsp.analysis.notation import locate
+from agents_lsp.analysis.verdicts import Outcome, Verdict, verdicts, why_left_out
 from agents_lsp.hosts.base import Host
+from agents_lsp.lsp.features.frontmatter import describe_key_at
 from agents_lsp.lsp.markup import Markup, in_tokens, measure, show_text
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.model.sources import Import, Skip
 from agents_lsp.syntax.display import code, plural
-from agents_lsp.workspace.refs import Ref, target_of
+from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
@@ -44,7 +46,7 @@ def _on_ref(server: Server, page: Markup, params: types.HoverParams) -> types.Ra
     meant = view.ref_at(params.position)
     ref = meant or _as_ref(view.snap, view.import_at(params.position))
     if ref is None:
-        return None
+        return describe_key_at(page, view, params.position)
     _describe(page, view, ref, is_meant=meant is not None)
     return view.positions.range(ref.span)
 
@@ -65,7 +67,9 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
     snap, kind, judged = view.snap, ref.entry.kind, verdicts(view.snap, view.file, ref)
     if kind is Kind.MISSING:
         page.title(ref.name, "does not exist. It was looked for at:")
-        page.items(dict.fromkeys(f"`{target_of(snap, base, ref.name)}`" for base in view.file.bases))
+        # No host looks beside a definition, whatever its author meant.
+        bases = [view.file.base] if view.file.definition else view.file.bases
+        page.items(dict.fromkeys(f"`{locate(snap, view.file, base, ref.name)}`" for base in bases))
         page.paragraph("So the model gets no text for it:")
         page.items(_host_line(view, host, judged) for host in view.start.enabled.hosts)
         return
@@ -101,8 +105,8 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
 def _host_line(view: FileView, host: Host, judged: list[Verdict], costs: Sequence[RefCost] = ()) -> str:
     verdict = next((each for each in judged if each.reading.host is host), None)
     if verdict is None:
-        skips = (skip for load in view.start.loads if load.host is host for skip in load.skipped)
-        reason = next((f": {skip.reason}" for skip in skips if skip.path == view.file.path), "")
+        skip = why_left_out(view.start, view.file, host)
+        reason = f": {skip.reason}" if skip else ""
         return f"{host.title} does not read {code(view.snap.label(view.file.path))} at all{reason}."
     line = f"{host.title} {_OUTCOMES[verdict.outcome]}{f': {verdict.reason}' if verdict.reason else ''}."
     cost = next((each for each in costs if each.host is host), None)

@@ -57,24 +57,30 @@ def register(server: Server) -> None:
         return (await live_prompt_for(session, request)).to_json()
 
     @server.command("agentsLsp.promptChoices")
-    def choices(*arguments: Any) -> dict[str, Any]:
+    async def choices(*arguments: Any) -> dict[str, Any]:
         path = _parse(session, arguments).path
         snap, start = session.repository_of(path).snap, start_folder(session, path)
         enabled = enabled_hosts(snap, start)
         hosts = enabled.hosts or (enabled.default,)
+        is_ours = not os.path.isdir(path) and view_of(session, uri_of(path)) is not None
+        default, wide = default_host(snap, start).id, detached_snapshot(session, snap)
+        subagents = await asyncio.to_thread(lambda: {host.id: host.subagents(wide, start) for host in hosts})
         return {
             "start": start,
-            "isInstructionFile": not os.path.isdir(path) and view_of(session, uri_of(path)) is not None,
-            "default": default_host(snap, start).id,
+            "isInstructionFile": is_ours,
+            "default": default,
             "hosts": [{"id": host.id, "title": host.title} for host in hosts],
-            "agents": [name for host in hosts for name in host.subagents(snap.widened(), start)],
+            "agents": subagents.get("pi", []),
+            "subagents": subagents,
         }
 
     @server.command(OPEN_PROMPT)
     async def open_prompt(*arguments: Any) -> str:
         """For a client with no prompt view of its own."""
         prompt = await prompt_for(session, _parse(session, arguments))
-        path = scratch.write(f"{prompt.host}-prompt.md", prompt.text + "\n")
+        listings = [each.text for each in prompt.listed if not each.is_in_text]
+        text = "\n".join([prompt.text, *["\n==== listed ===="] * bool(listings), *listings, ""])
+        path = scratch.write(f"{prompt.host}-prompt.md", text)
         if capability(server, "window.show_document.support"):
             await server.window_show_document_async(types.ShowDocumentParams(uri_of(path), take_focus=True))
         else:

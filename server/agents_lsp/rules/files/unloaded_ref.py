@@ -22,8 +22,10 @@ _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _NEAR = 200
 
 
-@rule("unloaded-ref", Severity.WARNING, Scope.START, Scope.DEFINITIONS)
-def unloaded_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
+@rule("unloaded-ref", Severity.WARNING, Scope.START, Scope.DEFINITION)
+def unloaded_ref(
+    snap: Snapshot, start: Start, definition: InstructionFile | None = None
+) -> Iterator[Finding]:
     """The target exists, but an agent that loads this file will not load it.
 
     ## Why it matters
@@ -48,7 +50,7 @@ def unloaded_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
     reported; hover and `render` still show that it is dropped.
     """
     yield from _links_that_lead_out(snap, start)
-    for file in start.files.values():
+    for file in [definition] if definition else start.files.values():
         if file.refs:
             yield from _in_file(snap, start, file)
 
