@@ -157,7 +157,8 @@ async def test_a_lens_says_when_a_file_is_sent_and_opens_it_so(repo, editor):
     for name, title, body in [
         (
             SKILL,
-            "Claude Code: ~13 tokens, 21 with its imports once `ship` is invoked; ~4 tokens listed at the start",
+            "Claude Code: ~13 tokens, 21 with its imports once `ship` is invoked; "
+            "~4 tokens listed at the start",
             "Tag it first.",
         ),
         (
@@ -201,7 +202,8 @@ async def test_each_hosts_subagents_are_offered(repo, editor):
 
 
 async def test_a_move_rewrites_refs_and_links_in_their_own_notation(repo, editor):
-    body = "@docs/a.md @${CLAUDE_SKILL_DIR}/steps.md#L1 [s](steps.md) [a](../../../docs/a.md)\n```\n@docs/a.md\n```"
+    body = "@docs/a.md @${CLAUDE_SKILL_DIR}/steps.md#L1 [s](steps.md) [a](../../../docs/a.md)"
+    body += "\n```\n@docs/a.md\n```"
     repo.write(SKILL, HEAD + body)
     moves = {"docs/a.md": "b.md", ".claude/skills/ship/steps.md": ".claude/skills/ship/my steps.md"}
     editor.apply(await will_move(editor, moves))

@@ -1,6 +1,7 @@
 ---@brief
 ---
---- A language server for the files that instruct coding agents: AGENTS.md, CLAUDE.md and their @refs.
+--- A language server for the files that instruct coding agents: AGENTS.md, CLAUDE.md, skills, commands,
+--- subagents, rules and their @refs.
 ---
 --- This file works alone: put it in an `lsp/` folder on the runtimepath, then call
 --- `vim.lsp.enable("agents_lsp")`. The rest of the plugin adds `:AgentsPrompt`.
@@ -13,6 +14,7 @@ local signs = {
   "CLAUDE.local.md",
   "GEMINI.md",
   ".agents-lsp.toml",
+  ".agents",
   ".pi",
   ".claude",
   ".codex",
@@ -65,6 +67,18 @@ local function root_of(path)
   return outermost and (repository or outermost)
 end
 
+--- Most TOML files have nothing to do with an agent.
+local function is_agents_toml(path, root)
+  if vim.fs.basename(path) == ".agents-lsp.toml" or path:find("/%.codex/") or path:find("/%.gemini/") then
+    return true
+  end
+  -- Neovim may name a file in a linked folder by its real path.
+  return vim.iter({ ".codex/agents", ".gemini/commands" }):any(function(name)
+    local real = vim.uv.fs_realpath(vim.fs.joinpath(root, name))
+    return real ~= nil and vim.fs.relpath(real, path) ~= nil
+  end)
+end
+
 local function running_root_of(path)
   for _, client in ipairs(vim.lsp.get_clients({ name = "agents_lsp" })) do
     if client.root_dir and vim.fs.relpath(client.root_dir, path) then
@@ -76,7 +90,7 @@ end
 ---@type vim.lsp.Config
 return {
   cmd = { "agents-lsp", "serve" },
-  -- Besides instruction files: a Pi bundle's prompt folder and extensions, and .agents-lsp.toml.
+  -- Besides Markdown: a Pi bundle's prompt folder and extensions, and commands, subagents and our config in TOML.
   filetypes = { "markdown", "json", "jsonc", "typescript", "typescriptreact", "javascript", "javascriptreact", "toml" },
   root_dir = function(buffer, on_dir)
     local name = vim.api.nvim_buf_get_name(buffer)
@@ -85,7 +99,7 @@ return {
     end
     local path = vim.fs.normalize(name)
     local root = root_of(path) or running_root_of(path)
-    if root then
+    if root and (not vim.endswith(path, ".toml") or is_agents_toml(path, root)) then
       on_dir(root)
     end
   end,

@@ -3,6 +3,7 @@ import { Focus } from "./focus.ts";
 import { LiveView } from "./liveView.ts";
 import { Prompts } from "./prompts.ts";
 import { PromptView } from "./promptView.ts";
+import type { PromptRequest } from "./protocol.ts";
 import { onceRelevant } from "./relevance.ts";
 import { PATH_SETTING, Server } from "./server.ts";
 import { createStatusBar } from "./statusBar.ts";
@@ -10,7 +11,7 @@ import { createTree } from "./tree.ts";
 import { messageOf } from "./words.ts";
 
 /** Menus pass a URI and the server's code lens an object. The palette passes nothing. */
-type Target = vscode.Uri | { uri?: string } | undefined;
+type Target = vscode.Uri | ({ uri?: string } & Partial<PromptRequest>) | undefined;
 
 let running: Server | undefined;
 
@@ -37,7 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     live,
     createStatusBar(focus),
     createTree(focus),
-    command("agentsLsp.showPrompt", (target) => view.show(sourceOf(target))),
+    command("agentsLsp.showPrompt", (target) => view.show(sourceOf(target), requestOf(target))),
     command("agentsLsp.showLivePrompt", (target) => live.show(sourceOf(target))),
     command("agentsLsp.pickHost", (target) => prompts.pickReader(sourceOf(target))),
     command("agentsLsp.restart", () => server.restart()),
@@ -51,6 +52,10 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export async function deactivate(): Promise<void> {
   await running?.stop();
+}
+
+function requestOf(target: Target): PromptRequest | undefined {
+  return target instanceof vscode.Uri || !target?.host ? undefined : { ...target, host: target.host };
 }
 
 /** Shows a failure as it was written, without VS Code's preface about the command. */

@@ -3,6 +3,8 @@
 import type { Prompt } from "./protocol.ts";
 import { label, tokens } from "./words.ts";
 
+const MOST_UNFOLDED = 10;
+
 export interface Row {
   label: string;
   description?: string;
@@ -21,6 +23,11 @@ export function outline(prompt: Prompt, start: string): Row[] {
     description: tokens(each.tokens),
     icon: "mail",
   }));
+  const listed = prompt.listed.map((each) => ({
+    label: each.name,
+    description: `${each.kind}, ${tokens(each.tokens)}`,
+    path: each.path,
+  }));
   const skipped = prompt.skipped.map(({ path, reason }) => ({
     label: label(path, start),
     description: reason,
@@ -30,6 +37,7 @@ export function outline(prompt: Prompt, start: string): Row[] {
   return [
     ...fileRows(prompt, start),
     ...(rest > 0 ? [{ label: "Other text", description: tokens(rest), icon: "hubot" }] : []),
+    ...group({ label: "Listed", icon: "list-unordered", folded: listed.length > MOST_UNFOLDED }, listed),
     ...group({ label: "Messages", icon: "mail" }, messages),
     ...group({ label: "Skipped", icon: "warning" }, skipped),
     ...group({ label: "Notes", icon: "note", folded: true }, notes),

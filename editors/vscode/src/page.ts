@@ -1,6 +1,6 @@
-/** Lays a prompt out as a document: its text, then its messages, then what the model does not get. */
+/** Lays a prompt out as a document: its text, its listings, its messages, and what the model does not get. */
 
-import type { Prompt } from "./protocol.ts";
+import type { Listing, Prompt } from "./protocol.ts";
 import { label, tokens } from "./words.ts";
 
 export interface Page {
@@ -21,14 +21,19 @@ export function layOut(prompt: Prompt, start: string): Page {
     ...prompt.skipped.map((skip) => `Skipped ${label(skip.path, start)}: ${skip.reason}`),
     ...prompt.notes,
   ];
+  // Pi's listings are part of its text.
+  const listed = prompt.listed_tokens ? prompt.listed : [];
+  const listings = listed.map((each) => each.text).join("\n");
   const blocks = [
     prompt.text,
+    ...(listed.length ? [section(`Listed, ${tokens(prompt.listed_tokens)}`, listings)] : []),
     ...prompt.messages.map((each) => section(`Message: ${each.kind}, ${tokens(each.tokens)}`, each.text)),
     ...(remarks.length
       ? [section("Not sent to the model", remarks.map((each) => `- ${each}`).join("\n"))]
       : []),
   ];
-  return { text: `${blocks.join("\n\n")}\n`, parts: partsOf(prompt, start) };
+  const parts = [...partsOf(prompt, start), ...listingParts(listed, lineCount(`${prompt.text}\n\n`), start)];
+  return { text: `${blocks.join("\n\n")}\n`, parts };
 }
 
 function section(title: string, text: string): string {
@@ -47,6 +52,20 @@ function partsOf(prompt: Prompt, start: string): Part[] {
       lastLine: lineAt(Math.max(segment.start, segment.end - 1)),
     };
   });
+}
+
+function listingParts(listed: Listing[], firstLine: number, start: string): Part[] {
+  let next = firstLine;
+  return listed.map((each) => ({
+    path: each.path,
+    title: `${label(each.path, start)} · listed · ${tokens(each.tokens)}`,
+    firstLine: next,
+    lastLine: (next += lineCount(`${each.text}\n`) - 1) - 1,
+  }));
+}
+
+function lineCount(text: string): number {
+  return text.split(/\r\n?|\n/).length;
 }
 
 /** Gives the line of each offset in code points. The offsets must not decrease. */

@@ -1,8 +1,8 @@
 /** Renders prompts for the reader that the user picked, and says when to render them again. */
 
 import * as vscode from "vscode";
-import type { Choices, Prompt } from "./protocol.ts";
-import { type Reader, readerFor, readersOf } from "./readers.ts";
+import type { Choices, Prompt, PromptRequest } from "./protocol.ts";
+import { type Reader, readerAsked, readerFor, readersOf } from "./readers.ts";
 import type { Server } from "./server.ts";
 import { messageOf } from "./words.ts";
 
@@ -19,7 +19,9 @@ const DEBOUNCE_MS = 150;
 export class Prompts implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
-  /** By URI, so that the views of one file share a request. */
+  private readonly readerPicked = new vscode.EventEmitter<void>();
+  readonly onDidPick = this.readerPicked.event;
+  /** By URI and request, so that the views of one file share a request. */
   private readonly outcomes = new Map<string, Promise<Outcome>>();
   private readonly listener: vscode.Disposable;
   private timer?: NodeJS.Timeout;
@@ -32,9 +34,11 @@ export class Prompts implements vscode.Disposable {
     });
   }
 
-  of(source: vscode.Uri): Promise<Outcome> {
-    const outcome = this.outcomes.get(source.toString()) ?? this.render(source);
-    this.outcomes.set(source.toString(), outcome);
+  /** Without a request, for the reader that the user picked. */
+  of(source: vscode.Uri, request?: PromptRequest): Promise<Outcome> {
+    const key = JSON.stringify([source.toString(), request]);
+    const outcome = this.outcomes.get(key) ?? this.render(source, request);
+    this.outcomes.set(key, outcome);
     return outcome;
   }
 
@@ -51,6 +55,7 @@ export class Prompts implements vscode.Disposable {
     });
     if (item) {
       this.picked = item.reader;
+      this.readerPicked.fire();
       this.invalidate();
     }
   }
@@ -59,6 +64,7 @@ export class Prompts implements vscode.Disposable {
     clearTimeout(this.timer);
     this.listener.dispose();
     this.changed.dispose();
+    this.readerPicked.dispose();
   }
 
   private invalidate(): void {
@@ -66,10 +72,10 @@ export class Prompts implements vscode.Disposable {
     this.changed.fire();
   }
 
-  private async render(source: vscode.Uri): Promise<Outcome> {
+  private async render(source: vscode.Uri, request?: PromptRequest): Promise<Outcome> {
     try {
       const choices = await this.server.choices(source);
-      const reader = readerFor(choices, this.picked);
+      const reader = request ? readerAsked(choices, request) : readerFor(choices, this.picked);
       return { choices, reader, prompt: await this.server.render(source, reader) };
     } catch (error) {
       return { failure: messageOf(error) };

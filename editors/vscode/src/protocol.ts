@@ -1,11 +1,25 @@
 /** The answers of the server's commands. Paths are absolute. */
 
+/** Whose prompt to render, and after which event. */
+export interface PromptRequest {
+  host: string;
+  agent?: string;
+  /** The name of a skill or command, and what is typed after it. */
+  invoke?: string;
+  args?: string;
+  /** The URIs of files that the model has read. */
+  for?: string[];
+}
+
 export interface Prompt {
   host: string;
   text: string;
   tokens: number;
   exact: boolean;
   segments: Segment[];
+  listed: Listing[];
+  /** What the listings add to `tokens`. 0 if they are part of `text`. */
+  listed_tokens: number;
   messages: Message[];
   skipped: Skip[];
   notes: string[];
@@ -19,6 +33,15 @@ export interface Segment {
   /** In code points, like `end`. */
   start: number;
   end: number;
+  tokens: number;
+}
+
+/** What the model is told about a skill, a command or a subagent before it is used. */
+export interface Listing {
+  kind: string;
+  name: string;
+  path: string;
+  text: string;
   tokens: number;
 }
 
@@ -40,6 +63,6 @@ export interface Choices {
   isInstructionFile: boolean;
   default: string;
   hosts: { id: string; title: string }[];
-  /** Pi's subagents. */
-  agents: string[];
+  /** By the host's id. */
+  subagents: Record<string, string[] | undefined>;
 }

@@ -1,24 +1,31 @@
 /** Who a prompt is rendered for: a host, or one of its subagents. */
 
-import type { Choices } from "./protocol.ts";
+import type { Choices, PromptRequest } from "./protocol.ts";
 
-export interface Reader {
-  host: string;
-  agent?: string;
+export interface Reader extends PromptRequest {
   title: string;
 }
 
-const HOST_WITH_SUBAGENTS = "pi";
-
-export function readersOf({ hosts, agents }: Choices): Reader[] {
+export function readersOf({ hosts, subagents }: Choices): Reader[] {
   return hosts.flatMap(({ id, title }) => [
     { host: id, title },
-    ...(id === HOST_WITH_SUBAGENTS ? agents : []).map((agent) => ({
+    ...(subagents[id] ?? []).map((agent) => ({
       host: id,
       agent,
       title: `${title} › ${agent}`,
     })),
   ]);
+}
+
+/** For a code lens, which names its own host and event. */
+export function readerAsked({ hosts }: Choices, request: PromptRequest): Reader {
+  const host = hosts.find((each) => each.id === request.host)?.title ?? request.host;
+  const steps = [
+    request.agent,
+    request.for?.length ? "after a read" : undefined,
+    request.invoke && `${request.invoke} invoked`,
+  ];
+  return { ...request, title: [host, ...steps.filter(Boolean)].join(" › ") };
 }
 
 /** The user's pick holds for the whole window, so a folder may not offer it. */

@@ -4,8 +4,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, State } from "vscode-languageclient/node";
 import { findServer } from "./executable.ts";
-import type { Choices, Prompt } from "./protocol.ts";
-import type { Reader } from "./readers.ts";
+import type { Choices, Prompt, PromptRequest } from "./protocol.ts";
 import { messageOf } from "./words.ts";
 
 export const PATH_SETTING = "agentsLsp.serverPath";
@@ -15,6 +14,8 @@ const RENDER_LIVE = "agentsLsp.renderLivePrompt";
 const DOCUMENTS = [
   "**/*.{md,MD,markdown,mdc,mdx}",
   "**/*.{jsonc,ts,mts,cts,tsx,js,mjs,cjs,jsx}",
+  // Gemini CLI's commands and Codex's subagents. A link may lead there, so the agent's folder is not named.
+  "**/{agents,commands}/**/*.toml",
   "**/package.json",
   "**/.pi/**/settings.json",
   "**/.agents-lsp.toml",
@@ -57,8 +58,8 @@ export class Server {
     return this.execute("agentsLsp.promptChoices", { uri: uri.toString() });
   }
 
-  render(uri: vscode.Uri, { host, agent }: Reader): Promise<Prompt> {
-    return this.execute("agentsLsp.renderPrompt", { uri: uri.toString(), host, agent });
+  render(uri: vscode.Uri, request: PromptRequest): Promise<Prompt> {
+    return this.execute("agentsLsp.renderPrompt", { ...request, uri: uri.toString() });
   }
 
   /** Runs the workspace's code. */

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Focus } from "./focus.ts";
-import { tokens } from "./words.ts";
+import { size } from "./words.ts";
 
 export function createStatusBar(focus: Focus): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("tokens", vscode.StatusBarAlignment.Right, 101);
@@ -16,7 +16,7 @@ export function createStatusBar(focus: Focus): vscode.Disposable {
       item.tooltip = outcome.failure;
     } else {
       const { choices, reader, prompt } = outcome;
-      item.text = `$(hubot) ${reader.title}: ${tokens(prompt.tokens)}`;
+      item.text = `$(hubot) ${reader.title}: ${size(prompt)}`;
       item.tooltip = `The estimated size of the prompt for a start in ${choices.start}. Click to show it.`;
     }
     item.show();

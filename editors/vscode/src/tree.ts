@@ -4,7 +4,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Focus } from "./focus.ts";
 import { outline, type Row } from "./outline.ts";
-import { tokens } from "./words.ts";
+import { size } from "./words.ts";
 
 export function createTree(focus: Focus): vscode.Disposable {
   let rows: Row[] = [];
@@ -20,7 +20,7 @@ export function createTree(focus: Focus): vscode.Disposable {
     view.message = outcome && "failure" in outcome ? outcome.failure : undefined;
     if (outcome && "prompt" in outcome) {
       const { choices, reader, prompt } = outcome;
-      view.description = `${reader.title} in ${path.basename(choices.start)} · ${tokens(prompt.tokens)}`;
+      view.description = `${reader.title} in ${path.basename(choices.start)} · ${size(prompt)}`;
       rows = outline(prompt, choices.start);
     } else {
       view.description = undefined;

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { outline, type Row } from "../src/outline.ts";
 import { layOut } from "../src/page.ts";
 import type { Prompt } from "../src/protocol.ts";
-import { readerFor, readersOf } from "../src/readers.ts";
+import { readerAsked, readerFor, readersOf } from "../src/readers.ts";
 
 const START = path.resolve("/my shop");
 const at = (name: string) => path.resolve(START, name);
@@ -27,6 +27,8 @@ function promptOf(pieces: [text: string, file?: string, parent?: string][], more
     tokens: pieces.length,
     exact: true,
     segments,
+    listed: [],
+    listed_tokens: 0,
     messages: [],
     skipped: [],
     notes: [],
@@ -87,6 +89,40 @@ test("the outline nests refs, adds up a file's pieces and accounts for the rest"
   ]);
 });
 
+const LISTED = [
+  { kind: "skill", name: "ship", path: at("ship/SKILL.md"), text: "- ship:\r\n  Ships", tokens: 4 },
+  { kind: "subagent", name: "scout", path: at("scout.md"), text: "- scout", tokens: 2 },
+];
+
+test("listings follow the text, unless they are part of it, and lead to their files", () => {
+  const prompt = promptOf([["one\ntwo"]], { listed: LISTED, listed_tokens: 6 });
+  const { text, parts } = layOut(prompt, START);
+  assert.equal(text, "one\ntwo\n\n──── Listed, ~6 tokens ────\n- ship:\r\n  Ships\n- scout\n");
+  assert.deepEqual(
+    parts.map((each) => [each.path, each.firstLine, each.lastLine]),
+    [
+      [at("ship/SKILL.md"), 4, 5],
+      [at("scout.md"), 6, 6],
+    ],
+  );
+  assert.equal(layOut({ ...prompt, listed_tokens: 0 }, START).text, "one\ntwo\n");
+  assert.deepEqual(drawn(outline(prompt, START)).slice(1), [
+    "Listed: 2",
+    "  ship: skill, ~4 tokens",
+    "  scout: subagent, ~2 tokens",
+  ]);
+});
+
+test("a lens keeps its host and event", () => {
+  const hosts = [{ id: "claude", title: "Claude Code" }];
+  const choices = { start: START, isInstructionFile: true, default: "pi", hosts, subagents: {} };
+  const request = { host: "claude", invoke: "ship", for: ["file:///a.ts"] };
+  assert.deepEqual(readerAsked(choices, request), {
+    ...request,
+    title: "Claude Code › after a read › ship invoked",
+  });
+});
+
 test("the outline loses no file to a loop or an absent parent", () => {
   const prompt = promptOf([
     ["a", "a.md", "b.md"],
@@ -101,7 +137,13 @@ test("a pick falls back to its host, then to the default, where a folder lacks i
     { id: "pi", title: "Pi" },
     { id: "codex", title: "Codex" },
   ];
-  const choices = { start: START, isInstructionFile: true, default: "codex", hosts, agents: ["scout"] };
+  const choices = {
+    start: START,
+    isInstructionFile: true,
+    default: "codex",
+    hosts,
+    subagents: { pi: ["scout"] },
+  };
   const titleFor = (host: string, agent?: string) => readerFor(choices, { host, agent, title: "" }).title;
   assert.deepEqual(
     readersOf(choices).map((each) => each.title),

@@ -65,8 +65,8 @@ function M.complete(lead, line, cursor)
     choices = vim.tbl_map(function(host)
       return host.id
     end, response.result.hosts)
-  elseif #given == 1 and given[1] == "pi" then
-    choices = response.result.agents
+  elseif #given == 1 then
+    choices = response.result.subagents[given[1]] or {}
   end
   return vim.tbl_filter(function(choice)
     return vim.startswith(choice, lead)

@@ -52,6 +52,27 @@ local function append_section(lines, title, text)
   vim.list_extend(lines, vim.split(text, "\n"))
 end
 
+--- Pi's listings are part of its text, and add no tokens.
+local function append_listings(lines, parts, prompt)
+  if prompt.listed_tokens == 0 then
+    return
+  end
+  vim.list_extend(lines, { "", ("--- listed, ~%d tokens ---"):format(prompt.listed_tokens) })
+  for _, listing in ipairs(prompt.listed) do
+    local first = #lines + 1
+    vim.list_extend(lines, vim.split(listing.text, "\n"))
+    table.insert(parts, { first = first, last = #lines, path = listing.path, tokens = listing.tokens })
+  end
+end
+
+local function audience_of(request, prompt)
+  local words = { prompt.host }
+  vim.list_extend(words, { request.agent and "subagent " .. request.agent })
+  vim.list_extend(words, { request["for"] and "after a read" })
+  vim.list_extend(words, { request.invoke and request.invoke .. " invoked" })
+  return table.concat(words, ", ")
+end
+
 local function notes_of(prompt)
   local notes = vim.tbl_map(function(skip)
     return ("Skipped %s: %s"):format(short(skip.path), skip.reason)
@@ -62,6 +83,7 @@ end
 function M.show(buffer, request, prompt)
   local lines = vim.split(prompt.text, "\n")
   local parts = parts_of(prompt, lines)
+  append_listings(lines, parts, prompt)
   for _, message in ipairs(prompt.messages) do
     append_section(lines, "message: " .. message.kind, message.text)
   end
@@ -89,8 +111,11 @@ function M.show(buffer, request, prompt)
   end
   vim.api.nvim_buf_set_extmark(buffer, namespace, sent_lines, 0, { end_row = #lines, hl_group = "Comment" })
 
-  local audience = request.agent and ("%s, subagent %s"):format(prompt.host, request.agent) or prompt.host
+  local audience = audience_of(request, prompt)
   local title = ("%s for %s · ~%d tokens"):format(request.trusted and "Live prompt" or "Prompt", audience, prompt.tokens)
+  if prompt.listed_tokens > 0 then
+    title = ("%s + ~%d listed"):format(title, prompt.listed_tokens)
+  end
   set_title(buffer, "Title", prompt.exact and title or title .. " · not exact, see the end")
 end
 

@@ -8,7 +8,7 @@ local WIDE_ENOUGH_FOR_TWO = 120
 
 ---@class agents_lsp.View
 ---@field buffer integer
----@field request { uri: string, host: string?, agent: string?, trusted: true? } `trusted` makes it live
+---@field request table the argument of `agentsLsp.renderPrompt`; `trusted` in it makes it live
 ---@field waits_for integer? the client that is rendering it
 ---@field is_stale boolean? something changed while the server was rendering
 
