@@ -68,10 +68,12 @@ class Repository:
         """A file's findings right now. The next sweep adds those that only other start folders produce."""
         self._reports.pop(path, None)
         folder = project_folder(os.path.dirname(opened_as))
-        own = [Subject(Scope.START, folder)] if opened_as in own_files(self.snap, folder) else []
-        own += (Subject(Scope.DEFINITION, each, path) for each in likely_folders(self.snap, opened_as))
-        if own and not self._can_wait_for_tree():
-            return _provisional_findings(self.snap, path, own[0])
+        snap = self.snap if self._can_wait_for_tree() else _without_tree(self.snap, folder)
+        own = [Subject(Scope.START, folder)] if opened_as in own_files(snap, folder) else []
+        own += (Subject(Scope.DEFINITION, each, path) for each in likely_folders(snap, opened_as))
+        if own and snap is not self.snap:
+            # A suppression may be meant for a host that is not known yet.
+            return [each for each in _report(snap, path, tuple(own)).findings if each.rule != "unused-ignore"]
         known = self._subjects_by_path.get(path, ())[:_MAX_SUBJECTS_PER_KEYSTROKE]
         report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
         return report.findings if report.files or report.findings or path in self._subjects_by_path else None
@@ -151,11 +153,9 @@ def _split(snap: Snapshot, subject: Subject) -> list[Subject]:
     return [subject]
 
 
-def _provisional_findings(snap: Snapshot, path: str, subject: Subject) -> list[Finding]:
-    """Check without walking the tree. Hosts and packages found elsewhere are missed until the sweep."""
-    near = Snapshot(snap.root, snap.inputs._replace(near=subject.folder), buffers=snap.buffers)
-    # A suppression may be meant for a host that is not known yet.
-    return [each for each in _report(near, path, (subject,)).findings if each.rule != "unused-ignore"]
+def _without_tree(snap: Snapshot, folder: str) -> Snapshot:
+    """For a first impression. Hosts and packages found elsewhere are missed until the sweep."""
+    return Snapshot(snap.root, snap.inputs._replace(near=folder), buffers=snap.buffers)
 
 
 @query
