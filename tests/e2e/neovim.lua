@@ -122,6 +122,34 @@ function scenarios.quick_fix()
   return { text = text_of(0) }
 end
 
+function scenarios.skill()
+  vim.cmd.edit(".claude/skills/ship/SKILL.md")
+  wait_for_server()
+  press("3GA:<Esc>")
+  wait_for("the diagnostic", function()
+    return #vim.diagnostic.get(0) > 0
+  end)
+  local diagnostic = vim.diagnostic.get(0)[1]
+  vim.ui.select = function(items, _, choose)
+    choose(items[1])
+  end
+  press("gra")
+  wait_for("the fix", function()
+    return #vim.diagnostic.get(0) == 0
+  end)
+  local seen = { code = diagnostic.code, line = diagnostic.lnum + 1, text = text_of(0) }
+  run_lens()
+  local window = other_window()
+  seen.prompt, seen.title = text_of(vim.api.nvim_win_get_buf(window)), vim.wo[window].winbar
+  return seen
+end
+
+function scenarios.toml()
+  vim.cmd.edit(".gemini/commands/go.toml")
+  wait_for_server()
+  return { line = complete("0f@a{docs/st") }
+end
+
 function scenarios.rename()
   open_instructions()
   local seen = {}

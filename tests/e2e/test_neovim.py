@@ -63,6 +63,23 @@ def test_a_quick_fix_mends_a_ref(project):
     assert play(project, "quick_fix")["text"] + "\n" == INSTRUCTIONS
 
 
+def test_a_skills_frontmatter_is_broken_and_mended_and_its_lens_invokes_it(repo):
+    repo.git("init")
+    repo.write(
+        ".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Use it for this\n---\nTag it.\n"
+    )
+    seen = play(repo, "skill")
+    assert (seen["code"], seen["line"]) == ("broken-frontmatter", 3)
+    assert seen["text"] == '---\nname: ship\ndescription: "Use it for this:"\n---\nTag it.'
+    assert "claude, ship invoked" in seen["title"]
+    assert "Tag it." in seen["prompt"] and "- ship: Use it for this:" in seen["prompt"]
+
+
+def test_a_path_is_completed_in_a_command_in_toml(project):
+    project.write(".gemini/commands/go.toml", 'prompt = "Read @ now"\n')
+    assert play(project, "toml")["line"] == 'prompt = "Read @{docs/style.md} now"'
+
+
 def test_rename_moves_the_file_and_rewrites_an_unopened_one(project):
     project.write("sub/AGENTS.md", "😀 @../docs/style.md\r\n")
     assert play(project, "rename")["offered"] == "docs/style.md"
@@ -116,6 +133,7 @@ def test_the_server_starts_only_where_an_agent_has_files(repo):
         {"pi": {}}
         --- mono/.git/
         --- mono/app/AGENTS.md
+        --- skills/.agents/skills/a/SKILL.md
         """
     )
     expected = {
@@ -124,6 +142,9 @@ def test_the_server_starts_only_where_an_agent_has_files(repo):
         "plain/AGENTS.md": "plain",
         "bundle/a.ts": "bundle",
         "mono/app/src/a.ts": "mono",
+        "mono/app/Cargo.toml": False,
+        "mono/app/.codex/agents/a.toml": "mono",
+        "skills/.agents/skills/a/SKILL.md": "skills",
         "../home/scratch/a.ts": False,
         "../home/.claude/CLAUDE.md": ".claude",
     }

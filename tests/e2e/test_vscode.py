@@ -1,4 +1,4 @@
-"""The packaged extension in real VS Code. The steps are in editors/vscode/test/e2e/session.ts."""
+"""The packaged extension in real VS Code. The steps are in editors/vscode/test/e2e/."""
 
 import os
 import shutil
@@ -7,9 +7,11 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 VSIX = ROOT / "dist" / "agents-lsp.vsix"
-SESSION = ROOT / "editors" / "vscode" / "test" / "e2e" / "session.ts"
+SESSIONS = ROOT / "editors" / "vscode" / "test" / "e2e"
 SCREENSHOTS = ROOT / "build" / "screenshots"
 
 
@@ -26,9 +28,11 @@ def isolated(*command):
     return [*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *command]
 
 
-def test_an_editing_session_in_vs_code(repo):
+@pytest.mark.parametrize("session", ["session", "definitions"])
+def test_an_editing_session_in_vs_code(repo, session):
     assert VSIX.exists(), "The extension is not packaged; run `make vsix`"
-    shutil.rmtree(SCREENSHOTS, ignore_errors=True)
+    screenshots = SCREENSHOTS / session
+    shutil.rmtree(screenshots, ignore_errors=True)
     environ = repo.environ()
     # Short paths: they show in the screenshots, and code-server puts a socket in the home folder.
     with tempfile.TemporaryDirectory(prefix="") as folder:
@@ -44,9 +48,9 @@ def test_an_editing_session_in_vs_code(repo):
             "CHROMIUM": program("chromium"),
             "VSIX": str(VSIX),
             "WORKSPACE": str(shop),
-            "SCREENSHOTS": str(SCREENSHOTS),
+            "SCREENSHOTS": str(screenshots),
         }
         subprocess.run(["git", "init", "--quiet", shop], env=environ, check=True)
-        command = isolated(program("node"), SESSION)
+        command = isolated(program("node"), SESSIONS / f"{session}.ts")
         done = subprocess.run(command, env=environ, stdin=subprocess.DEVNULL, timeout=1200)
-    assert done.returncode == 0, f"A step failed; see its output, and the screenshots in {SCREENSHOTS}"
+    assert done.returncode == 0, f"A step failed; see its output, and the screenshots in {screenshots}"

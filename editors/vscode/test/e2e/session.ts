@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { after, test } from "node:test";
+import { after } from "node:test";
+import { stepsIn, words } from "./steps.ts";
 import { required, Workbench, writeSettings } from "./workbench.ts";
 
 const shop = required("WORKSPACE");
@@ -22,22 +23,7 @@ const total = code.find(".statusbar-item", /Pi: ~\d+ tokens/);
 const started = code.find(".output-view .view-line", /Starting\s/);
 const showOutput = () => code.repeat(() => code.palette(">Agents: Show Output"), code.find(".output-view"));
 const treeRow = (text: RegExp) => code.find(".customview-tree .monaco-list-row", text);
-// The editor draws spaces as no-break spaces, which `\s` matches.
-const words = (text: string) => new RegExp(text.replaceAll(".", "\\.").replaceAll(" ", "\\s"));
-
-let failed = false;
-
-function step(name: string, title: string, run: () => Promise<void>): void {
-  test(title, async (context) => {
-    if (failed) {
-      context.skip("an earlier step failed");
-      return;
-    }
-    failed = true;
-    await run().finally(() => code.screenshot(name));
-    failed = false;
-  });
-}
+const step = stepsIn(code);
 
 async function pointAt(text: string): Promise<void> {
   await mouse.move(0, 0);
