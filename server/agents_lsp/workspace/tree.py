@@ -28,6 +28,9 @@ def walk(snap: Snapshot) -> Iterator[tuple[str, bool]]:
     pending, near = [snap.root], snap.inputs.near
     while pending:
         folder = pending.pop()
+        # This lists the folder, so its parent's step must not do it for thousands of them.
+        if folder != snap.root and _is_passed_over(snap, folder):
+            continue
         subfolders = _subfolders(snap, folder)
         yield folder, subfolders is None
         if subfolders:
@@ -84,4 +87,7 @@ def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | None:
         paths.child(folder, name) for name, kind in names.items() if kind is Kind.FOLDER and name != ".git"
     )
     wanted = (each for each in found if snap.is_folder(each) and not config.excludes(each, is_folder=True))
-    return tuple(sorted(each for each in wanted if not is_passed_over(snap, each)))
+    return tuple(sorted(wanted))
+
+
+_is_passed_over = compared_query(is_passed_over)
