@@ -14,6 +14,7 @@ from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import git_root, tree
 
 _HOST_FOLDERS = frozenset(host.folder_name for host in HOSTS.values())
+_SETTINGS_PLACES = _HOST_FOLDERS.union(*(host.settings_format.project_names for host in HOSTS.values()))
 _RULE_FOLDERS = frozenset(
     tuple(name.split("/")[:2])
     for host in HOSTS.values()
@@ -113,7 +114,7 @@ def folders_with_settings(snap: Snapshot) -> tuple[str, ...]:
     return tuple(
         folder
         for folder in tree(snap).folders
-        if not _HOST_FOLDERS.isdisjoint(snap.names(folder))
+        if not _SETTINGS_PLACES.isdisjoint(snap.names(folder))
         and any(host.settings_files(snap, folder) for host in HOSTS.values())
     )
 

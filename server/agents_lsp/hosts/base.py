@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agents_lsp.hosts.definitions import first_of_each_name, named
 from agents_lsp.hosts.search import entry_source, expand_names, searched_folders, sources_in
-from agents_lsp.hosts.settings import Format
+from agents_lsp.hosts.settings import Format, Problem
 from agents_lsp.model.locations import Location
 from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, listed_of, source_part
 from agents_lsp.model.sources import (
@@ -147,8 +147,14 @@ class Host:
 
     def settings_files(self, snap: Snapshot, folder: str) -> list[str]:
         """Those of this project folder."""
-        names = (f"{self.folder_name}/{name}" for name in self.settings_format.names)
+        form = self.settings_format
+        names = [f"{self.folder_name}/{name}" for name in form.names]
+        names += form.project_names if os.path.basename(folder) != self.folder_name else ()
         return [path for path in expand_names(snap, folder, names) if snap.is_file(path)]
+
+    def settings_problems(self, snap: Snapshot, folder: str, path: str) -> Iterable[Problem]:
+        """Of one of the `settings_files` of this folder."""
+        return ()
 
     def locations_for(self, snap: Snapshot, start: str) -> tuple[Location, ...]:
         """The table, as the settings of this start change it."""

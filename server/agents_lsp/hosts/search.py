@@ -9,6 +9,7 @@ from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.globs import matches_path
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.refs import is_link
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -26,6 +27,12 @@ def sources_in(snap: Snapshot, location: Location, folder: str) -> Found:
 
 def entry_source(snap: Snapshot, kind: SourceKind, path: str) -> Source:
     return Source(kind, path, snap.entry(path).real, snap.read(path), paths.parent(path))
+
+
+def value_source(snap: Snapshot, kind: SourceKind, settings_file: str, text: str) -> Source:
+    """It holds that one value, so that nothing else of the file can be shown."""
+    content = Content(text, len(text.encode(errors="replace")))
+    return Source(kind, settings_file, snap.entry(settings_file).real, content, paths.parent(settings_file))
 
 
 @compared_query

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
-from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
@@ -18,6 +17,7 @@ from agents_lsp.workspace.snapshot import Reach, Snapshot
 class Syntax(Enum):
     JSON = "strict JSON"
     COMMENTED_JSON = "JSON with comments, but with no trailing comma or byte order mark"
+    JSONC = "JSON with comments, trailing commas, and `{env:NAME}` or `{file:path}` in place of a value"
     TOML = "TOML 1.1"
 
 
@@ -76,6 +76,8 @@ class Format(NamedTuple):
     types: Mapping[str, Type] = {}
     """By key, with dots between its levels. A host checks many more keys than these."""
     renamed: tuple[Renamed, ...] = ()
+    project_names: tuple[str, ...] = ()
+    """Of those that lie in the project's folder itself."""
 
     def wrong_types(self, file: SettingsFile) -> Iterator[tuple[str, Type]]:
         for key, wanted in self.types.items():
@@ -86,6 +88,15 @@ class Format(NamedTuple):
 
     def type_error(self, file: SettingsFile) -> str | None:
         return next((f"{code(key)} must be {wanted.name}" for key, wanted in self.wrong_types(file)), None)
+
+
+class Problem(NamedTuple):
+    """A fault in a settings file that parses, beyond what `Format` can describe."""
+
+    span: Span
+    cause: str
+    """A sentence with no full stop, like `remedy`."""
+    remedy: str
 
 
 class SyntaxFault(NamedTuple):
@@ -148,7 +159,9 @@ def _parsed(snap: Snapshot, path: str, syntax: Syntax) -> _Parsed:
         return {}, SyntaxFault(_WHOLE_FILE, f"it is {content.fault.cause}", content.fault.remedy)
     if syntax is Syntax.TOML:
         return parse_toml(content.text)
-    values, fault = _parse_json(content, syntax)
+    if syntax is Syntax.JSONC:
+        return _parse_json(_with_quoted_placeholders(content.text), syntax) if content.text else ({}, None)
+    values, fault = _parse_json(content.text, syntax)
     if syntax is Syntax.JSON:
         return {} if fault else values, fault
     bom = SyntaxFault(_WHOLE_FILE, "it starts with a byte order mark", "Save it as UTF-8 without one")
@@ -172,16 +185,22 @@ def parse_toml(text: str) -> _Parsed:
         )
 
 
-def _parse_json(content: Content, syntax: Syntax) -> _Parsed:
+def _with_quoted_placeholders(text: str) -> str:
+    """One that stands for a whole value becomes a string of the same length."""
+    pattern = r""""(?:[^"\\\n]|\\.)*+"?|(\{(?:env|file):[^}"\\\n]{1,1000}\})"""
+    return re.sub(pattern, lambda match: f'"{match[1][:-3]}}}"' if match[1] else match[0], text)
+
+
+def _parse_json(text: str, syntax: Syntax) -> _Parsed:
     import json
 
     try:
         # `int` refuses NaN and Infinity, which are not JSON.
-        if isinstance(values := json.loads(content.text, parse_constant=int), dict):
+        if isinstance(values := json.loads(text, parse_constant=int), dict):
             return values, None
     except (ValueError, RecursionError):
         pass
-    return _diagnose_json(content.text, syntax)
+    return _diagnose_json(text, syntax)
 
 
 def _diagnose_json(text: str, syntax: Syntax) -> _Parsed:
@@ -202,6 +221,6 @@ def _diagnose_json(text: str, syntax: Syntax) -> _Parsed:
         return values, SyntaxFault(
             Span(first, first + 2), "strict JSON allows no comments", "Remove them", surplus
         )
-    if commas:
+    if commas and syntax is not Syntax.JSONC:
         return values, SyntaxFault(commas[0], "JSON allows no trailing commas", "Remove them", commas)
     return values, None

@@ -3,11 +3,18 @@
 import re
 from typing import Any, NamedTuple
 
+from agents_lsp.syntax.display import code
+
 # The YAML parser bounds brackets and aliases, but would overflow its stack on blocks nested without end.
 _DEEPLY_NESTED = re.compile(r"^(?:[ \t]|[-?:][ \t]){256}[ \t]*\S", re.M)
 
 # It also wants two more spaces before each further line of a quoted value, where YAML asks for one.
 _QUOTED_VALUE = re.compile(r"""^( *+)[\w-]++: ++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')""", re.M | re.S)
+_TAB_AFTER_KEY = re.compile(r"^([ ]*[\w-]+:)\t", re.M)
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
+_DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
+_UNKNOWN_TAG = re.compile(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
 
 class Dialect(NamedTuple):
@@ -49,6 +56,17 @@ def parse_fields(source: str, *, allow_repeats: bool = False) -> dict[Any, Any] 
         )
         return _load(indented, allow_repeats)
     return fields
+
+
+def parse_js_yaml(yaml: str) -> dict[Any, Any] | InvalidYaml:
+    """As the library js-yaml reads it: it takes a tab after a key, and no indent in quotes or brackets."""
+    if _CONTROL.search(yaml):
+        return InvalidYaml("not valid YAML (it holds a control character)")
+    yaml = _TAB_AFTER_KEY.sub(r"\1 ", yaml)
+    yaml = _DELIMITED_VALUE.sub(lambda match: match[0].replace("\n", "\n  ") + " ", yaml)
+    if tag := _UNKNOWN_TAG.search(yaml):
+        return InvalidYaml(f"not valid YAML ({code(tag[1])} is taken for a tag)")
+    return parse_fields(yaml)
 
 
 def _load(source: str, allow_repeats: bool) -> dict[Any, Any] | InvalidYaml:

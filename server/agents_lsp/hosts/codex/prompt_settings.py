@@ -1,8 +1,8 @@
 """The settings that replace Codex's system prompt, or add to it."""
 
 from agents_lsp.hosts.base import NO_EXPANSION
-from agents_lsp.hosts.codex.settings import path_in, setting, value_source
-from agents_lsp.hosts.search import entry_source
+from agents_lsp.hosts.codex.settings import path_in, setting
+from agents_lsp.hosts.search import entry_source, value_source
 from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot

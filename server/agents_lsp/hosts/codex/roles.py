@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.codex.role_keys import key_fault
-from agents_lsp.hosts.codex.settings import layers, path_in, setting, value_source
+from agents_lsp.hosts.codex.settings import layers, path_in, setting
 from agents_lsp.hosts.definitions import first_of_each_name, name_taken
-from agents_lsp.hosts.search import entry_source, existing
+from agents_lsp.hosts.search import entry_source, existing, value_source
 from agents_lsp.hosts.settings import SettingsFile, parse_toml
 from agents_lsp.model.sources import Found, InSubagent, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code

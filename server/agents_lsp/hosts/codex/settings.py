@@ -20,9 +20,8 @@ from agents_lsp.hosts.settings import (
     read_settings,
 )
 from agents_lsp.model.locations import GIT_MARKERS, Location, Search
-from agents_lsp.model.sources import Source, SourceKind
+from agents_lsp.model.sources import SourceKind
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -83,12 +82,6 @@ def user_settings(snap: Snapshot, start: str) -> SettingsFile:
 
 def path_in(snap: Snapshot, settings_file: str, spelling: str) -> str:
     return target_of(snap, paths.parent(settings_file), spelling)
-
-
-def value_source(snap: Snapshot, kind: SourceKind, settings_file: str, text: str) -> Source:
-    """It holds that one value, so that nothing else of the file can be shown."""
-    content = Content(text, len(text.encode(errors="replace")))
-    return Source(kind, settings_file, snap.entry(settings_file).real, content, paths.parent(settings_file))
 
 
 @compared_query

@@ -1,20 +1,13 @@
 """Frontmatter as Gemini CLI reads it, in skills and subagents alike."""
 
 import re
-from typing import Any
 
 from agents_lsp.hosts.gemini.system_prompt import single_spaced
 from agents_lsp.model.sources import Skip, Source, Why
-from agents_lsp.syntax.display import code
-from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
+from agents_lsp.syntax.frontmatter import Dialect
 from agents_lsp.syntax.lines import JS_SPACE
 
 _FRONTMATTER = Dialect(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]*(?:\r?\n|\Z)"))
-_TAB_AFTER_KEY = re.compile(r"^([ ]*[\w-]+:)\t", re.M)
-_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
-_DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
-_UNKNOWN_TAG = re.compile(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
 
 def invalid(file: Source, reason: str, remedy: str) -> Skip:
@@ -49,17 +42,6 @@ def body_start(text: str) -> int:
 def body(source: Source) -> str:
     text = source.content.text
     return text[body_start(text) : source.cut.offset if source.cut else None].rstrip(JS_SPACE)
-
-
-def fields_of(yaml: str) -> dict[Any, Any] | InvalidYaml:
-    """Its parser differs from ours: it takes a tab after a key, and asks no indent in quotes or brackets."""
-    if _CONTROL.search(yaml):
-        return InvalidYaml("not valid YAML (it holds a control character)")
-    yaml = _TAB_AFTER_KEY.sub(r"\1 ", yaml)
-    yaml = _DELIMITED_VALUE.sub(lambda match: match[0].replace("\n", "\n  ") + " ", yaml)
-    if tag := _UNKNOWN_TAG.search(yaml):
-        return InvalidYaml(f"not valid YAML ({code(tag[1])} is taken for a tag)")
-    return parse_fields(yaml)
 
 
 def listing(element: str, **fields: str) -> str:

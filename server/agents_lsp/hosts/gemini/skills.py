@@ -10,7 +10,7 @@ from agents_lsp.hosts.definitions import comment_flaws, with_text
 from agents_lsp.hosts.gemini import frontmatter
 from agents_lsp.model.sources import Cut, Flaw, Loss, OnInvoke, Skip, Source, Why
 from agents_lsp.syntax.display import code, listed
-from agents_lsp.syntax.frontmatter import InvalidYaml
+from agents_lsp.syntax.frontmatter import InvalidYaml, parse_js_yaml
 from agents_lsp.syntax.lines import JS_SPACE
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
@@ -32,7 +32,7 @@ def parse_skill(file: Source) -> Source | Skip:
     yaml = frontmatter.frontmatter_of(file)
     if isinstance(yaml, Skip):
         return yaml
-    fields = frontmatter.fields_of(yaml)
+    fields = parse_js_yaml(yaml)
     if not isinstance(fields, InvalidYaml) and all(isinstance(fields.get(key), str) for key in _KEYS):
         flaws = comment_flaws(yaml)
     else:

@@ -11,7 +11,7 @@ from agents_lsp.hosts.gemini.tools import is_tool, likely_tool
 from agents_lsp.hosts.settings import is_string_list
 from agents_lsp.model.sources import Flaw, InSubagent, Loss, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import closest, code, listed
-from agents_lsp.syntax.frontmatter import InvalidYaml
+from agents_lsp.syntax.frontmatter import InvalidYaml, parse_js_yaml
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}", re.A)
 _KNOWN_VARIABLES = ("query", "cliVersion", "activeModel", "today")
@@ -51,7 +51,7 @@ def parse_subagent(file: Source) -> Source | Skip:
     yaml = frontmatter.frontmatter_of(file)
     if isinstance(yaml, Skip):
         return yaml
-    fields = frontmatter.fields_of(yaml)
+    fields = parse_js_yaml(yaml)
     if isinstance(fields, InvalidYaml):
         remedy = "Mend the YAML, for example by putting quotes around the value"
         skip = frontmatter.invalid(file, f"its frontmatter is {fields.cause}", remedy)

@@ -16,12 +16,14 @@ def invalid_settings(snap: Snapshot, folder: str) -> Iterator[Finding]:
     """An agent's settings file does not parse, or has a key that the agent cannot use.
 
     ## Why it matters
-    Claude Code and Pi go on without any of the file's settings, and Gemini CLI and Codex do not
-    start. A key under its old name, or in the wrong TOML table, does not load the files that it names.
+    Claude Code and Pi go on without any of the file's settings, and Gemini CLI, Codex and OpenCode do
+    not start. A key under its old name, or in the wrong TOML table, does not load the files that it names.
 
     - `.claude/settings.json`, `.claude/settings.local.json` and `.pi/settings.json` are strict JSON.
     - `.gemini/settings.json` may have comments, but no trailing comma or byte order mark.
     - `.codex/config.toml` is TOML 1.1.
+    - `opencode.json` and `opencode.jsonc` may have comments and trailing commas. Each `{file:path}` in them
+      must exist, and an entry of `instructions` must match a file, unless that may be git-ignored.
 
     Types are checked for the keys about loading. One wrong type voids all of Claude Code's file, so
     some other common keys are checked there too. In a Pi bundle, `invalid-config` covers Pi's file.
@@ -40,12 +42,12 @@ def invalid_settings(snap: Snapshot, folder: str) -> Iterator[Finding]:
     # The file is a trace of its host, even where it is checked alone.
     for host in enabled.hosts if enabled.is_named else HOSTS.values():
         for path in host.settings_files(snap, folder):
-            for finding in _findings(snap, host, path):
+            for finding in _findings(snap, host, folder, path):
                 # A file that may hold credentials is never rewritten.
                 yield finding._replace(fixes=()) if snap.is_secret(path) else finding
 
 
-def _findings(snap: Snapshot, host: Host, path: str) -> Iterator[Finding]:
+def _findings(snap: Snapshot, host: Host, folder: str, path: str) -> Iterator[Finding]:
     form = host.settings_format
     file = read_settings(snap, path, form.syntax)
     if fault := syntax_fault(snap, path, form.syntax):
@@ -55,6 +57,8 @@ def _findings(snap: Snapshot, host: Host, path: str) -> Iterator[Finding]:
         problem = f"{code(key)} must be {wanted.name}, so {host.title} {form.on_wrong_type}."
         span = _key_span(snap, host, path, tuple(key.split(".")))
         yield Finding(path, span, problem, "Correct its value.", (host.id,), merge_key=key)
+    for span, cause, remedy in host.settings_problems(snap, folder, path):
+        yield Finding(path, span, f"{cause}.", f"{remedy}.", (host.id,), merge_key=cause)
     lost = [each for each in form.renamed if _is_lost(file, each)]
     for each in lost:
         old, new = code(".".join(each.old)), code(".".join(each.new))
