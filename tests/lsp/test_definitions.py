@@ -51,13 +51,19 @@ async def completed(editor, name, typed):
     return {label: item.text_edit.new_text for label, item in (await complete(editor, typed, name)).items()}
 
 
-def test_a_keystroke_in_a_skill_runs_the_rules_on_no_other(repo, monkeypatch):
+def test_a_keystroke_runs_the_rules_on_no_other_skill(repo, monkeypatch):
     repo.git("init")
     skills = [str(repo.write(f".claude/skills/{name}/SKILL.md", HEAD)) for name in "abc"]
+    instructions = str(repo.write("CLAUDE.md", "Hello\n"))
     repository = Repository(repo.snapshot(tracked=True))
+    repository.snap.set_buffer(instructions, "Hello\n")
     list(repository.sweep())
     checked, run_rules = set(), engine.run_rules
     monkeypatch.setattr(engine, "run_rules", lambda *given: checked.add(given[1]) or run_rules(*given))
+    repository.snap.set_buffer(instructions, "Hello again\n")
+    list(repository.sweep())
+    assert instructions in checked and checked.isdisjoint(skills)
+    checked.clear()
     repository.snap.set_buffer(skills[1], HEAD + "@gone.md\n")
     assert [each.rule for each in repository.first_findings(skills[1], skills[1])] == ["missing-ref"]
     assert checked == {skills[1]}

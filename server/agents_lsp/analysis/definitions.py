@@ -59,9 +59,12 @@ def likely_folders(snap: Snapshot, path: str) -> Iterator[str]:
 
 @query
 def definitions_in(snap: Snapshot, folder: str) -> Start:
-    """A start whose `files` are the definitions in `folder`. Those of its ancestors are left to them."""
+    """A start whose `files` are the definitions in `folder`. Those of its ancestors are left to them.
+
+    Its loads hold no instruction files, so that an edit to one leaves thousands of definitions alone.
+    """
     enabled, config = enabled_hosts(snap, folder), config_for(snap, folder)
-    loads = tuple(host.load(snap, folder) for host in enabled.hosts)
+    loads = tuple(Load(snap, host, folder, ()) for host in enabled.hosts)
     readings: dict[str, list[Reading]] = {}
     skips: dict[str, list[tuple[Load, Skip]]] = {}
 
@@ -70,10 +73,10 @@ def definitions_in(snap: Snapshot, folder: str) -> Start:
         return is_here and snap.entry(path).kind not in ABSENT and not snap.is_folder(path)
 
     for load in loads:
-        found, sent = load.definitions(), frozenset(each.real for each in load.sources if each.is_at_start)
+        found = load.definitions()
         for source in found.sources:
             if is_own(source.path):
-                readings.setdefault(source.real, []).append(Reading(load, source, sent))
+                readings.setdefault(source.real, []).append(Reading(load, source, frozenset()))
         for skip in found.skipped:
             if skip.kind and skip.why is not Why.DEFERRED and is_own(skip.path):
                 skips.setdefault(snap.entry(skip.path).real, []).append((load, skip))
@@ -117,7 +120,17 @@ def _file(
     )
     content = snap.read(path)
     refs = _refs(snap, path, bases, readings) if "@" in content.text else ()
-    return InstructionFile(path, content, bases, refs, tuple(readings), False, kind, tuple(skips))
+    whole = tuple(_with_prompt(snap, each, refs) for each in readings)
+    return InstructionFile(path, content, bases, refs, whole, False, kind, tuple(skips))
+
+
+def _with_prompt(snap: Snapshot, reading: Reading, refs: tuple[Ref, ...]) -> Reading:
+    """For a ref that loads nothing, it matters whether the prompt has the target already."""
+    imports = reading.source.imports
+    if all((found := imports.get(ref.span.start)) and found.files for ref in refs):
+        return reading
+    load = reading.host.load(snap, reading.load.start)
+    return Reading(load, reading.source, frozenset(each.real for each in load.sources if each.is_at_start))
 
 
 def _refs(snap: Snapshot, path: str, bases: tuple[str, ...], readings: list[Reading]) -> tuple[Ref, ...]:

@@ -26,7 +26,7 @@ class Sending(NamedTuple):
 def sendings(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Sending]:
     """From the file's own start, and from the root if a host that starts there gets the file later."""
     for load in start.loads:
-        source = next((each.source for each in file.readings if each.load is load), None)
+        source = next((each.source for each in file.readings if each.host is load.host), None)
         if source is None:
             skip = why_left_out(start, file, load.host)
             yield from [Sending(load, skip)] if skip else []
