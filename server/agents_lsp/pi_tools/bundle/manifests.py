@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from agents_lsp.hosts.pi.bundles import is_agent_folder, is_package
 from agents_lsp.hosts.pi.resources.resolve import local_packages
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER
+from agents_lsp.hosts.settings import Syntax, syntax_fault
 from agents_lsp.pi_tools.bundle.reader import Invalid, jsonc_of
 from agents_lsp.syntax import jsonc
 from agents_lsp.syntax.display import code
@@ -13,7 +14,6 @@ from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.tree import json_object
 
 
 @query
@@ -32,10 +32,12 @@ def listing_faults(snap: Snapshot, root: str) -> tuple[Invalid, ...]:
 def _faults(snap: Snapshot, files: Iterable[str], *, is_manifest: bool) -> Iterator[Invalid]:
     for path in filter(snap.is_file, files):
         root = jsonc_of(snap, path).root
-        if not json_object(snap, path):
-            # To Pi, settings with no text are no settings.
-            if is_manifest or snap.read(path).size:
-                yield from _syntax_fault(snap, path)
+        cause = f"{code(os.path.basename(path))} is not strict JSON"
+        if fault := syntax_fault(snap, path, Syntax.JSON):
+            yield Invalid(path, fault.span, f"{cause}: {fault.cause}", fault.remedy)
+        # To Pi, settings with no text are no settings.
+        elif root is None and (is_manifest or snap.read(path).size):
+            yield Invalid(path, Span(0, 0), f"{cause}: it is empty", "Make it an object")
         elif root and is_manifest:
             yield from _manifest_faults(path, root.get("pi"))
         elif root:
@@ -53,18 +55,3 @@ def _manifest_faults(path: str, pi: jsonc.Node | None) -> Iterator[Invalid]:
         return
     if listed.kind != "list" or any(item.kind != "string" for item in listed.items):
         yield Invalid(path, listed.span, "`pi.extensions` is not a list of strings", example)
-
-
-def _syntax_fault(snap: Snapshot, path: str) -> Iterator[Invalid]:
-    name, content, document = code(os.path.basename(path)), snap.read(path), jsonc_of(snap, path)
-    cause = f"{name} is not strict JSON"
-    if content.fault and not content.is_legible:
-        yield Invalid(path, Span(0, 0), f"{name} is {content.fault.cause}", content.fault.remedy)
-    elif document.error:
-        yield Invalid(path, document.error.span, f"{cause}: {document.error.cause}", document.error.remedy)
-    elif document.comments:
-        yield Invalid(path, document.comments[0], f"{cause}: it has a comment", "Remove the comments")
-    elif commas := jsonc.trailing_commas(content.text):
-        yield Invalid(path, commas[0], f"{cause}: it has a trailing comma", "Remove the comma")
-    elif document.root is None or document.root.kind != "object" or document.root.members:
-        yield Invalid(path, Span(0, 0), f"{name} is not an object in strict JSON", "Make it one")
