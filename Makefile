@@ -62,7 +62,7 @@ guards: $(ENVIRONMENT)
 conformance: $(ENVIRONMENT)
 	PYTHONPATH=tests:scripts $(BIN)/python -m conformance.replay \
 		--claude '$(CLAUDE_VERSION)' --gemini '$(GEMINI_VERSION)' --codex '$(CODEX_VERSION)' \
-		--pi '$(PI_VERSION)' --opencode '$(OPENCODE_VERSION)' $(OPTIONS)
+		--pi '$(PI_VERSION)' --opencode '$(OPENCODE_VERSION)' --copilot '$(COPILOT_VERSION)' $(OPTIONS)
 
 # OLD is the `agents-lsp` of an earlier release. OPTIONS may name more folders to compare on.
 compare-release: $(ENVIRONMENT)

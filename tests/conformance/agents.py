@@ -5,10 +5,12 @@ Each gets a bare environment, a dummy key and no telemetry. The home must be a t
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ TEXT_KEYS = (
     *("system", "systemInstruction", "instructions"),
     *("messages", "contents", "input", "content", "parts", "text"),
 )
+# Copilot CLI puts it before what was typed.
+TIME_STAMP = re.compile(r"\A<current_datetime>.*\n\n")
 
 
 class NoRequestError(RuntimeError):
@@ -70,7 +74,7 @@ class Agent(NamedTuple):
 def texts(node):
     """The prompt text of a request, piece by piece."""
     if isinstance(node, str):
-        yield node
+        yield TIME_STAMP.sub("", node)
     elif isinstance(node, list):
         for item in node:
             yield from texts(item)
@@ -144,6 +148,24 @@ def _opencode(url, home):
     }
 
 
+def _copilot(url, home):
+    return ["--allow-all-paths", "-p"], {
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": "dummy",
+        "COPILOT_MODEL": "mock",
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_ALLOW_ALL": "true",
+        "XDG_CACHE_HOME": _shared_cache().name,
+    }
+
+
+@cache
+def _shared_cache():
+    """Copilot CLI unpacks itself there, which takes longer than a run."""
+    return tempfile.TemporaryDirectory()
+
+
 def _claude_reply(call):
     if call:
         block = {"type": "tool_use", "id": "toolu_1", "name": call.tool, "input": {}}
@@ -204,6 +226,9 @@ AGENTS = {
     "pi": Agent("@earendil-works/pi-coding-agent", ".bin/pi", "/chat/completions", _pi_reply, _pi),
     "opencode": Agent(
         "opencode-ai", "opencode-linux-*/bin/opencode", "/chat/completions", _pi_reply, _opencode
+    ),
+    "copilot": Agent(
+        "@github/copilot", "@github/copilot-linux-*/copilot", "/chat/completions", _pi_reply, _copilot
     ),
 }
 

@@ -42,6 +42,11 @@ def _observed(case, host, modules):
             start, added = requests[0], _markers(own)
         case {"invoke": name, **rest} if host == "gemini":
             start, added = _invoked_in_gemini(run, name, rest.get("args", ""))
+        case {"invoke": name} if host == "copilot":
+            # Only its interactive mode expands a typed name.
+            requests = run(lambda _: {"calls": [Call("skill", {"skill": name})]})
+            start, last = requests[0], requests[-1]["messages"][-1]
+            added = _markers(last) if last["role"] == "user" else []
         case {"invoke": name, "by": "model"}:
             requests = run(lambda _: {"calls": [Call("skill", {"name": name})]})
             # An error lists the skills' names.
@@ -65,6 +70,7 @@ def _read_call(host, path):
         "gemini": Call("read_file", {"file_path": str(path)}),
         "codex": Call("exec_command", {"cmd": shlex.join(["cat", str(path)])}),
         "opencode": Call("read", {"filePath": str(path)}),
+        "copilot": Call("view", {"path": str(path)}),
         "pi": Call("read", {"path": str(path)}),
     }[host]
 
@@ -80,6 +86,7 @@ def _subagent_calls(host, name):
             Call("collaboration.wait_agent", {"timeout_ms": 10000}),
         ],
         "opencode": [Call("task", {"subagent_type": name, "description": "d", "prompt": TASK})],
+        "copilot": [Call("task", {"agent_type": name, "name": "t", "description": "d", "prompt": TASK})],
         "pi": [],
     }[host]
 

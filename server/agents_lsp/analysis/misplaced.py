@@ -97,6 +97,9 @@ def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
                 yield folder, paths.child(folder, row)
         return
     project, inner = os.path.join(snap.root, *above[:own]), above[own + 1 :]
+    if host.folder_name not in host.traces:
+        # Others use this folder too, as with `.github`, so a name like `AGENTS.md` says little there.
+        rows = [row for row in rows if row.startswith(host.folder_name + "/")]
     # A row in the host's own folder takes the smaller move.
     for row in sorted(rows, key=lambda row: "/" not in row):
         top, any_depth, suffix = row.partition(ANY_DEPTH)

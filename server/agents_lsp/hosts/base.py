@@ -109,6 +109,14 @@ class Added(NamedTuple):
     """The skills, commands and subagents that the model is told of."""
 
 
+class Sibling(NamedTuple):
+    """Another agent that leaves the same traces as a host, so that a repository may be meant for either."""
+
+    title: str
+    differences: Mapping[str, str]
+    """By the id of a rule whose findings may not hold for it: what it does, worded to follow its title."""
+
+
 class Host:
     """A coding agent. A subclass fills in the attributes, and overrides a method for each of its quirks."""
 
@@ -127,6 +135,7 @@ class Host:
     scope_key = ""
     """The key in a rule's frontmatter that limits it to some files, if the host has one."""
     settings_format = Format()
+    sibling: Sibling | None = None
     is_primary = False
     """Scripts rely on what the first release did with its four hosts. Any other is `render`'s default only
     where those load nothing, its files count only where it is enabled, and it causes no errors."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.hosts.codex.host import CODEX
+from agents_lsp.hosts.copilot.host import COPILOT
 from agents_lsp.hosts.cursor import CURSOR
 from agents_lsp.hosts.gemini.host import GEMINI
 from agents_lsp.hosts.opencode.host import OPENCODE
@@ -16,7 +17,7 @@ from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import tree
 
-HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI, OPENCODE, CURSOR)}
+HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI, OPENCODE, COPILOT, CURSOR)}
 MARKER_NAMES = frozenset(name for host in HOSTS.values() for name in host.marker_names)
 _REVIEW_BOT_FILES = frozenset(("config.yaml", "config.yml", "styleguide.md"))
 """Gemini Code Assist, which reviews pull requests, keeps these in `.gemini/`."""

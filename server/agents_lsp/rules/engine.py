@@ -15,6 +15,7 @@ from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.rules.files.unreadable_file import unreadable_text
+from agents_lsp.rules.hosts import info_if_sibling_differs
 from agents_lsp.rules.model import Finding, Rule, Scope, Severity
 from agents_lsp.rules.notes import Note as Note
 from agents_lsp.rules.notes import left_out_notes
@@ -127,7 +128,10 @@ def run_rules(scope: Scope, path: str, failures: list[Failure], *arguments: Any)
         try:
             if found := [*rule.check(*arguments)]:
                 findings += [
-                    each._replace(rule=rule.id, severity=each.severity or rule.severity) for each in found
+                    info_if_sibling_differs(
+                        each._replace(rule=rule.id, severity=each.severity or rule.severity)
+                    )
+                    for each in found
                 ]
         except Exception as error:
             failures.append(_failure(path, f"the rule {rule.id}", error))

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts.base import Load
-from agents_lsp.rules.model import Severity
+from agents_lsp.hosts.registry import HOSTS
+from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.syntax.display import listed
 
 
@@ -31,3 +32,12 @@ def reasons(causes: Sequence[tuple[Load, str]]) -> str:
 def info_if_assumed(loads: Iterable[Load]) -> Severity | None:
     """What holds only if an assumed extension is installed is no reason to warn."""
     return Severity.INFO if all(load.assumption for load in loads) else None
+
+
+def info_if_sibling_differs(finding: Finding) -> Finding:
+    """Nor is what holds for one host alone, if the repository may be meant for its sibling."""
+    host = HOSTS[finding.hosts[0]] if len(finding.hosts) == 1 else None
+    if not (host and host.sibling and (difference := host.sibling.differences.get(finding.rule))):
+        return finding
+    problem = f"{finding.problem} This is about {host.title}; {host.sibling.title} {difference}."
+    return finding._replace(problem=problem, severity=Severity.INFO)

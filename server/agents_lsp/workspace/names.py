@@ -1,6 +1,6 @@
 """The names that a config file may use. The registries of hosts and rules follow these lists."""
 
-HOST_IDS = ("pi", "claude", "codex", "gemini", "opencode", "cursor")
+HOST_IDS = ("pi", "claude", "codex", "gemini", "opencode", "copilot", "cursor")
 
 RULES_BY_PACKAGE = {
     "files": (

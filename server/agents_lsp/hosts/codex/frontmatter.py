@@ -1,19 +1,14 @@
 """The frontmatter of a skill as Codex reads it: as YAML, and if that fails, with prose put in quotes."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
+from agents_lsp.syntax.lax_yaml import parse_yaml
 
 FRONTMATTER = Dialect(re.compile(r"[^\S\n]*+---[^\S\n]*+\n"), re.compile(r"^[^\S\n]*+---[^\S\n]*+$", re.M))
 _READ_KEYS = ("name", "description", "metadata")
 _ENTRY = re.compile(r"( *+)([^:]++:\s++)(?!#)(.+?)(\s#.*)?")
-_TAB_AFTER_KEY = re.compile(r"^( *+[\w-]++:)\t", re.M)
-_ENCLOSED = re.compile(
-    r"""^( *+)[\w-]++: ++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|\[[^][]*+\]|\{[^{}]*+\})""", re.M | re.S
-)
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
-_SECOND_DOCUMENT = re.compile(r"^\.\.\.[ \t]*+\n\s*+[^\s#]", re.M)
 
 
 class Header(NamedTuple):
@@ -31,29 +26,8 @@ def read_header(yaml: str) -> Header | InvalidYaml:
     return second if isinstance(second, Header) else first
 
 
-def parse_yaml(yaml: str) -> dict[Any, Any] | InvalidYaml:
-    """Codex's parser is laxer than ours about indents, tabs and repeated keys, and stricter elsewhere."""
-    if control := _CONTROL.search(yaml):
-        return InvalidYaml(f"not valid YAML (it holds the control character U+{ord(control[0]):04X})")
-    if _SECOND_DOCUMENT.search(yaml):
-        return InvalidYaml("not valid YAML (it goes on after a `...` line)")
-    fields = parse_fields(yaml, allow_repeats=True)
-    if isinstance(fields, dict):
-        return fields
-    if "limit exceeded" in fields.cause:
-        return InvalidYaml("past our limit on aliases and brackets", is_too_deep=True)
-    eased = _ENCLOSED.sub(_indented, _TAB_AFTER_KEY.sub(r"\1 ", yaml))
-    return fields if eased == yaml else parse_fields(eased, allow_repeats=True)
-
-
-def _indented(entry: re.Match[str]) -> str:
-    touches_comment = entry.string.startswith("#", entry.end())
-    # One space is enough at the top level, and a longer indent on each of many lines would not be linear.
-    return entry[0].replace("\n", f"\n{entry[1][:16]} ") + " " * touches_comment
-
-
 def _header(yaml: str) -> Header | InvalidYaml:
-    fields = parse_yaml(yaml)
+    fields = parse_yaml(yaml, allow_repeats=True)
     if isinstance(fields, InvalidYaml):
         return fields
     spelled = {key: re.findall(rf"^{key}:[ \t]*+(\S*)", yaml, re.M) for key in _READ_KEYS}

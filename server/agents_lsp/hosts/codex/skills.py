@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents_lsp.hosts.base import NO_EXPANSION, Added, Load
-from agents_lsp.hosts.codex.frontmatter import FRONTMATTER, Header, parse_yaml, read_header
+from agents_lsp.hosts.codex.frontmatter import FRONTMATTER, Header, read_header
 from agents_lsp.hosts.codex.listing import built_in_skills, entry, lists_descriptions
 from agents_lsp.hosts.codex.settings import home_folder
 from agents_lsp.hosts.definitions import comment_flaws, no_frontmatter, with_text
 from agents_lsp.model.sources import OnInvoke, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import InvalidYaml
+from agents_lsp.syntax.lax_yaml import parse_yaml
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
@@ -101,7 +102,7 @@ def _with_policy(snap: Snapshot, start: str, file: Source, header: Header) -> So
 
 def _policy(snap: Snapshot, path: str) -> dict[str, Any]:
     """A file with any fault counts for nothing."""
-    fields = parse_yaml(snap.read(path).text) if snap.is_file(path) else {}
+    fields = parse_yaml(snap.read(path).text, allow_repeats=True) if snap.is_file(path) else {}
     if isinstance(fields, InvalidYaml) or not isinstance(policy := fields.get("policy"), dict):
         return {}
     products = policy.get("products") or []

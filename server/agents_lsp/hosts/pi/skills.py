@@ -12,9 +12,8 @@ from agents_lsp.hosts.pi.sections import Section, joined
 from agents_lsp.hosts.pi.wording import SKILL_READERS, Wording
 from agents_lsp.model.prompt import Part
 from agents_lsp.model.sources import Flaw, Found, Loss, OnInvoke, Skip, Source, Why
-from agents_lsp.syntax.display import code
+from agents_lsp.syntax.display import code, xml_escaped
 
-_XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"})
 _HIDE = "disable-model-invocation"
 _DESCRIPTION_KEY = re.compile(r"^description:", re.M)
 
@@ -80,5 +79,5 @@ def _is_meant_as_skill(file: Source) -> bool:
 
 
 def _listing(**fields: str) -> str:
-    lines = (f"    <{tag}>{text.translate(_XML_ESCAPES)}</{tag}>\n" for tag, text in fields.items())
+    lines = (f"    <{tag}>{xml_escaped(text)}</{tag}>\n" for tag, text in fields.items())
     return f"  <skill>\n{''.join(lines)}  </skill>"

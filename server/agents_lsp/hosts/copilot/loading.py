@@ -1,0 +1,151 @@
+"""Which instruction files and rules Copilot CLI sends at the start, and which after a read."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from agents_lsp.hosts.base import with_entries
+from agents_lsp.hosts.copilot import settings
+from agents_lsp.hosts.copilot.files import (
+    IN_CLAUDE_FOLDER,
+    NAMES,
+    OWN_NAME,
+    RULE_SUFFIX,
+    files_below,
+    named_files,
+    rule_files,
+)
+from agents_lsp.hosts.copilot.imports import as_written, expand
+from agents_lsp.hosts.copilot.scopes import Scope, read_header
+from agents_lsp.hosts.search import entry_source
+from agents_lsp.model.sources import Found, OnRead, Reason, Skip, Source, SourceKind, Why, not_a_file
+from agents_lsp.syntax.display import code, xml_escaped
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
+from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.storage import UNSEEN, Kind
+
+_IN_RULE = Reason(Why.NOT_EXPANDED, "it expands no refs in a rule")
+_IN_GEMINI_FILE = Reason(Why.NOT_EXPANDED, "it expands no refs in a `GEMINI.md`")
+_PLAIN_NAMES = tuple(name for name in NAMES if "/" not in name)
+
+
+def find_at_start(snap: Snapshot, start: str) -> Found:
+    top, home = settings.top_of(snap, start), settings.home_folder(snap, start)
+    ends, between = [*dict.fromkeys((top, start))], [*paths.ancestors(start, top)][1:-1]
+    files = [
+        *(path for folder in ends for path in named_files(snap, folder, [OWN_NAME])),
+        *(path for folder in ends for path in named_files(snap, folder, _PLAIN_NAMES)),
+        *(path for folder in between for path in named_files(snap, folder, NAMES)),
+    ]
+    entries = [_entry(snap, path, top) for path in files]
+    rules = [path for folder in ends for path in rule_files(snap, folder)]
+    if snap.reach is Reach.MACHINE:
+        entries[:0] = (
+            _entry(snap, path, home) for path in named_files(snap, home, [os.path.basename(OWN_NAME)])
+        )
+        rules[:0] = files_below(snap, paths.child(home, "instructions"), RULE_SUFFIX)
+        for folder in settings.folders_in_variable(snap, start, "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"):
+            rules += files_below(snap, folder, RULE_SUFFIX, hidden=True)
+    found = [*_without_copies(snap, entries), *(_rule(snap, path, top) for path in dict.fromkeys(rules))]
+    return _joined([*found, Found((), tuple(_passed_over(snap, ends, between)))])
+
+
+def find_on_read(snap: Snapshot, start: str, folder: str) -> Found:
+    top = settings.top_of(snap, start)
+    entries = [_entry(snap, path, top) for path in named_files(snap, folder, NAMES)]
+    sources, skipped = _joined([*entries, *(_rule(snap, path, top) for path in rule_files(snap, folder))])
+    later = (each._replace(trigger=OnRead(folder)) if each.is_at_start else each for each in sources)
+    return Found(tuple(each._replace(listing=None, prepare=_escaped) for each in later), skipped)
+
+
+def folders_searched_for(snap: Snapshot, start: str, path: str) -> list[str]:
+    """Innermost first. Those from the root to the start folder are never searched again."""
+    if not paths.is_within(paths.parent(path), settings.top_of(snap, start)):
+        return []
+    return [*takewhile(lambda each: not paths.is_within(start, each), paths.ancestors(paths.parent(path)))]
+
+
+def triggered(candidates: Sequence[Source], path: str, sent: Sequence[Source]) -> list[Source]:
+    """An entry file is sent once, and its imports with it, whether or not they were sent before."""
+    known = {source.path for source in sent if not source.via}
+    return [
+        source for entry, source in with_entries(candidates) if entry.path not in known and _fits(entry, path)
+    ]
+
+
+def _fits(source: Source, path: str) -> bool:
+    trigger = source.trigger
+    if not isinstance(trigger, OnRead) or not paths.is_within(path, trigger.folder):
+        return False
+    return not trigger.globs or Scope(trigger.globs).covers(paths.segments(path, trigger.folder))
+
+
+def _entry(snap: Snapshot, path: str, boundary: str) -> Found:
+    if skip := _unusable(snap, path):
+        return Found((), (skip,))
+    if os.path.basename(path).lower() == "gemini.md":
+        return Found(
+            (entry_source(snap, SourceKind.INSTRUCTIONS, path)._replace(unfollowed=_IN_GEMINI_FILE),)
+        )
+    return Found(expand(snap, path, boundary))
+
+
+@query
+def _rule(snap: Snapshot, path: str, top: str) -> Found:
+    if skip := _unusable(snap, path):
+        return Found((), (skip,))
+    rule = entry_source(snap, SourceKind.RULE, path)._replace(unfollowed=_IN_RULE)
+    globs, description, is_excluded = read_header(rule.content.text)
+    if is_excluded:
+        return Found((), (Skip(path, Why.DISABLED, "its `excludeAgent` keeps it for other agents"),))
+    if not globs:
+        return Found((rule,))
+    cells = (
+        ", ".join(globs),
+        f"'{paths.relative(path, top) if paths.is_within(path, top) else path}'",
+        description,
+    )
+    row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+    return Found((rule._replace(trigger=OnRead(top, globs), listing=row, prepare=_escaped),))
+
+
+def _unusable(snap: Snapshot, path: str) -> Skip | None:
+    kind, content = snap.entry(path).kind, snap.read(path)
+    if kind is not Kind.FILE and kind not in UNSEEN:
+        return not_a_file(path, kind)
+    return Skip(path, Why.EMPTY, "it is empty") if content.was_read and not content.size else None
+
+
+def _without_copies(snap: Snapshot, entries: list[Found]) -> Iterator[Found]:
+    """Two files are equal if they are so with their imports."""
+    first: dict[object, Source] = {}
+    for found in entries:
+        if found.sources and found.sources[0].content.was_read:
+            entry, *imported = found.sources
+            twin = first.setdefault((entry.content.verbatim, *(each.real for each in imported)), entry)
+            if twin is not entry:
+                reason = f"{code(snap.label(twin.path))} has the same text"
+                found = Found((), (Skip(entry.path, Why.ALREADY_SENT, reason),))
+        yield found
+
+
+def _passed_over(snap: Snapshot, ends: list[str], between: list[str]) -> Iterator[Skip]:
+    for path in (path for folder in ends for path in named_files(snap, folder, [IN_CLAUDE_FOLDER])):
+        reason = f"it does not read the {code(IN_CLAUDE_FOLDER)} of the repository's root or the start folder"
+        yield Skip(path, Why.NOT_RECOGNIZED, reason, "Move it up, out of `.claude`")
+    for path in (path for folder in between for path in rule_files(snap, folder)):
+        yield Skip(
+            path, Why.OTHER_START, "it takes no rules from folders between the root and the start folder"
+        )
+
+
+def _joined(found: Sequence[Found]) -> Found:
+    return Found(
+        tuple(source for each in found for source in each.sources),
+        tuple(skip for each in found for skip in each.skipped),
+    )
+
+
+def _escaped(source: Source) -> str:
+    return xml_escaped(as_written(source))
