@@ -45,9 +45,17 @@ def differences(case, host, seen):
 
 def _rendered(layout, host, **options):
     prompt = layout.prompt(host, **options)
-    text = "".join(part.text for part in prompt.parts if part.path or not LABEL.fullmatch(part.text))
+    parts = [part for part in prompt.parts if part.path or not LABEL.fullmatch(part.text)]
+    text = "".join(_with_withheld(layout, part) for part in parts)
     listed = "\n".join(each.text for each in prompt.listed if not each.is_in_text)
     return Rendered(MARKER.findall(text), MARKER.findall(listed))
+
+
+def _with_withheld(layout, part):
+    """The agent sends a file of credentials. We keep its place, and must not show it."""
+    if not part.text.startswith("[agents-lsp: withheld, as the file is a credentials file"):
+        return part.text
+    return next(text for name, text in layout.case["files"].items() if str(layout.path(name)) == part.path)
 
 
 def _added(layout, host, start):
