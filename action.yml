@@ -21,8 +21,14 @@ inputs:
     description: A git revision. What changed in the prompt since then goes into the job summary.
     default: ""
   diff-folder:
-    description: The folder in which the agent starts, for the diff.
+    description: The folder in which the agent starts, for the diff and the comparison.
     default: "."
+  all-hosts:
+    description: With `true`, the diff covers every agent in use at either revision, and not only one.
+    default: "false"
+  compare:
+    description: With `true`, a table of which agent gets which file goes into the job summary.
+    default: "false"
   working-directory:
     description: Where the repository is checked out. All other paths start here.
     default: "."
@@ -34,6 +40,9 @@ outputs:
   diff-file:
     description: The absolute path of the prompt diff, as Markdown. Empty unless it was written.
     value: ${{ steps.diff.outputs.diff-file }}
+  compare-file:
+    description: The absolute path of the comparison, as Markdown. Empty unless it was written.
+    value: ${{ steps.compare.outputs.compare-file }}
 
 # Inputs reach the scripts through the environment only, so that none is ever read as code.
 runs:
@@ -106,11 +115,45 @@ runs:
         HOSTS: ${{ inputs.hosts }}
         BASE: ${{ inputs.diff-base }}
         FOLDER: ${{ inputs.diff-folder }}
+        ALL_HOSTS: ${{ inputs.all-hosts }}
       run: |
         set -o noglob
         arguments=(--format=markdown)
-        for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); break; done
+        case $ALL_HOSTS in
+          true | True | TRUE) arguments+=(--all-hosts) ;;
+          false | False | FALSE | "") for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); break; done ;;
+          *) echo "::error::The input all-hosts must be true or false."; exit 2 ;;
+        esac
         file=$(mktemp "$RUNNER_TEMP/agents-lsp-diff.XXXXXX")
         "$PROGRAM" diff "${arguments[@]}" -- "$BASE" "$FOLDER" > "$file"
         cat "$file" >> "$GITHUB_STEP_SUMMARY"
         echo "diff-file=$file" >> "$GITHUB_OUTPUT"
+
+    - id: compare
+      name: Compare the agents
+      if: ${{ !cancelled() && steps.install.outputs.program != '' && inputs.compare != 'false' }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        HOSTS: ${{ inputs.hosts }}
+        COMPARE: ${{ inputs.compare }}
+        FOLDER: ${{ inputs.diff-folder }}
+        DIFF_FILE: ${{ steps.diff.outputs.diff-file }}
+      run: |
+        set -o noglob
+        case $COMPARE in
+          true | True | TRUE) ;;
+          false | False | FALSE | "") exit 0 ;;
+          *) echo "::error::The input compare must be true or false."; exit 2 ;;
+        esac
+        arguments=(--format=markdown --repo-only)
+        for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); done
+        file=$(mktemp "$RUNNER_TEMP/agents-lsp-compare.XXXXXX")
+        "$PROGRAM" compare "${arguments[@]}" -- "$FOLDER" > "$file"
+        cat "$file" >> "$GITHUB_STEP_SUMMARY"
+        echo "compare-file=$file" >> "$GITHUB_OUTPUT"
+        # The diff's file is the pull request comment, and GitHub limits its size.
+        if [[ -n $DIFF_FILE && $(cat "$DIFF_FILE" "$file" | wc -c) -lt 65000 ]]; then
+          { echo; cat "$file"; } >> "$DIFF_FILE"
+        fi

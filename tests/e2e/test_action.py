@@ -59,11 +59,12 @@ def installed(tmp_path_factory):
 
 @pytest.fixture
 def step(repo, installed, tmp_path):
-    def step(name, **given):
+    def step(name, diff_file="", **given):
         inputs = {key: each["default"] for key, each in ACTION["inputs"].items()}
         inputs |= {key.replace("_", "-"): value for key, value in given.items()}
         context = {f"inputs.{key}": value for key, value in inputs.items()}
         context["steps.install.outputs.program"] = installed
+        context["steps.diff.outputs.diff-file"] = diff_file
         return run_step(name, context, repo.root, tmp_path, repo.environ())
 
     return step
@@ -121,6 +122,23 @@ def test_the_diff_goes_into_the_summary(step, base):
     done = step("diff", diff_base=base, hosts="pi claude")
     assert done.returncode == 0 and "+Use spaces." in done.summary, done.stderr
     assert Path(done.outputs["diff-file"]).read_text() == done.summary
+
+
+def test_the_diff_can_cover_all_hosts(repo, step, base):
+    repo.write(".claude/rules/a.md", "---\npaths: src/**\n---\nA scoped rule.\n")
+    assert "+A scoped rule." not in step("diff", diff_base=base, hosts="pi claude").summary
+    assert "+A scoped rule." in step("diff", diff_base=base, hosts="pi claude", all_hosts="true").summary
+    assert step("diff", diff_base=base, all_hosts="yes").returncode == 2
+
+
+def test_the_comparison_joins_the_summary_and_the_comment(repo, step, base):
+    repo.write("CLAUDE.md", "Only for one agent.\n")
+    comment = step("diff", diff_base=base).outputs["diff-file"]
+    done = step("compare", diff_file=comment, compare="true", hosts="claude, codex")
+    assert done.returncode == 0 and "Codex gets none of `CLAUDE.md`" in done.summary, done.stderr
+    assert Path(done.outputs["compare-file"]).read_text() == done.summary
+    assert Path(comment).read_text().startswith("### Changes") and done.summary in Path(comment).read_text()
+    assert step("compare").outputs == {} and step("compare", compare="yes").returncode == 2
 
 
 def test_an_unknown_revision_fails_the_diff(step, base):

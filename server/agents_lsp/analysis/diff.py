@@ -1,12 +1,16 @@
-"""What differs between the prompt at a git revision and that of the working tree."""
+"""What differs between all that hosts send at a git revision and in the working tree."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple, TypeVar
 
-from agents_lsp.analysis.render import host_for, render_prompt
-from agents_lsp.hosts.registry import enabled_hosts
+from agents_lsp.analysis.changes import Change, changed_lines, changes_between, merged
+from agents_lsp.analysis.render import host_for, refuse_bad_config, render_prompt
+from agents_lsp.analysis.states import HostState, host_state
+from agents_lsp.analysis.withholding import without_credentials
+from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.model.prompt import Prompt, RenderOptions
 from agents_lsp.syntax.display import code, listed, printable
 from agents_lsp.syntax.line_diff import hunks
@@ -16,6 +20,8 @@ from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.revision import MissingObjectError, Revision, WorkingTree, resolve_revision
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 from agents_lsp.workspace.tree import git_root
+
+_Built = TypeVar("_Built")
 
 
 class Row(NamedTuple):
@@ -44,9 +50,17 @@ class Changes(NamedTuple):
     after: Prompt
     label: Callable[[str], str]
     notes: list[str]
+    later: tuple[Change, ...] = ()
+    """In what is listed or sent later, and in the files' states."""
+    changed_for: tuple[Host, ...] = ()
+    """If nothing differs, the other enabled hosts for which something does."""
 
     @property
     def differs(self) -> bool:
+        return self.prompt_differs or bool(self.later)
+
+    @property
+    def prompt_differs(self) -> bool:
         return _texts(self.before) != _texts(self.after)
 
     @property
@@ -72,13 +86,16 @@ class Changes(NamedTuple):
         return rows if before == after else [*rows, Row("(tags and rounding)", before, after)]
 
     def lines(self, reword: Callable[[str], str] = str) -> Iterator[str]:
-        """The unified diff, with control characters as escapes."""
+        for name, texts in self.changed_texts().items():
+            yield from unified(name, self.revision, *map(reword, texts))
+
+    def changed_texts(self) -> dict[str, tuple[str, str]]:
         old, new = _texts(self.before), _texts(self.after)
-        for name in old | new:
-            if old.get(name) != new.get(name):
-                yield printable(f"--- {name} at {self.revision}")
-                yield printable(f"+++ {name} in the working tree")
-                yield from map(printable, hunks(reword(old.get(name, "")), reword(new.get(name, ""))))
+        return {
+            name: (old.get(name, ""), new.get(name, ""))
+            for name in old | new
+            if old.get(name) != new.get(name)
+        }
 
     def _sources(self, prompt: Prompt) -> dict[str, str]:
         texts = defaultdict(list)
@@ -94,14 +111,66 @@ class Changes(NamedTuple):
         return {name: "".join(pieces) for name, pieces in texts.items()}
 
 
-def changes_since(
-    revision_name: str,
-    start: str,
-    inputs: Inputs,
-    host_id: str | None,
-    options: RenderOptions,
-    ask_installed: Callable[[Snapshot, str], None],
-) -> Changes:
+class AllChanges(NamedTuple):
+    root: str
+    folder: str
+    revision: str
+    hosts: list[Host]
+    changes: list[Change]
+    totals: list[Row]
+    """For each host, the repository's tokens at the start."""
+    notes: list[str]
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.changes)
+
+
+class _Trees(NamedTuple):
+    revision: Revision
+    working: WorkingTree
+    then: Snapshot
+    now: Snapshot
+    start: str
+    old_notes: list[str]
+
+    def enabled(self) -> list[Host]:
+        """At either revision."""
+        found = {host for snap in (self.then, self.now) for host in enabled_hosts(snap, self.start).hosts}
+        return [host for host in HOSTS.values() if host in found]
+
+    def states(self, host: Host, options: RenderOptions) -> tuple[HostState, HostState]:
+        after = host_state(self.now, self.start, host, options)
+        empty = HostState(host.load(self.then, self.start), Prompt(host.id, ()), {}, {})
+        return self.or_empty(lambda: host_state(self.then, self.start, host, options), empty), after
+
+    def or_empty(self, build: Callable[[], _Built], empty: _Built) -> _Built:
+        """The change under review may be the one that lets the prompt be built."""
+        try:
+            return build()
+        except MissingObjectError:
+            raise
+        except RefusalError as refusal:
+            self.old_notes.append(f"The prompt counts as empty. {refusal}")
+            return empty
+
+    def is_edited(self, path: str) -> bool:
+        """Without opening the file, so an edit counts only once it is staged."""
+        return self.revision.object_id(path) != self.working.object_id(path)
+
+    def notes(self, revision_name: str, prompts: Iterable[tuple[Prompt, Prompt]]) -> list[str]:
+        notes, old_notes = [], list(self.old_notes)
+        for before, after in prompts:
+            notes += _remarks(self.now, after, before)
+            old_notes += [*before.inexact_reasons, *before.notes]
+        notes += [*self.working.notes(), "Git-ignored files are left out."]
+        old_notes += self.revision.notes()
+        notes += [f"At {revision_name}: {each}" for each in old_notes if each not in notes]
+        return [*dict.fromkeys(notes)]
+
+
+@contextmanager
+def _trees(revision_name: str, start: str, inputs: Inputs) -> Iterator[_Trees]:
     root = git_root(start)
     if root is None:
         raise RefusalError(f"{start} is not in a git repository, so there is no revision to compare with.")
@@ -110,26 +179,87 @@ def changes_since(
         revision.add_folder(start)
         working.add_folder(start)
         now = Snapshot(root, inputs, Reach.REPOSITORY, storage=working)
-        host = host_for(now, start, host_id).id
-        ask_installed(now, host)
-        after = render_prompt(now, start, host, options)
+        refuse_bad_config(now, start)
         then, old_notes = _past_snapshot(revision, now, start)
-        try:
-            before = render_prompt(then, start, host, options)
-        except MissingObjectError:
-            raise
-        except RefusalError as refusal:
-            before = Prompt(host, ())
-            old_notes.append(f"The prompt counts as empty. {refusal}")
-        notes = [*_remarks(now, after, before), *working.notes(), "Git-ignored files are left out."]
-        old_notes += [*before.inexact_reasons, *before.notes, *revision.notes()]
-        notes += [f"At {revision_name}: {each}" for each in old_notes if each not in notes]
-        hosts = {each.id for snap in (then, now) for each in enabled_hosts(snap, start).hosts}
-    if not host_id and (others := sorted(hosts - {host})):
-        notes.append(f"Pass `--host` to compare the prompt of {listed([*map(code, others)], 'or')}.")
-    return Changes(
-        host, root, now.label(start), revision_name, before, after, now.label, [*dict.fromkeys(notes)]
+        yield _Trees(revision, working, then, now, start, old_notes)
+
+
+def changes_since(
+    revision_name: str,
+    start: str,
+    inputs: Inputs,
+    host_id: str | None,
+    options: RenderOptions,
+    ask_installed: Callable[[Snapshot, str], None],
+) -> Changes:
+    with _trees(revision_name, start, inputs) as trees:
+        then, now = trees.then, trees.now
+        host, main = host_for(now, start, host_id), options._replace(agent=None)
+        ask_installed(now, host.id)
+        then.inputs = now.inputs
+        after = render_prompt(now, start, host.id, options)
+        before = trees.or_empty(lambda: render_prompt(then, start, host.id, options), Prompt(host.id, ()))
+        changes = Changes(host.id, now.root, now.label(start), revision_name, before, after, now.label, [])
+        found = changes_between(*trees.states(host, main), trees.is_edited)
+        changes = changes._replace(later=_beside_the_prompt(changes, found, options))
+        others = [each for each in trees.enabled() if each is not host]
+        notes = trees.notes(revision_name, [(before, after)])
+        for other in [] if changes.differs else others:
+            try:
+                if changes_between(*trees.states(other, main), trees.is_edited):
+                    changes = changes._replace(changed_for=(*changes.changed_for, other))
+            except RefusalError as refusal:
+                notes.append(f"Whether anything changed for {other.title} is not known. {refusal}")
+    if not host_id and others:
+        names = listed([*map(code, sorted(each.id for each in others))], "or")
+        notes.append(f"Pass `--host` to compare the prompt of {names}.")
+    return changes._replace(notes=notes)
+
+
+def all_changes_since(
+    revision_name: str,
+    start: str,
+    inputs: Inputs,
+    options: RenderOptions,
+    ask_installed: Callable[[Snapshot, str], None],
+) -> AllChanges:
+    with _trees(revision_name, start, inputs) as trees:
+        then, now = trees.then, trees.now
+        hosts = trees.enabled() or [host_for(now, start, None)]
+        changes, totals, prompts = list[Change](), [], []
+        for host in hosts:
+            ask_installed(now, host.id)
+        then.inputs = now.inputs
+        for host in hosts:
+            before, after = trees.states(host, options)
+            changes += changes_between(before, after, trees.is_edited)
+            totals.append(Row(host.title, before.start_tokens, after.start_tokens))
+            old, new = without_credentials(then, before.prompt), without_credentials(now, after.prompt)
+            # The changes themselves say what is skipped now.
+            prompts.append((old, new._replace(skipped=())))
+        notes = trees.notes(revision_name, prompts)
+        return AllChanges(now.root, now.label(start), revision_name, hosts, merged(changes), totals, notes)
+
+
+def _beside_the_prompt(changes: Changes, found: list[Change], options: RenderOptions) -> tuple[Change, ...]:
+    """What the diff of the prompt itself does not show."""
+    if not changes.prompt_differs:
+        # Of a subagent's prompt, the main agent's start is no part.
+        return tuple(each for each in found if not (options.agent and each.is_start_only and each.texts))
+    shown = {line for pair in changes.changed_texts().values() for line in changed_lines(*pair)}
+    return tuple(
+        each
+        for each in found
+        if each.is_withheld
+        or not (each.is_start_only or (options.agent and each.texts and changed_lines(*each.texts) <= shown))
     )
+
+
+def unified(name: str, revision: str, before: str, after: str) -> Iterator[str]:
+    """With control characters as escapes."""
+    yield printable(f"--- {name} at {revision}")
+    yield printable(f"+++ {name} in the working tree")
+    yield from map(printable, hunks(before, after))
 
 
 def _past_snapshot(revision: Revision, now: Snapshot, start: str) -> tuple[Snapshot, list[str]]:

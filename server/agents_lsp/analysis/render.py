@@ -30,6 +30,11 @@ def host_for(snap: Snapshot, start: str, host_id: str | None) -> Host:
 
 def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
     """Raises `RefusalError` for an unknown host, a bad config or a prompt past the limit."""
+    return without_credentials(snap, prompt_as_sent(snap, start, host_id, options))
+
+
+def prompt_as_sent(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
+    """With its credentials, so not for showing."""
     host = host_for(snap, start, host_id)
     refuse_bad_config(snap, start)
     load = host.load(snap, start)
@@ -52,7 +57,7 @@ def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: Rend
     prompt = complete(load, prompt, options, sent_paths={each.path for each in sent if not each.is_at_start})
     unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)
     reasons = (*_inexact_reasons(load, sent), *prompt.inexact_reasons, *unseen)
-    return without_credentials(snap, prompt._replace(inexact_reasons=reasons))
+    return prompt._replace(inexact_reasons=reasons)
 
 
 def complete(

@@ -21,8 +21,14 @@ _EXAMPLES = {
         "render --invoke ship --args v2": "with a skill or a command",
         "render --format outline": "where the tokens go",
     },
+    "compare": {
+        "compare": "which agent gets which file",
+        "compare --for src/app.ts": "who is told what about that file",
+        "compare --host claude --host codex": "these two, set up or not",
+    },
     "diff": {
         "diff HEAD": "what your edits do to the prompt",
+        "diff HEAD --all-hosts": "the same for every agent in use",
         "diff origin/main --format markdown": "a pull request comment",
     },
     "rules": {"rules missing-ref": "why it matters, and how to mend it"},
@@ -103,9 +109,21 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
     render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
 
+    compare = command("compare", "show which agent gets which file, when, and at what cost")
+    _add_start_options(compare)
+    compare.add_argument(
+        "--host", action="append", default=[], choices=HOST_IDS, help="may be repeated; default: those in use"
+    )
+    compare.add_argument(
+        "--format", choices=("text", "markdown", "json"), default="text", help="default: text"
+    )
+    compare.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
+    compare.set_defaults(agent=None, model=None, context_window=None)
+
     diff = command("diff", "show how the prompt differs between a git revision and the working tree")
     diff.add_argument("revision", metavar="REV", help="the revision: a commit, branch or tag")
     _add_prompt_options(diff)
+    diff.add_argument("--all-hosts", action="store_true", help="cover every agent in use at either revision")
     diff.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
     diff.add_argument("--exit-code", action="store_true", help="exit with 1 if there is a difference")
 
@@ -126,9 +144,8 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_prompt_options(command: argparse.ArgumentParser) -> None:
+def _add_start_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this folder")
-    command.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
     command.add_argument(
         "--for",
         action="append",
@@ -137,6 +154,11 @@ def _add_prompt_options(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="add what the agent is told once it has read FILE; may be repeated",
     )
+
+
+def _add_prompt_options(command: argparse.ArgumentParser) -> None:
+    _add_start_options(command)
+    command.add_argument("--host", choices=HOST_IDS, help="default: the one the repository is set up for")
     command.add_argument("--agent", metavar="NAME", help="show the prompt of this subagent")
     command.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
     command.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")

@@ -13,6 +13,7 @@ from agents_lsp.lsp.connection import Connection
 from agents_lsp.lsp.features import (
     annotations,
     code_actions,
+    compare,
     completion,
     hover,
     navigation,
@@ -22,7 +23,7 @@ from agents_lsp.lsp.features import (
 from agents_lsp.lsp.server import Server
 from agents_lsp.workspace.snapshot import Inputs
 
-_FEATURES = (sync, hover, completion, navigation, rename, code_actions, annotations, render_prompt)
+_FEATURES = (sync, hover, completion, navigation, rename, code_actions, annotations, render_prompt, compare)
 
 
 def run(arguments: Namespace) -> int:

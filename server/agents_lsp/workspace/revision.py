@@ -80,6 +80,11 @@ class GitFiles:
         owner, name = self._locate(path)
         return owner._link_target(name)
 
+    def object_id(self, path: str) -> str | None:
+        """Of the file as git has it recorded or staged."""
+        owner, name = self._locate(path)
+        return owner._items[name].object_id if name in owner._items else None
+
     def tracked(self, root: str) -> list[str]:
         return sorted(self._items)
 

@@ -42,14 +42,14 @@ def register(server: Server) -> None:
 
     @server.command("agentsLsp.renderPrompt")
     async def render(*arguments: Any) -> dict[str, Any]:
-        return (await prompt_for(session, _parse(session, arguments))).to_json()
+        return (await prompt_for(session, parse_request(session, arguments))).to_json()
 
     @server.command("agentsLsp.renderLivePrompt")
     async def render_live(*arguments: Any) -> dict[str, Any]:
         """The server never offers this in a lens or an action, so only the user's own command gets here."""
         from agents_lsp.live.process import end_all_runs
 
-        request = _parse(session, arguments)
+        request = parse_request(session, arguments)
         if arguments[0].get("trusted") is not True:
             raise JsonRpcInvalidParams(_NEEDS_TRUST)
         if end_all_runs not in server.on_exit:
@@ -58,7 +58,7 @@ def register(server: Server) -> None:
 
     @server.command("agentsLsp.promptChoices")
     async def choices(*arguments: Any) -> dict[str, Any]:
-        path = _parse(session, arguments).path
+        path = parse_request(session, arguments).path
         snap, start = session.repository_of(path).snap, start_folder(session, path)
         enabled = enabled_hosts(snap, start)
         hosts = enabled.hosts or (enabled.default,)
@@ -77,7 +77,7 @@ def register(server: Server) -> None:
     @server.command(OPEN_PROMPT)
     async def open_prompt(*arguments: Any) -> str:
         """For a client with no prompt view of its own."""
-        prompt = await prompt_for(session, _parse(session, arguments))
+        prompt = await prompt_for(session, parse_request(session, arguments))
         listings = [each.text for each in prompt.listed if not each.is_in_text]
         text = "\n".join([prompt.text, *["\n==== listed ===="] * bool(listings), *listings, ""])
         path = scratch.write(f"{prompt.host}-prompt.md", text)
@@ -110,7 +110,7 @@ class _ScratchFolder:
         return path
 
 
-def _parse(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
+def parse_request(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
     if len(arguments) != 1 or not isinstance(arguments[0], dict):
         raise JsonRpcInvalidParams(_USAGE)
     uri, host, agent, invoke, typed = map(arguments[0].get, ("uri", "host", "agent", "invoke", "args"))

@@ -1,0 +1,164 @@
+"""The text that a host goes without. A pointer, a link and an equal copy are no gap."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from agents_lsp.analysis.compare import Comparison, FileRow
+from agents_lsp.analysis.pointers import link_as_text, pointer_to
+from agents_lsp.analysis.states import FileState, HostState, State
+from agents_lsp.model.sources import SourceKind, Why
+from agents_lsp.syntax.display import listed, plural
+from agents_lsp.syntax.tokens import estimate_tokens
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
+
+_NO_CONTENT = re.compile(r"\A\s*---.*?\n---|<!--.*?-->", re.S)
+_NO_INSTRUCTION = re.compile(r"#+ .*|(?:[-*] )?@\S+|\W*")
+_DEFINITIONS = (SourceKind.SKILL, SourceKind.COMMAND, SourceKind.SUBAGENT)
+_NOUNS = {SourceKind.INSTRUCTIONS: "instruction file", SourceKind.REFERENCE: "imported file"}
+_MOST_NAMED = 3
+_SHARED_BY_CHANCE = 0.1
+"""Two unrelated files can have this much of their text in common, such as a command."""
+
+
+class Place(NamedTuple):
+    """What files of one sort have in common."""
+
+    kind: SourceKind
+    pattern: str
+    """From the start folder, such as `.claude/skills` or `**/AGENTS.md`."""
+
+    def describe(self, count: int, spell: Callable[[str], str] = str) -> str:
+        if self.pattern.startswith("**/") and paths.is_markdown(self.pattern):
+            return f"{count:,} {spell(self.pattern[3:])} files in subfolders"
+        return f"{plural(count, _NOUNS.get(self.kind, self.kind))} in {spell(self.pattern)}"
+
+
+def place_of(comparison: Comparison, row: FileRow) -> Place:
+    *folders, name = comparison.snap.label(row.real).split("/")
+    is_below = paths.is_within(paths.parent(row.real), comparison.start)
+    depth = len(comparison.snap.label(comparison.start).split("/")) * (
+        comparison.start != comparison.snap.root
+    )
+    hidden = next((at for at, each in enumerate(folders) if each.startswith(".")), None)
+    if hidden is not None and is_below and hidden > depth:
+        return Place(row.kind, "/".join(["**", *folders[hidden : hidden + 2]]))
+    if hidden is not None:
+        return Place(row.kind, "/".join(folders[: hidden + 2]))
+    if row.kind is SourceKind.INSTRUCTIONS and is_below and len(folders) > depth:
+        return Place(row.kind, f"**/{name}")
+    return Place(row.kind, "/".join(folders[: depth + 1]) or ".")
+
+
+class _Gap(NamedTuple):
+    row: FileRow
+    extent: str
+    """"none", "part" if other files hold the rest, or "cut"."""
+    tokens: int
+
+
+def gaps(comparison: Comparison, spell: Callable[[str], str]) -> list[str]:
+    """Sentences, first those on what other agents get at the start. `spell` writes a label for the output."""
+    snap, sentences = comparison.snap, []
+    rows = [row for row in comparison.rows if _is_worth_having(comparison, row)]
+    shared: dict[tuple[Place, str, int, tuple[str, ...]], list[str]] = {}
+    for index, state in enumerate(comparison.states):
+        title, groups = state.load.host.title, dict[tuple[Place, str], list[_Gap]]()
+        for gap in _gaps_of(snap, state, index, rows):
+            groups.setdefault((place_of(comparison, gap.row), gap.extent), []).append(gap)
+        for (place, extent), own in groups.items():
+            is_main = place.kind not in _DEFINITIONS and any(map(_is_at_start, (each.row for each in own)))
+            if is_main and len(own) <= _MOST_NAMED:
+                sentences += [
+                    _sentence([title], spell(snap.label(each.row.real)), extent, each.tokens) for each in own
+                ]
+            else:
+                key = place, extent, sum(each.tokens for each in own), tuple(each.row.real for each in own)
+                shared.setdefault(key, []).append(title)
+    for (place, extent, tokens, reals), titles in sorted(
+        shared.items(), key=lambda item: item[0][0].kind in _DEFINITIONS
+    ):
+        what = spell(snap.label(reals[0])) if len(reals) == 1 else place.describe(len(reals), spell)
+        sentences.append(_sentence(titles, what, extent, tokens))
+    return sentences
+
+
+def _sentence(titles: list[str], what: str, extent: str, tokens: int) -> str:
+    subject, cost = f"{listed(titles)} {'gets' if len(titles) == 1 else 'get'}", plural(tokens, "token")
+    if extent == "cut":
+        return f"{subject} only the first part of {what}: the rest is {cost}."
+    if extent == "part":
+        return f"{subject} only what other files repeat of {what}: the rest is {cost}."
+    return f"{subject} none of {what}: {cost}."
+
+
+def _is_at_start(row: FileRow) -> bool:
+    return any(cell.state is State.START for cell in row.cells)
+
+
+def _is_worth_having(comparison: Comparison, row: FileRow) -> bool:
+    """Whether it is the repository's, meant for this start, and more than a signpost."""
+    snap = comparison.snap
+    if not paths.is_within(row.real, snap.root) or row.kind is SourceKind.STYLE:
+        return False
+    if all(cell.state is State.NEVER for cell in row.cells):
+        is_by_choice = any(
+            cell.why in (Why.DISABLED, Why.NOT_RECOGNIZED, Why.OTHER_START) for cell in row.cells
+        )
+        if (
+            is_by_choice
+            or place_of(comparison, row).pattern.startswith("**/")
+            or not paths.is_markdown(row.real)
+        ):
+            return False
+    if row.kind in _DEFINITIONS:
+        return True
+    text = snap.read(row.real).text
+    named = (path for other in comparison.rows if other is not row for path in (other.real, *other.links))
+    targets = (path for path in named if os.path.basename(path) in text)
+    return not link_as_text(snap, row.real) and not any(pointer_to(snap, row.real, each) for each in targets)
+
+
+def _gaps_of(snap: Snapshot, state: HostState, index: int, rows: list[FileRow]) -> Iterator[_Gap]:
+    sent = [file for file in state.files.values() if file.state is not State.NEVER]
+    at_start = {line for file in sent if file.state is State.START for line in _lines(file.text)}
+    at_any_time = at_start | {line for file in sent for line in _lines(file.text)}
+    own_names = {file.name for file in sent if file.name}
+    for row in rows:
+        cell = row.cells[index]
+        if cell.state is State.START and cell.source and cell.source.cut:
+            yield _Gap(row, "cut", estimate_tokens(cell.source.content.text[cell.source.cut.offset :]))
+        if cell.state is not State.NEVER:
+            continue
+        text, tokens = _text_and_tokens(snap, row)
+        lines = _lines(text)
+        known = at_start if _is_at_start(row) else at_any_time
+        missing = [line for line in lines if line not in known]
+        names = {each.name for each in row.cells}
+        # Definitions of different names may well share their boilerplate.
+        is_unrelated = row.kind in _DEFINITIONS and names.isdisjoint(own_names)
+        if not missing:
+            continue
+        if is_unrelated or sum(map(len, missing)) >= sum(map(len, lines)) * (1 - _SHARED_BY_CHANCE):
+            yield _Gap(row, "none", tokens)
+        else:
+            yield _Gap(row, "part", estimate_tokens("\n".join(missing)))
+
+
+def _text_and_tokens(snap: Snapshot, row: FileRow) -> tuple[str, int]:
+    """As another host gets it, else as it is saved."""
+    others: list[FileState] = [cell for cell in row.cells if cell.state is not State.NEVER]
+    if not others:
+        return snap.read(row.real).text, estimate_tokens(snap.read(row.real).text)
+    best = min(others, key=lambda cell: cell.state is not State.START)
+    if best.state is State.LISTED and best.source:
+        return best.source.text, best.source.tokens
+    return best.source.text if best.source and best.name else best.text, best.tokens
+
+
+def _lines(text: str) -> list[str]:
+    """Those that instruct: no frontmatter, comment, heading or bare ref. Spacing does not count."""
+    lines = (" ".join(line.split()) for line in _NO_CONTENT.sub("", text.removeprefix("\ufeff")).split("\n"))
+    return [line for line in lines if not _NO_INSTRUCTION.fullmatch(line)]
