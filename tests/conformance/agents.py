@@ -137,6 +137,11 @@ def _pi(url, home):
 
 
 def _opencode(url, home):
+    # It would download ripgrep to list the files beside a skill, which we do not compare.
+    ripgrep = Path(home, ".cache", "opencode", "bin", "rg")
+    ripgrep.parent.mkdir(parents=True, exist_ok=True)
+    ripgrep.write_text("#!/bin/sh\n")
+    ripgrep.chmod(0o755)
     options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
     provider = {"npm": "@ai-sdk/openai-compatible", "models": {"mock": {}}, "options": options}
     switches = (f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"))

@@ -92,6 +92,9 @@ def generated_case(seed):
     typed = {"invoke": random.choice(["go", "go", "x/go", *skills[:1]]), "args": layout.marked("§ § §")}
     events = [{"read": read}, typed, {"subagent": random.choice("ab")}]
     event = random.choice([*events, *events, {"invoke": skills[0], "by": "model"}])
+    # Only a user can start a subagent that is denied to the model.
+    if "subagent" in event and any('"task"' in text for text in layout.files.values()):
+        event = {"subagent": "a"}
     case = layout.case(f"definitions-opencode-{seed}", random.choice([".", ".", "sub"]), event)
     variables = {random.choice(VARIABLES): "1"} if random.random() < 0.15 else {}
     return case | {"env": variables, "unordered": ["opencode"] * is_unordered}

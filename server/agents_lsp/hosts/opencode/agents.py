@@ -46,9 +46,9 @@ def system_prompt(snap: Snapshot, start: str) -> Found:
     return Found((source._replace(kind=SourceKind.SYSTEM, trigger=AT_START, listing=None, flaws=()),))
 
 
-def find_agents(snap: Snapshot, start: str) -> Found:
-    """A primary agent is not listed, but the user can switch to it."""
-    agents, main = declared(snap, start, AGENT), main_agent(snap, start)
+def find_agents(snap: Snapshot, start: str, caller: str) -> Found:
+    """One that is primary or denied to the `caller` is not listed, but the user can still turn to it."""
+    agents = declared(snap, start, AGENT)
     sources, skipped = [], [*agents.skipped]
     for name, declarations in agents.by_name.items():
         fields, (last, hidden) = agents.fields(name), winner(snap, AGENT, declarations)
@@ -60,7 +60,7 @@ def find_agents(snap: Snapshot, start: str) -> Found:
                     Skip(source.path, Why.DISABLED, f"the agent {code(name)} is disabled", kind=AGENT)
                 )
         elif last.header or source.text or source.listing:
-            is_listed = is_allowed(snap, start, main, "task", name)
+            is_listed = is_allowed(snap, start, caller, "task", name)
             sources.append(source if is_listed else source._replace(listing=None, flaws=()))
     return Found(tuple(sources), tuple(skipped))
 
@@ -87,18 +87,27 @@ def is_allowed(snap: Snapshot, start: str, agent: str, tool: str, name: str) -> 
     return next(fitting, None) != "deny"
 
 
+def has_subagents(snap: Snapshot, start: str, subagent: str) -> bool:
+    """A subagent is told of others only if a permission names the tool that starts them."""
+    return any("task" in table for table in _permissions(snap, start, subagent))
+
+
 @query
 def _rules(snap: Snapshot, start: str, agent: str, tool: str) -> tuple[tuple[str, object], ...]:
     """Patterns for names, with their actions, the last first."""
+    tables = _permissions(snap, start, agent)
+    values = (value for table in tables for key, value in table.items() if _fits(tool, str(key)))
+    rules = [rule for each in values for rule in (each.items() if isinstance(each, dict) else [("*", each)])]
+    return tuple((str(pattern), action) for pattern, action in reversed(rules))
+
+
+def _permissions(snap: Snapshot, start: str, agent: str) -> list[dict[str, Any]]:
     files = [file.values for file in settings.layers(snap, start)]
     shared = settings.merged([*map(_switches, files), settings.merged(map(_permission, files))])
     declarations = declared(snap, start, AGENT).by_name.get(agent, ())
     own = settings.merged(_switches(each.fields) | _permission(each.fields) for each in declarations)
     # The agent that explores has only the tools for that.
-    tables = ({"*": "deny"} if agent == "explore" else {}, shared, own)
-    values = (value for table in tables for key, value in table.items() if _fits(tool, str(key)))
-    rules = [rule for each in values for rule in (each.items() if isinstance(each, dict) else [("*", each)])]
-    return tuple((str(pattern), action) for pattern, action in reversed(rules))
+    return [{"*": "deny"} if agent == "explore" else {}, shared, own]
 
 
 def _switches(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 
 def find_definitions(host: Host, snap: Snapshot, start: str) -> Found:
-    skills = _skills(host, snap, start, agents.main_agent(snap, start))
-    found = agents.find_agents(snap, start)
+    main = agents.main_agent(snap, start)
+    skills, found = _skills(host, snap, start, main), agents.find_agents(snap, start, main)
     return (
         Found(tuple(skills), find_skills(snap, host, start).skipped)
         .then(find_commands(snap, start))
@@ -37,9 +37,12 @@ def parse_definition(snap: Snapshot, start: str, file: Source) -> Source | Skip:
 def start_subagent(load: Load, subagent: Source) -> Added:
     """Its text takes the place of the main agent's. It gets the same instructions, and its own skills."""
     instructions = (source for source in load.sources if source.kind is not SourceKind.SYSTEM)
-    skills = _skills(load.host, load.snap, load.start, subagent.name)
+    snap, start, name = load.snap, load.start, subagent.name
+    known = [*_skills(load.host, snap, start, name)]
+    if agents.has_subagents(snap, start, name):
+        known += sorted(agents.find_agents(snap, start, name).sources, key=_by_name)
     own = [subagent] if subagent.text else []
-    return Added([*own, *instructions], listed=[skill for skill in skills if skill.listing])
+    return Added([*own, *instructions], listed=[each for each in known if each.listing])
 
 
 def _skills(host: Host, snap: Snapshot, start: str, agent: str) -> Iterator[Source]:
