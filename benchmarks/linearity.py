@@ -18,6 +18,8 @@ from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.commands import parse_command
 from agents_lsp.hosts.gemini.skills import parse_skill
 from agents_lsp.hosts.gemini.subagents import parse_subagent
+from agents_lsp.hosts.opencode import commands as opencode_commands
+from agents_lsp.hosts.opencode import skills as opencode_skills
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.hosts.pi import skills as pi_skills
 from agents_lsp.hosts.pi.templates import filled
@@ -118,6 +120,13 @@ def codex_and_pi_definitions(text):
     filled(text, "a b")
 
 
+def opencode_definitions(text):
+    folder = os.path.dirname(os.path.realpath(__file__))
+    file = Source(SourceKind.SKILL, "a", "a", Content(text), folder)
+    opencode_skills.parse_skill(file)
+    opencode_commands.imports_in(Snapshot(folder, Inputs({}, folder)), file, text)
+
+
 PARSERS = {
     "refs": (refs, MARKDOWN),
     "Pi": (scanner(pi, pi.mentions), MARKDOWN),
@@ -129,6 +138,7 @@ PARSERS = {
     "Gemini": (scanner(gemini, gemini.scan), MARKDOWN),
     "Gemini's definitions": (gemini_definitions, GEMINI),
     "Codex's and Pi's definitions": (codex_and_pi_definitions, [*SKILL, *GEMINI, "$1", "${1:-", "${@:1"]),
+    "OpenCode's definitions": (opencode_definitions, [*SKILL, *GEMINI, "@a", "@.", "a: b: c\n"]),
     "JSONC": (jsonc.parse, JSONC),
     "positions": (positions, POSITIONS),
 }

@@ -14,6 +14,7 @@ from agents_lsp.hosts.codex.frontmatter import read_header
 from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.skills import parse_skill
 from agents_lsp.hosts.gemini.subagents import parse_subagent
+from agents_lsp.hosts.opencode import skills as opencode_skills
 from agents_lsp.hosts.pi import expansion as pi
 from agents_lsp.hosts.pi import skills as pi_skills
 from agents_lsp.hosts.pi.templates import filled
@@ -114,8 +115,9 @@ def check_skills(text):
     header = read_header(f"description: {text}\n")
     assert header.cause if isinstance(header, InvalidYaml) else "\n" not in header.description
     content = decode(f"---\ndescription: {text}\n---\n{text}".encode(errors="replace"))
-    skill = pi_skills.parse_skill(Source(SourceKind.SKILL, "SKILL.md", "SKILL.md", content, ""))
-    assert skill.reason if isinstance(skill, Skip) else len(skill.text) <= len(content.text)
+    for host in (pi_skills, opencode_skills):
+        skill = host.parse_skill(Source(SourceKind.SKILL, "SKILL.md", "SKILL.md", content, ""))
+        assert skill.reason if isinstance(skill, Skip) else len(skill.text) <= len(content.text)
     assert "$" in text or filled(text, text) == text
     assert len(filled("$@", text)) <= len(text)
 

@@ -26,6 +26,7 @@ from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE, Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
+from agents_lsp.workspace.secrets import is_settings
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
@@ -60,7 +61,7 @@ def command_source(snap: Snapshot, start: str, declaration: Declaration) -> Sour
         source = source._replace(flaws=(Flaw(Loss.KEYS, reason),))
     if header:
         source = source._replace(prepare=header.body)
-    elif file.content is not snap.read(file.path):
+    elif is_settings(file.path):
         # A text in the settings has no offsets in its file.
         return source._replace(unfollowed=Reason(Why.UNSEEN, "its refs are not checked in a settings file"))
     return source._replace(

@@ -20,6 +20,7 @@ from agents_lsp.syntax.display import closest, code
 from agents_lsp.syntax.globs import expand_braces
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
 from agents_lsp.workspace.tree import tree
@@ -51,7 +52,11 @@ def problems(snap: Snapshot, folder: str, path: str) -> Iterator[Problem]:
             cause = f"OpenCode does not read the key {code(key)}, so it has no effect"
             yield Problem(_span(snap, path, key), cause, "Use `instructions`")
     for entry in instructions.entries([file]):
-        if _is_dead(snap, folder, entry):
+        named = (settings.named_path(snap, folder, entry), *instructions.matches(snap, folder, entry))
+        if any(map(snap.is_secret, named)):
+            cause = f"{code(entry)} in `instructions` sends a credentials file to the model"
+            yield Problem(_entry_span(snap, path, entry), cause, "Remove the entry, or narrow it")
+        elif _is_dead(snap, folder, entry):
             yield _dead_entry(snap, folder, path, entry)
 
 
@@ -125,10 +130,8 @@ def _dead_entry(snap: Snapshot, folder: str, path: str, entry: str) -> Problem:
         plain.replace("\\", "/"),
     )
     meant = next((each for each in guesses if glob(snap, folder, each)), None)
-    root = jsonc.parse(snap.read_settings(path).text).root
-    items = node.items if root and (node := root.get("instructions")) else ()
     return Problem(
-        next((item.span for item in items if item.value == entry), Span(0, 0)),
+        _entry_span(snap, path, entry),
         f"{code(entry)} in `instructions` matches no file, so OpenCode sends nothing for it",
         f"Use {code(meant)}"
         if meant
@@ -137,6 +140,17 @@ def _dead_entry(snap: Snapshot, folder: str, path: str, entry: str) -> Problem:
 
 
 def _span(snap: Snapshot, path: str, *keys: str) -> Span:
-    root = jsonc.parse(snap.read_settings(path).text).root
+    root = _root(snap, path)
     member = jsonc.member_at(root, keys) if root else None
     return member.span if member else Span(0, 0)
+
+
+def _entry_span(snap: Snapshot, path: str, entry: str) -> Span:
+    root = _root(snap, path)
+    items = node.items if root and (node := root.get("instructions")) else ()
+    return next((item.span for item in items if item.value == entry), Span(0, 0))
+
+
+@query
+def _root(snap: Snapshot, path: str) -> jsonc.Node | None:
+    return jsonc.parse(snap.read_settings(path).text).root
