@@ -144,7 +144,10 @@ def _opencode(url, home):
     ripgrep.chmod(0o755)
     options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
     provider = {"npm": "@ai-sdk/openai-compatible", "models": {"mock": {}}, "options": options}
-    switches = (f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"))
+    switches = (
+        f"OPENCODE_DISABLE_{name}"
+        for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+    )
     # With a title, it makes no request for one.
     return ["run", "--title", "t", "-m", "mock/mock"], {
         "OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"mock": provider}, "snapshot": False}),

@@ -50,9 +50,8 @@ def test_broken_settings_stop_the_start(repo, settings, words):
     assert any(each in finding.message for each in words.split("|"))
     prompt = render(repo, {})
     assert (prompt.text, prompt.exact) == ("", False)
-    assert [skip.path for skip in prompt.skipped if "not start" in skip.reason] == [
-        str(repo.path("AGENTS.md"))
-    ]
+    assert prompt.skipped[0].path == str(repo.path("AGENTS.md"))
+    assert {skip.reason for skip in prompt.skipped} == {"OpenCode does not start"}
 
 
 @pytest.mark.parametrize(
@@ -92,6 +91,11 @@ def test_an_entry_that_names_a_credentials_file_is_reported(repo):
     files = {"opencode.json": {"instructions": [".env"]}, ".gitignore": ".env\n"}
     (finding,) = findings(repo, files)
     assert "a credentials file" in finding.message
+
+
+def test_a_command_in_the_settings_does_not_make_them_an_instruction_file(repo):
+    settings = {"command": {"go": {"template": "Read @docs/a.md now"}}}
+    assert findings(repo, {"opencode.json": settings, COMMAND: "Go.", "docs/a.md": "A."}) == []
 
 
 def test_a_misspelt_key_is_reported(repo):

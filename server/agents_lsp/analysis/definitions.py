@@ -73,9 +73,10 @@ def definitions_in(snap: Snapshot, folder: str) -> Start:
         return is_here and snap.entry(path).kind not in ABSENT and not snap.is_folder(path)
 
     for load in loads:
-        found = load.definitions()
+        found, settings = load.definitions(), load.host.settings_files(snap, folder)
         for source in found.sources:
-            if is_own(source.path):
+            # One that is a value of a settings file does not make all of that file a text for the model.
+            if is_own(source.path) and source.path not in settings:
                 readings.setdefault(source.real, []).append(Reading(load, source, frozenset()))
         for skip in found.skipped:
             if skip.kind and skip.why is not Why.DEFERRED and is_own(skip.path):

@@ -53,6 +53,7 @@ def prompt_as_sent(snap: Snapshot, start: str, host_id: str | None, options: Ren
         sent += added.sources
         prompt = _with_added(load, prompt, added, f"once {code(options.invoke)} is invoked")
     told = {source.real for source in sent} | {snap.entry(each.path).real for each in prompt.listed}
+    told.update(snap.entry(skip.path).real for skip in prompt.skipped if skip.why is Why.INVALID)
     prompt = prompt._replace(skipped=(*prompt.skipped, *load.definitions().skipped, *_later(load, told)))
     prompt = complete(load, prompt, options, sent_paths={each.path for each in sent if not each.is_at_start})
     unseen = () if snap.reach is Reach.MACHINE else (_REPOSITORY_ONLY,)

@@ -28,6 +28,7 @@ from agents_lsp.workspace.tree import tree
 _TABLES = {"agent": AGENT, "mode": AGENT, "command": COMMAND}
 
 
+@query
 def startup_errors(snap: Snapshot, start: str) -> list[str]:
     causes: list[tuple[str, str | None]] = []
     for file in settings.layers(snap, start):
