@@ -200,6 +200,18 @@ async def test_a_lens_says_why_a_file_is_not_sent(repo, editor):
     assert title.endswith("is read; no file matches")
 
 
+async def test_a_subagent_in_toml_has_keys_and_a_lens(repo, start):
+    name = ".codex/agents/scout.toml"
+    fields = 'name = "scout"\ndescription = "Looks"\n'
+    repo.git("init")
+    repo.write(name, fields + 'developer_instructions = "Look around."\n')
+    repo.write("~/.codex/config.toml", f"[projects.'{repo.root}']\ntrust_level = 'trusted'\n")
+    editor = await start()
+    [(title, prompt)] = (await shown(editor, name)).items()
+    assert title.startswith("Codex: ~3 tokens once `scout` is started") and "Look around." in prompt
+    assert "developer_instructions" in await completed(editor, name, fields + "dev§")
+
+
 async def test_each_hosts_subagents_are_offered(repo, editor):
     repo.write(".claude/agents/scout.md", "---\nname: scout\ndescription: Looks\n---\n")
     choices = await editor.execute("agentsLsp.promptChoices", {"uri": editor.uri(SKILL)})
