@@ -9,30 +9,31 @@ from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object, submodules
 
-_FOR_PEOPLE = re.compile(
-    r"[._].*|(?i:(?:readme|index|changelog|license|contributing|notes|todo|overview|template|example)(?:[._-][a-z]{2})*)"
-    r"|(?i:.*[._-](?:template|example|sample|disabled|bak|old))|[A-Z][A-Z0-9_-]+"
+# Compiled on first use, as most runs of `check` need none of these.
+_FOR_PEOPLE = (
+    r"[._].*|(?i:(?:readme|index|changelog|license|contributing|notes|todo|overview|template|example)"
+    r"(?:[._-][a-z]{2})*)|(?i:.*[._-](?:template|example|sample|disabled|bak|old))|[A-Z][A-Z0-9_-]+"
 )
-_SET_ASIDE = re.compile(
-    r"[._].*|(?:.*[._-])?(?:reference|doc|template|example|sample|asset|resource|script|shared|common|partial"
-    r"|include|snippet|lib|fixture|testdata|archived?|disabled|deprecated|backup|bak|old|draft|inactive)s?",
-    re.I,
+_SET_ASIDE = (
+    r"(?i)[._].*|(?:.*[._-])?(?:reference|doc|template|example|sample|asset|resource|script|shared"
+    r"|common|partial|include|snippet|lib|fixture|testdata|archived?|disabled"
+    r"|deprecated|backup|bak|old|draft|inactive)s?"
 )
-_VENDOR_FOLDER = re.compile(r"_?(?:vendor(?:ed|s)?|third[-_]?party|external|upstream)", re.I)
-_LICENCE = re.compile(r"(?:licen[cs]e|copying)(?:[.-].*)?", re.I)
+_VENDOR_FOLDER = r"(?i)_?(?:vendor(?:ed|s)?|third[-_]?party|external|upstream)"
+_LICENCE = r"(?i)(?:licen[cs]e|copying)(?:[.-].*)?"
 _LOCK_FILES = ("skills-lock.json", ".skill-lock.json", ".agents/.skill-lock.json", ".clawhub/lock.json")
-_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.(?:md[xc]?|markdown|txt|toml)\b")
+_FILE_NAME = r"(?<![\w./-])[\w./-]{1,300}\.(?:md[xc]?|markdown|txt|toml)\b"
 
 
 def is_for_people(path: str) -> bool:
     """By its name: a README, an index, a template."""
     stem = os.path.splitext(os.path.basename(path))[0]
-    return stem != "SKILL" and _FOR_PEOPLE.fullmatch(stem) is not None
+    return stem != "SKILL" and re.fullmatch(_FOR_PEOPLE, stem) is not None
 
 
 def is_set_aside(folders: list[str]) -> bool:
     """Whether one of the names is that of a folder for supporting or retired files."""
-    return any(map(_SET_ASIDE.fullmatch, folders))
+    return any(map(re.compile(_SET_ASIDE).fullmatch, folders))
 
 
 def has_header(text: str) -> bool:
@@ -61,7 +62,7 @@ def named_by_definitions(snap: Snapshot, project: str) -> frozenset[str]:
     found = set()
     for file in definitions_in(snap, project).files.values():
         if file.readings:
-            names = {name.lstrip("/") for name in _FILE_NAME.findall(file.content.text)}
+            names = {name.lstrip("/") for name in re.findall(_FILE_NAME, file.content.text)}
             bases = {snap.root, *file.bases}
             found |= {paths.resolve(base, name) for base in bases for name in names} - {file.path}
     return frozenset(found)
@@ -71,7 +72,10 @@ def is_vendored(snap: Snapshot, project: str, path: str) -> bool:
     """Someone else's text, which the next update would overwrite."""
     folder, name = os.path.split(path)
     if any(
-        map(_VENDOR_FOLDER.fullmatch, paths.segments(folder, snap.root)[: -1 if name == "SKILL.md" else None])
+        map(
+            re.compile(_VENDOR_FOLDER).fullmatch,
+            paths.segments(folder, snap.root)[: -1 if name == "SKILL.md" else None],
+        )
     ):
         return True
     if any(paths.is_within(path, each) for each in submodules(snap)):
@@ -81,7 +85,8 @@ def is_vendored(snap: Snapshot, project: str, path: str) -> bool:
         return True
     skills = [each for each in above if "SKILL.md" in snap.names(each)]
     return any(
-        os.path.basename(each) in _installed(snap, project) or any(map(_LICENCE.fullmatch, snap.names(each)))
+        os.path.basename(each) in _installed(snap, project)
+        or any(map(re.compile(_LICENCE).fullmatch, snap.names(each)))
         for each in skills
     )
 

@@ -8,7 +8,11 @@ from agents_lsp.syntax.frontmatter import parse_fields
 from agents_lsp.syntax.lines import Span
 
 _QUOTED = r""""(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+'"""
-_ITEM = re.compile(rf"(?<!\S)#.*|^[ \t]*-|({_QUOTED}|(?:\{{[^\r\n]*?\}}|[^\s,]| (?=[^\s#]))++)|\s", re.M)
+_BRACES = r"\{[^{}\r\n]*+(?:\{[^{}\r\n]*+\}[^{}\r\n]*+)*+\}"
+_ITEM = re.compile(
+    rf"(?<!\S)#.*|^[ \t]*-|({_QUOTED}|(?:{_BRACES}|[^\s,]| (?=[^\s#]))++)|\s",
+    re.M,
+)
 _FLOW_LIST = re.compile(r"\s*\[(.*)\]\s*(?:#[^\n]*)?", re.S)
 _BLOCK_SCALAR = re.compile(r"\s*[|>][-+]?(?=\s)")
 _NO_VALUE = ("", "null", "~", "true", "false")
