@@ -26,9 +26,11 @@ from agents_lsp.hosts.pi.templates import filled
 from agents_lsp.lsp.positions import Positions
 from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax import jsonc
+from agents_lsp.syntax import loose_frontmatter as loose
 from agents_lsp.syntax.lines import LineIndex, Span
 from agents_lsp.syntax.markdown import local_path, parse_markdown
 from agents_lsp.syntax.refs import find_tokens, names_with_spaces
+from agents_lsp.syntax.written_globs import items_in
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.snapshot import Inputs, Snapshot
 
@@ -127,7 +129,15 @@ def opencode_definitions(text):
     opencode_commands.imports_in(Snapshot(folder, Inputs({}, folder)), file, text)
 
 
+def repairs(text):
+    text = "---\npaths: " + text
+    for field in block.fields if (block := loose.find_block(text)) else ():
+        list(loose.field_repairs(text, field))
+        items_in(text, field.value)
+
+
 PARSERS = {
+    "loose frontmatter": (repairs, ["{", "{a,b}", '"', " ", "\n", "\n  - *", "\nk: a: b", "\n#", "[", " #"]),
     "refs": (refs, MARKDOWN),
     "Pi": (scanner(pi, pi.mentions), MARKDOWN),
     "Claude": (scanner(claude, lambda text: [claude.mentions(text), text_as_sent(text)]), MARKDOWN),

@@ -21,12 +21,14 @@ from agents_lsp.hosts.pi.templates import filled
 from agents_lsp.lsp.positions import BOM, Positions
 from agents_lsp.model.sources import Skip, Source, SourceKind
 from agents_lsp.syntax import jsonc
+from agents_lsp.syntax import loose_frontmatter as loose
 from agents_lsp.syntax.frontmatter import InvalidYaml
 from agents_lsp.syntax.jsonc_edits import slot_at
 from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
 from agents_lsp.syntax.markdown import local_path, parse_markdown
 from agents_lsp.syntax.refs import find_tokens, names_with_spaces
 from agents_lsp.syntax.toml_strings import strings_in
+from agents_lsp.syntax.written_globs import items_in
 from agents_lsp.workspace.content import decode
 
 WIDTHS = {
@@ -122,7 +124,20 @@ def check_skills(text):
     assert len(filled("$@", text)) <= len(text)
 
 
+def check_repairs(text):
+    text = "---\nname:" + text
+    if block := loose.find_block(text):
+        repairs = [*loose.fence_repairs(text, block)]
+        for field in block.fields:
+            repairs += loose.field_repairs(text, field)
+            assert_inside(text, field.line, field.value, *(item.span for item in items_in(text, field.value)))
+        assert_inside(
+            text, *(span for span, _ in loose.changes_of(repairs)), *(each.span for each in repairs)
+        )
+
+
 TARGETS = {
+    "repairs": check_repairs,
     "skills": check_skills,
     "gemini": check_gemini,
     "refs": check_refs,
@@ -130,6 +145,7 @@ TARGETS = {
     "positions": check_positions,
 }
 PIECES = {
+    "repairs": [*"a \n\t\r:#'\"\\[]{},*|", ": ", "\n  - ", "\npaths: ", "\ndescription: ", "\n---\n"],
     "skills": [*"a1 \n\t\r:#'\"\\[]{}>|!&*@`$é", ": ", "\n  ", "\nname: ", "\nmetadata:", "${@:", "${1:-"],
     "gemini": [
         *"a \n\t\r:#'\"\\[]{}>|!&*é",
