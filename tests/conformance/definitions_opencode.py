@@ -92,7 +92,9 @@ def generated_case(seed):
     typed = {"invoke": random.choice(["go", "go", "x/go", *skills[:1]]), "args": layout.marked("§ § §")}
     events = [{"read": read}, typed, {"subagent": random.choice("ab")}]
     event = random.choice([*events, *events, {"invoke": skills[0], "by": "model"}])
-    # Only a user can start a subagent that is denied to the model.
+    # Only a user can call on a subagent or a skill that is denied to the model.
+    if "by" in event and any('"skill"' in text or "skill: false" in text for text in layout.files.values()):
+        event = typed
     if "subagent" in event and any('"task"' in text for text in layout.files.values()):
         event = {"subagent": "a"}
     case = layout.case(f"definitions-opencode-{seed}", random.choice([".", ".", "sub"]), event)

@@ -98,6 +98,17 @@ def test_a_command_in_the_settings_does_not_make_them_an_instruction_file(repo):
     assert findings(repo, {"opencode.json": settings, COMMAND: "Go.", "docs/a.md": "A."}) == []
 
 
+@pytest.mark.parametrize("folder", ["templates/web", ".config/opencode"])
+def test_settings_for_other_projects_may_name_files_that_are_not_here(repo, folder):
+    assert findings(repo, {f"{folder}/opencode.json": {"instructions": ["CONTRIBUTING.md"]}}) == []
+
+
+def test_a_listed_file_is_neither_misplaced_nor_reported_twice(repo):
+    files = {".opencode/AGENTS.md": "More.\n", "app/AGENTS.md": "See [it](gone.md).\n"}
+    settings = {"instructions": ["*/AGENTS.md"]}
+    assert [each.rule for each in findings(repo, files | {"opencode.json": settings})] == ["broken-link"]
+
+
 def test_a_misspelt_key_is_reported(repo):
     (finding,) = findings(repo, {"opencode.json": {"instruction": ["AGENTS.md"]}})
     assert "Use `instructions`" in finding.message
@@ -177,6 +188,11 @@ def test_frontmatter_that_it_trips_over_is_reported(repo, name, frontmatter, wor
     (finding,) = findings(repo, {name: f"---\n{frontmatter}\n---\nBody\n"})
     assert finding.rule == "broken-frontmatter"
     assert words in finding.message
+
+
+def test_the_files_of_a_skill_are_its_own_in_the_singular_folder_too(repo):
+    skill = {"SKILL.md": "---\nname: s\ndescription: d\n---\n", "AGENTS.md": "word " * 9000}
+    assert findings(repo, {f".opencode/skill/s/{name}": text for name, text in skill.items()}) == []
 
 
 def test_a_colon_in_a_description_is_forgiven(repo):

@@ -94,6 +94,8 @@ def invoked_from(snap: Snapshot, path: str) -> tuple[str, ...]:
 def is_in_skill(snap: Snapshot, folder: str) -> bool:
     """A skill's files are its own material, whatever their names. Nobody starts an agent among them."""
     skills = folder.find(f"{os.sep}skills{os.sep}", len(snap.root))
+    if skills < 0:
+        skills = folder.find(f"{os.sep}skill{os.sep}", len(snap.root))
     return skills >= 0 and any(
         "SKILL.md" in snap.names(each) for each in paths.ancestors(folder, snap.root) if len(each) > skills
     )

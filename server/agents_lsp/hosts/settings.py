@@ -97,6 +97,8 @@ class Problem(NamedTuple):
     cause: str
     """A sentence with no full stop, like `remedy`."""
     remedy: str
+    is_absence: bool = False
+    """A file that it names is not there."""
 
 
 class SyntaxFault(NamedTuple):

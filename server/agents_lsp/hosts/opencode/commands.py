@@ -82,14 +82,16 @@ def imports_in(snap: Snapshot, source: Source, text: str, offset: int = 0) -> di
 
 
 def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
-    """A command hides a skill of its name. The model gives a skill no arguments, so those mean a user."""
+    """A command hides a skill of its name. A skill that has arguments, or is not listed, has been typed."""
     snap = load.snap
     source = named(sorted(available, key=lambda each: each.kind is not COMMAND), name, OnInvoke)
     if source is None:
         return None
-    if source.kind is SourceKind.SKILL and not arguments:
+    if source.kind is SourceKind.SKILL and source.listing and not arguments:
         note = f"Its refs and shell snippets work only if the user types {code(f'/{name}')}."
-        return Added([source], notes=[note] * bool(_REF.search(source.text) or _SHELL.search(source.text)))
+        is_plain = not (_REF.search(source.text) or _SHELL.search(source.text))
+        tagged = f'<skill_content name="{name}">\n# Skill: {name}\n\n{source.text}\n</skill_content>'
+        return Added([with_text(source, tagged)], notes=[] if is_plain else [note])
     filled = _filled(source.text, arguments)
     text = _SHELL.sub(lambda match: shell_output(match[1]), filled).strip(JS_SPACE)
     source = source._replace(base=settings.project_folders(snap, load.start)[-1])

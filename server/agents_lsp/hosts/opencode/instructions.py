@@ -70,14 +70,9 @@ def entry_files(snap: Snapshot, folder: str, settings_files: Iterable[str]) -> l
     files = expand_names(snap, folder, LOCATION.names[:2] if has_other else LOCATION.names)
     own = (read_settings(snap, path, Syntax.JSONC) for path in settings_files)
     listed = (path for entry in entries(own) for path in matches(snap, folder, entry))
-    # One with a usual name is checked with its own folder. Any other kind of file is sent as data.
-    return files + [
-        path
-        for path in listed
-        if paths.is_within(path, snap.root)
-        and os.path.basename(path) not in LOCATION.names[:2]
-        and (paths.is_markdown(path) or path.endswith(".txt"))
-    ]
+    # Any other kind of file is sent as data.
+    texts = (path for path in listed if paths.is_markdown(path) or path.endswith(".txt"))
+    return files + [path for path in texts if paths.is_within(path, snap.root)]
 
 
 def entries(layers: Iterable[SettingsFile]) -> list[str]:

@@ -99,9 +99,8 @@ def _missing_files(snap: Snapshot, holder: str) -> Iterator[Problem]:
             lines.line_of(match.start())
         ).lstrip().startswith("//"):
             remedy = "Correct the path, which starts at the folder of this file"
-            yield Problem(
-                Span(*match.span()), f"{code(match[2])}, which it has to fill in, is {kind.value}", remedy
-            )
+            cause = f"{code(match[2])}, which it has to fill in, is {kind.value}"
+            yield Problem(Span(*match.span()), cause, remedy, is_absence=True)
 
 
 def _is_dead(snap: Snapshot, folder: str, entry: str) -> bool:
@@ -137,6 +136,7 @@ def _dead_entry(snap: Snapshot, folder: str, path: str, entry: str) -> Problem:
         f"Use {code(meant)}"
         if meant
         else "Correct the path, which starts at the project's folder, or remove it",
+        is_absence=True,
     )
 
 

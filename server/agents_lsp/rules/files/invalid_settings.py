@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from agents_lsp.analysis.misplaced import is_for_readers, is_home_copy
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.hosts.settings import Renamed, SettingsFile, Syntax, SyntaxFault, read_settings, syntax_fault
@@ -8,6 +9,7 @@ from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 
@@ -57,8 +59,9 @@ def _findings(snap: Snapshot, host: Host, folder: str, path: str) -> Iterator[Fi
         problem = f"{code(key)} must be {wanted.name}, so {host.title} {form.on_wrong_type}."
         span = _key_span(snap, host, path, tuple(key.split(".")))
         yield Finding(path, span, problem, "Correct its value.", (host.id,), merge_key=key)
-    for span, cause, remedy in host.settings_problems(snap, folder, path):
-        yield Finding(path, span, f"{cause}.", f"{remedy}.", (host.id,), merge_key=cause)
+    for span, cause, remedy, is_absence in host.settings_problems(snap, folder, path):
+        if not (is_absence and _is_used_elsewhere(snap, host, folder)):
+            yield Finding(path, span, f"{cause}.", f"{remedy}.", (host.id,), merge_key=cause)
     lost = [each for each in form.renamed if _is_lost(file, each)]
     for each in lost:
         old, new = code(".".join(each.old)), code(".".join(each.new))
@@ -76,6 +79,12 @@ def _findings(snap: Snapshot, host: Host, folder: str, path: str) -> Iterator[Fi
         )
     if form.syntax is Syntax.TOML:
         yield from _inside_tables(snap, host, file)
+
+
+def _is_used_elsewhere(snap: Snapshot, host: Host, folder: str) -> bool:
+    """A template, or someone's dotfiles, names the files of other projects."""
+    way = paths.segments(folder, snap.root)
+    return way[-1] == host.id or is_for_readers(way) or is_home_copy(snap, folder)
 
 
 def _unparsed(snap: Snapshot, host: Host, path: str, fault: SyntaxFault) -> Finding:
