@@ -94,6 +94,11 @@ def test_a_gap_gets_a_sentence(repo, claude, expected):
     assert [line.strip() for line in out.partition("Gaps\n")[2].splitlines()] == expected
 
 
+def test_a_rule_that_only_points_is_no_gap(repo):
+    rule = "--- .claude/rules/a.md\n---\npaths: src/**\n---\nFollow `AGENTS.md`.\n"
+    assert "Gaps" not in compare(repo.lay_out(AGENTS, "--- CLAUDE.md -> AGENTS.md", rule), *TWO)
+
+
 def test_a_cut_is_a_gap(repo):
     repo.write("AGENTS.md", "A line of text.\n" * 3000)
     assert "Codex gets only the first part of AGENTS.md: the rest is 3,808 tokens." in compare(repo, *TWO)

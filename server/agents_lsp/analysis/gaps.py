@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from agents_lsp.analysis.compare import Comparison, FileRow
-from agents_lsp.analysis.pointers import link_as_text, pointer_to
+from agents_lsp.analysis.pointers import link_as_text, mentions_of, pointer_to
 from agents_lsp.analysis.states import FileState, HostState, State
 from agents_lsp.model.sources import SourceKind, Why
 from agents_lsp.syntax.display import listed, plural
@@ -117,15 +117,14 @@ def _is_worth_having(comparison: Comparison, row: FileRow) -> bool:
         return True
     text = snap.read(row.real).text
     named = (path for other in comparison.rows if other is not row for path in (other.real, *other.links))
-    targets = (path for path in named if os.path.basename(path) in text)
-    return not link_as_text(snap, row.real) and not any(pointer_to(snap, row.real, each) for each in targets)
+    targets = [path for path in named if os.path.basename(path) in text]
+    # `pointer_to` would take a rule's frontmatter for something more to say.
+    points_to = mentions_of if text.startswith("---") and len(_lines(text)) == 1 else pointer_to
+    return not link_as_text(snap, row.real) and not any(points_to(snap, row.real, each) for each in targets)
 
 
 def _gaps_of(snap: Snapshot, state: HostState, index: int, rows: list[FileRow]) -> Iterator[_Gap]:
-    sent = [file for file in state.files.values() if file.state is not State.NEVER]
-    at_start = {line for file in sent if file.state is State.START for line in _lines(file.text)}
-    at_any_time = at_start | {line for file in sent for line in _lines(file.text)}
-    own_names = {file.name for file in sent if file.name}
+    sent = [(file, set(_lines(file.text))) for file in state.files.values() if file.state is not State.NEVER]
     for row in rows:
         cell = row.cells[index]
         if cell.state is State.START and cell.source and cell.source.cut:
@@ -134,17 +133,28 @@ def _gaps_of(snap: Snapshot, state: HostState, index: int, rows: list[FileRow]) 
             continue
         text, tokens = _text_and_tokens(snap, row)
         lines = _lines(text)
-        known = at_start if _is_at_start(row) else at_any_time
-        missing = [line for line in lines if line not in known]
-        names = {each.name for each in row.cells}
-        # Definitions of different names may well share their boilerplate.
-        is_unrelated = row.kind in _DEFINITIONS and names.isdisjoint(own_names)
-        if not missing:
+        if not _is_at_start(row) and any(own.issuperset(lines) for _, own in sent):
             continue
-        if is_unrelated or sum(map(len, missing)) >= sum(map(len, lines)) * (1 - _SHARED_BY_CHANCE):
+        known = set[str]().union(*(own for file, own in sent if _may_stand_in(file, row)))
+        missing = [line for line in lines if line not in known]
+        if missing and sum(map(len, missing)) >= sum(map(len, lines)) * (1 - _SHARED_BY_CHANCE):
             yield _Gap(row, "none", tokens)
-        else:
+        elif missing:
             yield _Gap(row, "part", estimate_tokens("\n".join(missing)))
+
+
+def _may_stand_in(file: FileState, row: FileRow) -> bool:
+    """Whether it may be one host's version of the row's file. Others share only boilerplate with that."""
+    if row.kind in _DEFINITIONS:
+        return bool(file.name) and any(each.name == file.name for each in row.cells)
+    if file.state is State.START or _is_at_start(row):
+        return file.state is State.START
+    is_beside = paths.parent(file.real) == paths.parent(row.real) and row.kind is SourceKind.INSTRUCTIONS
+    return is_beside or (row.kind is SourceKind.RULE and _stem(file.real) == _stem(row.real))
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).partition(".")[0]
 
 
 def _text_and_tokens(snap: Snapshot, row: FileRow) -> tuple[str, int]:

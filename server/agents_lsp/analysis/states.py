@@ -3,7 +3,7 @@
 The texts hold their credentials, so that a change to one shows. Hide them on the way out.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum, auto
 from itertools import groupby
@@ -84,8 +84,10 @@ class HostState(NamedTuple):
     @property
     def start_tokens(self) -> int:
         """The repository's share, with listings. Unlike a whole prompt, it compares between hosts."""
-        own = (each for each in self.files.values() if paths.is_within(each.real, self.load.snap.root))
-        return sum(each.tokens for each in own if each.state in (State.START, State.LISTED))
+        own = [each for each in self.files.values() if paths.is_within(each.real, self.load.snap.root)]
+        sent = [each for each in own if each.state is State.START and each.listing]
+        listings = sum(_shown_tokens(each.path, each.listing) for each in sent)
+        return listings + sum(each.tokens for each in own if each.state in (State.START, State.LISTED))
 
 
 def host_state(snap: Snapshot, start: str, host: Host, options: RenderOptions) -> HostState:
@@ -98,7 +100,9 @@ def host_state(snap: Snapshot, start: str, host: Host, options: RenderOptions) -
     later.add_reads(sources, below)
     later.add_invocations(sources)
     later.add_subagents(options)
-    known = {each.path: each for each in reversed(sources) if not isinstance(each.trigger, InOtherStart)}
+    # A file that is both found and imported is known as what it was found for.
+    ranked = sorted(sources, key=lambda each: each.via is not None)
+    known = {each.path: each for each in reversed(ranked) if not isinstance(each.trigger, InOtherStart)}
 
     files = {each.path: each for each in _in_prompt(load, prompt, options, known)}
     for path, texts in later.texts.items():
@@ -144,15 +148,18 @@ def _in_prompt(
     # A file that holds nothing but imports may have no text of its own.
     sent |= {part.parent: [] for part in parts if part.parent and part.parent not in sent}
     read = listed([code(snap.label(path)) for path in options.read_files], "or")
+    copies = Counter(each.path for each in load.sources if each.is_at_start)
     for path, own in sent.items():
         source = known.get(path)
         kind = source.kind if source else _KINDS.get(own[0].kind or "" if own else "", SourceKind.REFERENCE)
         tokens = sum(_shown_tokens(path, part.text) for part in own)
         file = FileState(path, snap.entry(path).real, kind, State.START, tokens, source=source)
-        if source and read and isinstance(source.trigger, OnRead):
+        if source and read and not copies[path]:
             file = file._replace(reason=f"it is sent once {read} is read", why=Why.DEFERRED)
         elif source and source.cut:
             file = file._replace(reason=f"its end is cut off: {source.cut.reason}", why=Why.CUT)
+        elif source and copies[path] > 1 and tokens > source.tokens:
+            file = file._replace(reason=f"it is sent {copies[path]} times", why=Why.ALREADY_SENT)
         text = "".join(part.text for part in own)
         yield file._replace(start_text=text, listing="\n".join(listings.pop(path, ())))
     for path, texts in listings.items():
