@@ -116,6 +116,20 @@ def test_all_hosts_shows_a_change_once(repo):
     assert out.count("changed [Pi, Claude Code and Codex]") == 2
 
 
+def test_an_edit_for_another_start_gets_a_note(repo):
+    commit(repo, "--- AGENTS.md\nA.\n--- web/AGENTS.md\nB.\n")
+    edit(repo, "web/AGENTS.md", "B", "C")
+    done = repo.run("diff", "HEAD", "--all-hosts")
+    assert done.stdout.startswith("No change") and "web/AGENTS.md changed, but not for" in done.stderr
+    assert "+C." in diff(repo, "web", "--all-hosts")
+
+
+def test_a_new_file_is_one_change(repo):
+    commit(repo, "--- README.md\n")
+    repo.write("AGENTS.md", "A.\n")
+    assert diff(repo, "--all-hosts").count("\n--- ") == 1
+
+
 def test_all_hosts_covers_one_that_is_gone(repo):
     commit(repo, "--- CLAUDE.md\nA.\n--- GEMINI.md\nB.\n")
     repo.path("GEMINI.md").unlink()

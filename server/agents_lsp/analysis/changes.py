@@ -73,13 +73,16 @@ def merged(changes: Iterable[Change]) -> list[Change]:
             forms.setdefault((change.subject, change.file_texts), []).append(change)
     found: dict[object, Change] = {}
     for change in changes:
+        is_listing = change.what == "listing"
         alike = forms[change.subject, change.file_texts] if change.file_texts else []
         if len({each.hosts for each in alike}) > 1 and len({*map(_identity, alike)}) > 1:
             change = change._replace(what="file", texts=change.file_texts)
+        # One host has its listings inside its prompt. They belong with those of the others.
+        is_start_only = change.is_start_only and not is_listing
         first = found.setdefault(key := _identity(change), change)
         found[key] = first._replace(
             hosts=tuple(dict.fromkeys((*first.hosts, *change.hosts))),
-            is_start_only=first.is_start_only and change.is_start_only,
+            is_start_only=first.is_start_only and is_start_only,
         )
     return sorted(found.values(), key=lambda each: (each.subject, each.texts is not None))
 
@@ -94,8 +97,9 @@ def changed_lines(before: str, after: str) -> set[str]:
 
 
 def _own_text(event: Event) -> str:
-    """Without tags and labels, and with each piece on its own lines."""
-    return "\n".join(shown_text(part.path or "", part.text) for part in event.parts if part.kind)
+    """Without the tags and words that a host puts around files, and with each piece on its own lines."""
+    own = (part for part in event.parts if part.kind not in (None, "wording", "placeholder"))
+    return "\n".join(shown_text(part.path or "", part.text) for part in own)
 
 
 def _shown(event: Event) -> str:
@@ -183,7 +187,7 @@ def _sentences(old: FileState | None, new: FileState | None, label: Callable[[st
     if old is None or new is None:
         file = old or new
         assert file is not None
-        what = f"{file.kind} {code(file.name)}" if file.name else file.kind
+        what = f"{file.kind} {code(file.name)}" if file.name else "file"
         yield f"new {what}: {_status(file)}" if new else f"{what} is gone; it was {_status(file)}"
         return
     if old.path != new.path:

@@ -158,6 +158,22 @@ class _Trees(NamedTuple):
         """Without opening the file, so an edit counts only once it is staged."""
         return self.revision.object_id(path) != self.working.object_id(path)
 
+    def other_starts(self, hosts: Iterable[Host]) -> Iterator[str]:
+        """A note on edits that may reach a host only when it is started further down."""
+        files = {
+            path
+            for host in hosts
+            for snap in (self.then, self.now)
+            for folder in host.load(snap, self.start).subfolders()
+            for path in host.entry_files(snap, folder)
+        }
+        edited = sorted(path for path in files if self.then.read(path).text != self.now.read(path).text)
+        if edited:
+            yield (
+                f"{listed([*map(self.now.label, edited)])} changed, but not for this start. "
+                "For an agent that is started in a subfolder, pass that folder."
+            )
+
     def notes(self, revision_name: str, prompts: Iterable[tuple[Prompt, Prompt]]) -> list[str]:
         notes, old_notes = [], list(self.old_notes)
         for before, after in prompts:
@@ -204,6 +220,7 @@ def changes_since(
         changes = changes._replace(later=_beside_the_prompt(changes, found, options))
         others = [each for each in trees.enabled() if each is not host]
         notes = trees.notes(revision_name, [(before, after)])
+        notes += () if changes.differs else trees.other_starts([host])
         for other in [] if changes.differs else others:
             try:
                 if changes_between(*trees.states(other, main), trees.is_edited):
@@ -238,6 +255,7 @@ def all_changes_since(
             # The changes themselves say what is skipped now.
             prompts.append((old, new._replace(skipped=())))
         notes = trees.notes(revision_name, prompts)
+        notes += () if changes else trees.other_starts(hosts)
         return AllChanges(now.root, now.label(start), revision_name, hosts, merged(changes), totals, notes)
 
 

@@ -98,12 +98,16 @@ def _is_at_start(row: FileRow) -> bool:
     return any(cell.state is State.START for cell in row.cells)
 
 
+def _is_unread(row: FileRow) -> bool:
+    return all(cell.state is State.NEVER for cell in row.cells)
+
+
 def _is_worth_having(comparison: Comparison, row: FileRow) -> bool:
     """Whether it is the repository's, meant for this start, and more than a signpost."""
     snap = comparison.snap
     if not paths.is_within(row.real, snap.root) or row.kind is SourceKind.STYLE:
         return False
-    if all(cell.state is State.NEVER for cell in row.cells):
+    if _is_unread(row):
         is_by_choice = any(
             cell.why in (Why.DISABLED, Why.NOT_RECOGNIZED, Why.OTHER_START) for cell in row.cells
         )
@@ -129,7 +133,9 @@ def _gaps_of(snap: Snapshot, state: HostState, index: int, rows: list[FileRow]) 
         cell = row.cells[index]
         if cell.state is State.START and cell.source and cell.source.cut:
             yield _Gap(row, "cut", estimate_tokens(cell.source.content.text[cell.source.cut.offset :]))
-        if cell.state is not State.NEVER:
+        # A file that one agent rejects and no other looks for is that agent's loss alone.
+        is_for_another = not cell.why and any(each.why for each in row.cells) and _is_unread(row)
+        if cell.state is not State.NEVER or is_for_another:
             continue
         text, tokens = _text_and_tokens(snap, row)
         lines = _lines(text)

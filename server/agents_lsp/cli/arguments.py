@@ -39,7 +39,14 @@ _EXIT_CODES = "exit codes: 0 no errors, 1 errors, 2 a wrong call, a bad config o
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    return _parser().parse_args(argv)
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    # Older Pythons take DIR for absent if an option follows REV.
+    if arguments.command == "diff" and arguments.folder == "." and len(rest) == 1 and rest[0][:1] != "-":
+        arguments.folder = rest.pop()
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
 
 
 def _examples(examples: dict[str, str]) -> str:

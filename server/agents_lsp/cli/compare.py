@@ -21,7 +21,7 @@ from agents_lsp.workspace.snapshot import Inputs, Reach
 
 _WIDTH = 100
 _NARROWEST_NAME = 28
-_MOST_IN_A_PLACE = 6
+_MOST_IN_A_PLACE = 4
 """In a place with more files, those that all agents treat alike share a line."""
 _MOST_WITH_DETAILS = 12
 """Rules, and files that are sent at the start, keep their own lines for longer."""

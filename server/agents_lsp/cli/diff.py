@@ -128,7 +128,7 @@ def _write_section(title: str, changes: Sequence[Change], revision: str) -> None
         print(inert(f"  {subject}: {what} [{hosts}]"))
     if lines := [*_diff_lines(changes, revision)]:
         print()
-        _write_lines(lines)
+        _write_lines(map(inert, lines))
 
 
 def _write_lines(lines: Iterable[str]) -> None:
