@@ -118,7 +118,7 @@ def _folders_discussed(snap: Snapshot, path: str, own: tuple[str, ...], at: int)
 def _folders_named(
     snap: Snapshot, path: str, own: tuple[str, ...], span: Span
 ) -> tuple[list[int], list[str]]:
-    """Offsets, and the folder that each names: by its path, or as a package."""
+    """Offsets, and the folder that each names: by its path, as a package, or by a path in that package."""
     text, offsets, folders = snap.read(path).text, list[int](), list[str]()
     for word in _WORD.finditer(text, *span):
         name = word[0].rstrip(".")
@@ -126,7 +126,10 @@ def _folders_named(
         if "/" in name or text.endswith(("`", "cd "), 0, word.start()):
             # A folder may be named from the one before it, as in a nested list.
             targets = (paths.resolve(base, name) for base in (*own, *folders[-1:]))
-            found += [each for each in targets if snap.is_folder(each)][:1]
+            if target := next((each for each in targets if snap.entry(each).kind not in ABSENT), None):
+                above = paths.ancestors(paths.parent(target), snap.root)
+                found += [each for each in above if not _MANIFESTS.isdisjoint(snap.names(each))][:1]
+                found += [target] * snap.is_folder(target)
         offsets += [word.start()] * len(found)
         folders += found
     return offsets, folders

@@ -12,6 +12,7 @@ _EXAMPLES = {
         "check": "everything in and below this folder",
         "check --fix --diff": "preview the safe fixes",
         "check --strict --format github": "annotate a pull request",
+        "check --since origin/main": "with the instructions that this branch left behind",
         "check --baseline known.json": "fail only on new findings",
     },
     "render": {
@@ -101,6 +102,10 @@ def _parser() -> argparse.ArgumentParser:
         "--baseline", metavar="FILE", help="report only what FILE lacks; default: the config's"
     )
     baseline.add_argument("--write-baseline", metavar="FILE", help="accept today's findings into FILE")
+    check.add_argument(
+        "--since", metavar="REV", help="warn of paths and scripts removed since REV, yet named"
+    )
+    check.add_argument("--history", action="store_true", help="report those that any commit removed, as info")
     check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
     check.add_argument("--fix", action="store_true", help="make the safe fixes, and report what is left")
     check.add_argument("--diff", action="store_true", help="with --fix: print a patch and change nothing")

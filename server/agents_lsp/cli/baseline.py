@@ -30,7 +30,7 @@ _TOO_LARGE = f"past the limit of {FILE_BYTES // MIB} MiB a file"
 def hide_known(path: str, targets: list[Target], results: Results) -> Results:
     entries = read_baseline(path)
     root = _root(path, entries, results)
-    return _hide(_covered(entries, root, targets, results), root, results)
+    return _hide(_covered(entries, root, targets, results), root, targets, results)
 
 
 def hide_configured(targets: list[Target], results: Results) -> Results:
@@ -42,16 +42,16 @@ def hide_configured(targets: list[Target], results: Results) -> Results:
             for path, own in configured_entries(snap, baseline).items():
                 name = paths.relative(path, results.root)
                 entries |= Counter({key._replace(path=name): count for key, count in own.items()})
-    return _hide(_covered(entries, results.root, targets, results), results.root, results)
+    return _hide(_covered(entries, results.root, targets, results), results.root, targets, results)
 
 
-def _hide(unmatched: Counter[Identity], root: str, results: Results) -> Results:
+def _hide(unmatched: Counter[Identity], root: str, targets: list[Target], results: Results) -> Results:
     known: list[Result] = []
     new: list[Result] = []
     for result in results.found:
         (known if take(unmatched, result.snap, result.finding, root) else new).append(result)
     # After a failure, a finding that is absent may only have been missed.
-    unneeded = 0 if results.failures else unmatched.total()
+    unneeded = 0 if results.failures else _fully_run(unmatched, targets).total()
     return results._replace(found=new, baseline=BaselineEffect(known, unneeded))
 
 
@@ -62,11 +62,20 @@ def accept_all(path: str, targets: list[Target], results: Results) -> Results:
         complain(f"{path} was not written, as the check is incomplete.")
         return results
     root = _root(path, before, results)
-    entries = before - _covered(before, root, targets, results)
-    entries.update(identity(result.snap, result.finding, root) for result in results.found)
+    found = Counter(identity(result.snap, result.finding, root) for result in results.found)
+    covered = _covered(before, root, targets, results)
+    entries = before - covered + (found | (covered - _fully_run(covered, targets)))
     write_baseline(path, entries)
     note(f"{path} now holds {plural(entries.total(), 'finding')}.")
     return results._replace(found=[], baseline=BaselineEffect(results.found, 0))
+
+
+def _fully_run(entries: Counter[Identity], targets: list[Target]) -> Counter[Identity]:
+    """Without the entries of a rule that needs more history than this run has read."""
+    inputs = [target.snap.inputs for target in targets]
+    return Counter(
+        {key: n for key, n in entries.items() if all(each.runs_fully(key.rule) for each in inputs)}
+    )
 
 
 def _covered(

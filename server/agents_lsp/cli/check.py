@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 
+from agents_lsp.analysis.discovery import inner_repositories
 from agents_lsp.cli.formats import write_findings_json, write_github, write_text
 from agents_lsp.cli.results import Results, collect, place_of
 from agents_lsp.cli.targets import Target, open_targets, shown
@@ -54,6 +55,7 @@ def _refuse_conflicts(arguments: Namespace) -> None:
 def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
     if _report_bad_configs(arguments, targets):
         return ExitCode.FAILURE
+    gaps = _read_history(arguments, targets) if arguments.since is not None or arguments.history else []
     is_written = True
     if arguments.fix:
         from agents_lsp.cli import fix
@@ -75,7 +77,7 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
 
         ask_live(targets, records=arguments.record)
     results = _results(arguments, targets)
-    results = results._replace(notes=(*results.notes, *_passed_over(arguments.paths, results)))
+    results = results._replace(notes=(*results.notes, *gaps, *_passed_over(arguments.paths, results)))
     if arguments.format == "sarif":
         from agents_lsp.cli import sarif
 
@@ -87,6 +89,27 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
     for failure in results.failures:
         complain(f"{shown(failure.path)}: {failure.message}")
     return _exit_code(results, strict=arguments.strict) if is_written else ExitCode.FAILURE
+
+
+def _read_history(arguments: Namespace, targets: list[Target]) -> list[Note]:
+    """Hands each snapshot what git says, and returns what git could not see."""
+    from agents_lsp.workspace.history import read_evidence
+
+    gaps = []
+    for snap, _ in targets:
+        # A plain folder of clones has no history, but each of them does.
+        if ".git" not in snap.names(snap.root) and inner_repositories(snap):
+            gaps.append(Note(snap.root, "This folder is no git repository, so it has no history to read."))
+            continue
+        asked = None
+        if arguments.history:
+            from agents_lsp.analysis.stale import questions
+
+            asked = questions(snap)
+        evidence = read_evidence(snap.root, arguments.since, asked)
+        snap.inputs = snap.inputs._replace(evidence=evidence)
+        gaps += [Note(snap.root, gap) for gap in evidence.gaps]
+    return gaps
 
 
 def _results(arguments: Namespace, targets: list[Target]) -> Results:

@@ -79,6 +79,7 @@ def _finalize(
             unused = [
                 each for each in suppressions if each not in used and not config.turns_off(each.rule, path)
             ]
+            unused = [each for each in unused if snap.inputs.runs_fully(each.rule)]
             findings += run_rules(Scope.REPORT, path, failures, snap, path, unused)
         findings = [finding for finding in findings if not suppressors(snap, finding)]
     findings = [*map(_redacted, findings)]

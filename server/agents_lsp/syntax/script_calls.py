@@ -40,6 +40,14 @@ class ScriptCall(NamedTuple):
     """The workspace filters. `*` stands for all packages."""
     may_be_program: bool = False
     """If there is no such script, the runner tries a dependency's program."""
+    has_run: bool = False
+    """Whether the word `run` stands before the name."""
+
+    def spelling_of(self, name: str) -> str:
+        """What to write in place of this name to run another script. Empty if that would need quotes."""
+        if not _NAME.fullmatch(name):
+            return ""
+        return name if self.has_run or _runs_by_name(self.runner, name) else f"run {name}"
 
 
 def script_calls(command: Command) -> Iterator[ScriptCall]:
@@ -73,16 +81,19 @@ def script_calls(command: Command) -> Iterator[ScriptCall]:
     may_be_program = runner in ("yarn", "bun") or (runner == "pnpm" and len(operands) == 1)
     for word in _names(runner, operands):
         if _NAME.fullmatch(word.text):
-            yield ScriptCall(word.span, word.text, runner, folder, filters, may_be_program)
+            yield ScriptCall(
+                word.span, word.text, runner, folder, filters, may_be_program, operands[0].text in _RUN
+            )
 
 
 def _names(runner: str, operands: list[Word]) -> list[Word]:
     if runner == "make" or not operands:
         return operands
     first = operands[0].text
-    if runner == "just":
-        return operands[:1]
-    if first in _RUN:
+    if first in _RUN and runner != "just":
         return operands[1:2]
-    is_script = first in _NPM_SHORTHANDS if runner == "npm" else first not in _BUILT_IN[runner].split()
-    return operands[:1] if is_script else []
+    return operands[:1] if _runs_by_name(runner, first) else []
+
+
+def _runs_by_name(runner: str, name: str) -> bool:
+    return name in _NPM_SHORTHANDS if runner == "npm" else name not in _BUILT_IN.get(runner, "").split()

@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 from contextlib import suppress
+from typing import IO
 
 from agents_lsp.workspace.checkout import LeftOut
 from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
@@ -63,28 +64,48 @@ def left_out_files(root: str) -> LeftOut:
     )
 
 
-class Blobs:
-    """Files as git stores them, from one process. No filter or textconv runs."""
+class _Batch:
+    """A git process that answers one line after another. It starts with the first question."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *arguments: str) -> None:
         self._root = root
+        self._arguments = arguments
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, object_id: str) -> bytes | None:
-        """None if this clone lacks the object."""
+    def _ask(self, line: str) -> IO[bytes]:
         process = self._process = self._process or subprocess.Popen(
-            _command(self._root, "cat-file", "--batch"),
+            _command(self._root, *self._arguments),
             cwd=self._root,
-            env=_environment(),
+            env=_environment() | {"GIT_FLUSH": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
         assert process.stdin and process.stdout
         with suppress(OSError):
-            process.stdin.write(f"{object_id}\n".encode())
+            process.stdin.write(os.fsencode(f"{line}\n"))
             process.stdin.flush()
-        header = process.stdout.readline().split()
+        return process.stdout
+
+    def close(self) -> None:
+        if self._process:
+            with suppress(OSError), self._process as process:
+                process.kill()
+            self._process = None
+
+
+class Blobs(_Batch):
+    """Files as git stores them, from one process. No filter or textconv runs."""
+
+    def __init__(self, root: str) -> None:
+        super().__init__(root, "cat-file", "--batch")
+
+    def read(self, object_id: str) -> bytes | None:
+        """None if this clone lacks the object."""
+        answer = self._ask(object_id)
+        header = answer.readline().split()
+        if header[-1:] == [b"missing"]:
+            return None
         if len(header) != 3:
             self.close()
             return None
@@ -93,17 +114,28 @@ class Blobs:
             # Starting again is quicker than reading past it.
             self.close()
             raise TooLargeError(size)
-        data = process.stdout.read(size + 1)
+        data = answer.read(size + 1)
         if len(data) <= size:
             self.close()
             raise OSError(errno.EIO, "git's copy is damaged")
         return data[:-1]
 
-    def close(self) -> None:
-        if self._process:
-            with suppress(OSError), self._process as process:
-                process.kill()
-            self._process = None
+
+class CommitDiffs(_Batch):
+    """What commits changed, from one process. The options must include `-z`."""
+
+    def __init__(self, root: str, *options: str) -> None:
+        super().__init__(root, "diff-tree", "--stdin", *options)
+
+    def records(self, commit: str) -> list[str]:
+        # Git repeats a line that names no commit, which shows where the answer ends.
+        answer, data = self._ask(f"{commit}\nend"), b"\0"
+        while not data.endswith(b"\0end\n"):
+            if not (line := answer.readline()):
+                self.close()
+                return []
+            data += line
+        return os.fsdecode(data).split("\0")[1:-1]
 
 
 def _command(root: str, *arguments: str) -> list[str]:

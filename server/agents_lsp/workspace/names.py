@@ -14,6 +14,8 @@ RULES_BY_PACKAGE = {
         "ref-cycle",
         "unreadable-file",
         "broken-link",
+        "stale-path",
+        "stale-script",
         "unclosed-fence",
         "shadowed-file",
         "misplaced-file",
@@ -49,4 +51,5 @@ RULES_BY_PACKAGE = {
         "unpublished-prompt",
     ),
 }
+HISTORY_RULES = ("stale-path", "stale-script")
 RULE_IDS = tuple(dict.fromkeys(rule_id for package in RULES_BY_PACKAGE.values() for rule_id in package))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from agents_lsp.syntax.globs import PatternList, git_patterns
 from agents_lsp.syntax.lines import LineIndex
@@ -13,8 +13,12 @@ from agents_lsp.workspace import checkout, content, paths
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
+from agents_lsp.workspace.names import HISTORY_RULES
 from agents_lsp.workspace.secrets import MCP_NAMES, is_secret
 from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
+
+if TYPE_CHECKING:
+    from agents_lsp.workspace.evidence import Evidence
 
 CONFIG_NAME = ".agents-lsp.toml"
 _PRIVATE_SETTINGS = ("settings.local.json", *MCP_NAMES)
@@ -47,10 +51,16 @@ class Inputs(NamedTuple):
     """What an agent showed when the user had it run with the workspace's code."""
     trusted: bool | None = None
     """Whether the running agent that asks us trusts the project."""
+    evidence: "Evidence | None" = None
+    """What git shows was removed. Without it, the rules that need history are left out."""
 
     @classmethod
     def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":
         return cls(os.environ, os.path.abspath(os.path.expanduser("~")), tuple(hosts))
+
+    def runs_fully(self, rule: str) -> bool:
+        """If not, a suppression or a baseline's entry for it may be needed though it matches nothing."""
+        return rule not in HISTORY_RULES or (self.evidence is not None and self.evidence.is_complete)
 
 
 class Snapshot(Memo):
