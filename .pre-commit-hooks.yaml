@@ -1,4 +1,4 @@
-# Both hooks run on every commit and check the whole repository: a ref breaks when its target, a file
+# The hooks run on every commit and check the whole repository: a ref breaks when its target, a file
 # of any kind, is deleted or moved, and pre-commit lists no deleted files.
 - id: agents-lsp
   name: agents-lsp
@@ -8,6 +8,17 @@
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+# A hook of its own: it needs a commit to compare with, and its findings are warnings.
+- id: agents-lsp-stale
+  name: agents-lsp --since HEAD
+  description: Check those files, and fail if this commit removes a path or a script that they still name.
+  entry: agents-lsp check --since HEAD --strict
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"
 
 - id: agents-lsp-fix

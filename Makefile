@@ -13,7 +13,7 @@ NPM := $(PYTHON) scripts/with_tools.py --node npm
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-pi bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-history bench-pi bench-render
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -83,6 +83,9 @@ fuzz: $(ENVIRONMENT)
 
 bench-linearity: $(ENVIRONMENT)
 	$(BIN)/python benchmarks/linearity.py
+
+bench-history: $(ENVIRONMENT)
+	$(BIN)/python benchmarks/history.py
 
 bench-pi: $(ENVIRONMENT)
 	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/pi_package.py

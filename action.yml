@@ -14,6 +14,9 @@ inputs:
   baseline:
     description: A file from `agents-lsp check --write-baseline`. Its findings are not reported.
     default: ""
+  since:
+    description: A git revision. Warn of paths and scripts that were removed since then, and are still named.
+    default: ""
   sarif-file:
     description: Also write the findings to this file, as SARIF.
     default: ""
@@ -78,6 +81,7 @@ runs:
         HOSTS: ${{ inputs.hosts }}
         STRICT: ${{ inputs.strict }}
         BASELINE: ${{ inputs.baseline }}
+        SINCE: ${{ inputs.since }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
         set -o noglob
@@ -89,6 +93,7 @@ runs:
         esac
         for host in ${HOSTS//,/ }; do arguments+=("--host=$host"); done
         [[ -z $BASELINE ]] || arguments+=("--baseline=$BASELINE")
+        [[ -z $SINCE ]] || arguments+=("--since=$SINCE")
         named=()
         while read -r path; do [[ -z $path ]] || named+=("$path"); done <<< "${PATHS//$'\r'/}"
         arguments+=(-- "${named[@]:-.}")

@@ -141,6 +141,16 @@ def test_the_comparison_joins_the_summary_and_the_comment(repo, step, base):
     assert step("compare").outputs == {} and step("compare", compare="yes").returncode == 2
 
 
+def test_since_warns_of_what_the_change_left_behind(step, repo, base):
+    repo.write("AGENTS.md", "See `src/a.ts`.\n")
+    repo.write("src/a.ts", "a\n")
+    repo.git("add", "-A")
+    repo.git("commit", "-m", "name a file")
+    repo.git("rm", "src/a.ts")
+    assert "stale-path" in step("check", since="HEAD").stdout
+    assert "stale-path" not in step("check").stdout
+
+
 def test_an_unknown_revision_fails_the_diff(step, base):
     done = step("diff", diff_base="absent")
     assert (done.returncode, done.outputs, done.summary) == (2, {}, "") and "absent" in done.stderr
