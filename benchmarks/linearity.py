@@ -14,6 +14,8 @@ from agents_lsp.hosts.claude import parser as claude
 from agents_lsp.hosts.claude.definitions import header, mentions
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.codex.frontmatter import FRONTMATTER, read_header
+from agents_lsp.hosts.copilot import imports as copilot
+from agents_lsp.hosts.copilot import scopes as copilot_scopes
 from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.commands import parse_command
 from agents_lsp.hosts.gemini.skills import parse_skill
@@ -149,6 +151,8 @@ PARSERS = {
     "Gemini's definitions": (gemini_definitions, GEMINI),
     "Codex's and Pi's definitions": (codex_and_pi_definitions, [*SKILL, *GEMINI, "$1", "${1:-", "${@:1"]),
     "OpenCode's definitions": (opencode_definitions, [*SKILL, *GEMINI, "@a", "@.", "a: b: c\n"]),
+    "Copilot": (scanner(copilot, copilot.scan), MARKDOWN),
+    "Copilot's scopes": (copilot_scopes.read_header, [*SKILL, *GEMINI]),
     "JSONC": (jsonc.parse, JSONC),
     "positions": (positions, POSITIONS),
 }

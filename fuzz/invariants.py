@@ -11,6 +11,8 @@ from agents_lsp.hosts.claude.definitions import header, mentions
 from agents_lsp.hosts.claude.frontmatter import path_patterns
 from agents_lsp.hosts.claude.markup import text_as_sent
 from agents_lsp.hosts.codex.frontmatter import read_header
+from agents_lsp.hosts.copilot import imports as copilot
+from agents_lsp.hosts.copilot import scopes as copilot_scopes
 from agents_lsp.hosts.gemini import imports as gemini
 from agents_lsp.hosts.gemini.skills import parse_skill
 from agents_lsp.hosts.gemini.subagents import parse_subagent
@@ -49,9 +51,11 @@ def check_refs(text):
         for name in (*token.names, *names_with_spaces(text, token)):
             assert name.text
             assert_refs(text, Span(token.start, name.end))
-        for host in (pi, claude, gemini):
+        for host in (pi, claude, gemini, copilot):
             assert host.why_not_taken(text, Span(token.start, token.names[0].end))
     assert_refs(text, *(span for span, _ in (*pi.mentions(text), *claude.mentions(text))), *gemini.scan(text))
+    assert_refs(text, *copilot.scan(text))
+    assert all(copilot_scopes.read_header(f"---\napplyTo: {text}\n---\n").globs)
     assert len(text_as_sent(text)) <= len(text)
     assert all(path_patterns(text))
     assert_refs(text, *(span for span, _ in mentions.mentions(text)))

@@ -47,7 +47,8 @@ def lost_scope_of(snap: Snapshot, reading: Reading) -> LostScope | None:
     scope = scope_of(source)
     if not (scope or source.kind is SourceKind.RULE) or not (block := find_block(text)):
         return None
-    fields = sorted(block.fields, key=lambda field: field.key != host.scope_key)
+    key = host.scope_key_in(source)
+    fields = sorted(block.fields, key=lambda field: field.key != key)
     strays = {
         each.key: [*_STRAY.finditer(text, *each.value)] for each in fields if _SCOPE_KEY.fullmatch(each.key)
     }
@@ -80,7 +81,7 @@ def lost_scope_of(snap: Snapshot, reading: Reading) -> LostScope | None:
 
     others = [
         *fence_repairs(text, block),
-        *_key_repairs(text, host, block, field, source.path != source.real),
+        *_key_repairs(text, key, block, field, source.path != source.real),
     ]
     others += [repair for each in fields if each is not field for repair in field_repairs(text, each)]
     for span in (Span(*stray.span(1)) for stray in strays[field.key]):
@@ -144,8 +145,7 @@ def _mended(snap: Snapshot, host: Host, folder: str, item: Item) -> tuple[list[s
     return globs, Repair(item.span, fault, title, ((item.span, quoted(", ".join(globs))),), safe)
 
 
-def _key_repairs(text: str, host: Host, block: Block, field: Field, is_linked: bool) -> Iterator[Repair]:
-    key = host.scope_key
+def _key_repairs(text: str, key: str, block: Block, field: Field, is_linked: bool) -> Iterator[Repair]:
     if field.key != key:
         # Another agent may read the old key in a file that is shared by a link.
         kept = text[field.key_span.start : field.value.end] + block.newline if is_linked else ""

@@ -43,7 +43,11 @@ def folders_with_misplaced(snap: Snapshot) -> tuple[str, ...]:
     return tuple(
         folder
         for folder in tree(snap).folders
-        if (folder.find(hidden, len(snap.root)) >= 0 or near.search("/" + "/".join(snap.names(folder))))
+        if (
+            folder == snap.root
+            or folder.find(hidden, len(snap.root)) >= 0
+            or near.search("/" + "/".join(snap.names(folder)))
+        )
         and misplaced_in(snap, folder)
     )
 
@@ -95,6 +99,8 @@ def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
         for row in rows:
             if "/" not in row and name_key(row) == name_key(name) and _is_meant(snap, folder, name, row):
                 yield folder, paths.child(folder, row)
+            elif _bears_id(host, row) and os.path.basename(row) == name and folder == snap.root:
+                yield folder, paths.resolve(folder, row)
         return
     project, inner = os.path.join(snap.root, *above[:own]), above[own + 1 :]
     if host.folder_name not in host.traces:
@@ -107,8 +113,20 @@ def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
             if inner and name_key(inner[0]) == name_key(os.path.basename(top)) and name_key(name) != "readme":
                 renamed = name if name.endswith(suffix) else TEXT_SUFFIXES.sub(suffix, name)
                 yield project, os.path.join(paths.resolve(project, top), *inner[1:], renamed)
+            elif not inner and suffix.count(".") > 1 and name.endswith(suffix) and not _is_row(name, rows):
+                # A suffix such as `.instructions.md` shows by itself what the file is.
+                yield project, paths.child(paths.resolve(project, top), name)
         elif not inner and name_key(os.path.basename(row)) == name_key(name) and _is_top(snap, project):
             yield project, paths.resolve(project, row)
+
+
+def _bears_id(host: Host, row: str) -> bool:
+    """As `.github/copilot-instructions.md` does, whose name can be meant for nothing else."""
+    return os.path.basename(row).startswith(f"{host.id}-")
+
+
+def _is_row(name: str, rows: list[str]) -> bool:
+    return any(name_key(os.path.basename(row)) == name_key(name) for row in rows)
 
 
 def name_key(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agents_lsp.analysis.discovery import invoked_from, own_files
 from agents_lsp.hosts.base import Host, Load
-from agents_lsp.hosts.registry import Enabled, enabled_hosts
+from agents_lsp.hosts.registry import HOSTS, Enabled, enabled_hosts
 from agents_lsp.model.sources import Import, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
@@ -16,6 +16,9 @@ from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.refs import Ref, refs_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
+
+_ADDED_FOLDERS = frozenset(host.folder_name for host in HOSTS.values() if not host.is_primary)
+"""A ref in a file there may be meant from the project's folder. For a primary host that is an error."""
 
 
 class Reading(NamedTuple):
@@ -104,6 +107,8 @@ def start_in(snap: Snapshot, folder: str) -> Start:
         known_as = path if kind in ABSENT or kind is Kind.LOOP or snap.is_secret(path) else real
         invoked = invoked_from(snap, path) if os.sep + "." in path else ()
         bases.setdefault(known_as, []).extend(invoked or [paths.parent(path), paths.parent(known_as)])
+        if paths.parent(path) != folder and paths.segments(path, folder)[0] in _ADDED_FOLDERS:
+            bases[known_as].append(folder)
     own = set(bases)
     readings: dict[str, list[Reading]] = {}
     for load in loads:

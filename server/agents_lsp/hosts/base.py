@@ -241,6 +241,10 @@ class Host:
         found = (source for folder in load.folders_to(path) for source in load.in_subfolder(folder).sources)
         return Added([source for source in found if source.real not in known])
 
+    def scope_key_in(self, rule: Source) -> str:
+        """For a host that reads several keys, the one that suits this file."""
+        return self.scope_key
+
     def scope_of(self, text: str) -> tuple[str, ...]:
         """The globs that a rule with this text would wait for. A fix is tried this way."""
         return ()

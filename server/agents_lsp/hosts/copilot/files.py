@@ -46,7 +46,7 @@ def files_below(snap: Snapshot, top: str, suffix: str, *, hidden: bool = False) 
                 pending.append(paths.child(folder, name))
             elif name.lower().endswith(suffix):
                 found += existing(snap, folder, [name])
-    return sorted(found)
+    return sorted(found, key=lambda path: path.split(os.sep))
 
 
 @compared_query

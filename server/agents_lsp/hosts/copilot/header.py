@@ -20,11 +20,8 @@ def read_fields(file: Source, types: Mapping[str, Type]) -> dict[Any, Any] | Ski
     """Only a command may do without frontmatter."""
     text = file.content.text
     if not file.content.is_legible or not FRONTMATTER.body_start(text):
-        return (
-            {}
-            if file.kind is SourceKind.COMMAND and not FRONTMATTER.opening.match(text)
-            else no_frontmatter(file)
-        )
+        is_plain = file.kind is SourceKind.COMMAND and not text.lstrip().startswith("---")
+        return {} if is_plain else no_frontmatter(file)
     fields = parse_yaml(yaml_of(file))
     if isinstance(fields, InvalidYaml):
         if fields.is_too_deep:

@@ -1,5 +1,6 @@
 """Copilot CLI: where it looks. Its parsers are imported only where it is enabled."""
 
+import os
 from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts.base import Added, Host, Load, Sibling
@@ -70,11 +71,13 @@ class Copilot(Host):
         return find_on_read(snap, start, folder)
 
     def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
-        from agents_lsp.hosts.copilot.loading import folders_searched_for, triggered
+        from agents_lsp.hosts.copilot.loading import triggered
 
-        folders = folders_searched_for(load.snap, load.start, path)
-        nested = (source for folder in folders for source in load.in_subfolder(folder).sources)
-        return Added(triggered([*load.sources, *nested], path, sent))
+        return Added(triggered(load, path, sent))
+
+    def scope_key_in(self, rule: Source) -> str:
+        """It reads either key anywhere, and Claude Code only its own."""
+        return "paths" if f"{os.sep}.claude{os.sep}rules{os.sep}" in rule.real else self.scope_key
 
     def scope_of(self, text: str) -> tuple[str, ...]:
         from agents_lsp.hosts.copilot.scopes import read_header
@@ -104,6 +107,11 @@ class Copilot(Host):
 
         return parse_subagent(file) if file.kind is SourceKind.SUBAGENT else parse_skill(snap, file)
 
+    def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
+        from agents_lsp.hosts.copilot.skills import invoke
+
+        return invoke(available, name)
+
     def start_subagent(self, load: Load, subagent: Source) -> Added:
         from agents_lsp.hosts.copilot.subagents import start_subagent
 
@@ -126,7 +134,7 @@ class Copilot(Host):
         from agents_lsp.hosts.copilot.imports import inlined
 
         remaining = iter(sources)
-        return [(entry, [*inlined(entry, remaining)]) for entry in remaining]
+        return [(entry, [*inlined(load.snap, entry, remaining)]) for entry in remaining]
 
     def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
         from agents_lsp.hosts.copilot.imports import imports_in

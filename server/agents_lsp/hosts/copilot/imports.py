@@ -52,8 +52,10 @@ class _Walk:
                 continue
             skip = found.skip or self._excess(found.target, way)
             imports[found.span.start] = found._replace(files=(), skip=skip) if skip else found
+            # In `@a.md,@b.md` the second ref gets its turn, but not in a word with a `/`.
+            done = found.span.end if not found.skip or "/" in found.spelling else done
             if not skip:
-                file, done = entry_source(self._snap, SourceKind.REFERENCE, found.target), found.span.end
+                file = entry_source(self._snap, SourceKind.REFERENCE, found.target)
                 self._room -= file.content.size
                 self.add(file._replace(via=found, base=paths.parent(file.real), prepare=_trimmed), way)
 
@@ -74,10 +76,10 @@ class _Walk:
 
 def imports_in(snap: Snapshot, holder: Source, text: str, boundary: str) -> Iterator[Import]:
     """Each as if it were the only one."""
-    for span in scan(text):
+    for span in scan(text, has_bom=holder.content.bom and text is holder.content.text):
         spelling = text[span.start + 1 : span.end]
         target = paths.resolve(holder.base, spelling)
-        skip = _refusal(snap, spelling, target, boundary)
+        skip = _refusal(snap, spelling, target, boundary) or _dead_end(snap, holder.base, spelling, target)
         yield Import(holder.path, span, spelling, target, () if skip else (target,), skip)
 
 
@@ -99,8 +101,16 @@ def _refusal(snap: Snapshot, spelling: str, target: str, boundary: str) -> Skip 
     return None
 
 
-def scan(text: str) -> Iterator[Span]:
-    for start, end in _prose(text) if "@" in text else ():
+def _dead_end(snap: Snapshot, base: str, spelling: str, target: str) -> Skip | None:
+    """The system follows the path, so `a/../b.md` needs a folder `a`."""
+    way = spelling.rpartition("/../")[0]
+    if way and not snap.is_folder(paths.resolve(base, way)) and way.strip("./"):
+        return Skip(target, Why.NOT_RECOGNIZED, f"the path leads through {code(way)}, which is no folder")
+    return None
+
+
+def scan(text: str, *, has_bom: bool = False) -> Iterator[Span]:
+    for start, end in _prose(text, has_bom=has_bom) if "@" in text else ():
         for word in _WORD.finditer(text, start, end):
             name = word[1].rstrip(_TRAILING)
             if ("." in name or "/" in name) and not name.startswith(("/", "~")):
@@ -127,11 +137,11 @@ def _signs_in_prose(text: str) -> frozenset[int]:
     return frozenset(found.start() for span in _prose(text) for found in sign.finditer(text, *span))
 
 
-def _prose(text: str) -> Iterator[Span]:
+def _prose(text: str, *, has_bom: bool = False) -> Iterator[Span]:
     """The text outside code. A span of code ends with its line, and a fence's length plays no part."""
     fence, start = "", 0
     for line in text.split("\n"):
-        opening = line.lstrip()[:3]
+        opening = "" if has_bom and not start else line.lstrip()[:3]
         if opening in ("```", "~~~") and fence in ("", opening):
             fence = "" if fence else opening
         elif not fence and "@" in line:
@@ -147,22 +157,34 @@ def _prose(text: str) -> Iterator[Span]:
         start += len(line) + 1
 
 
-def inlined(source: Source, following: Iterator[Source]) -> Iterator[Part]:
+def inlined(snap: Snapshot, source: Source, following: Iterator[Source]) -> Iterator[Part]:
     """The file with each import in a tag after its ref. Takes the imports from `following`."""
-    loaded = [found for found in source.imports.values() if found.files]
-    if not loaded:
+    tagged = tagged_imports(source)
+    if not tagged:
         yield source_part(source)
         return
     as_sent = str if source.is_at_start else xml_escaped
     text, done = as_written(source), 0
-    for found in loaded:
-        end, file = found.span.end + source.content.bom, next(following)
+    for found in tagged:
+        end, tag = (
+            found.span.end + source.content.bom,
+            f'\n\n<{_TAG} source="{snap.entry(found.target).real}"',
+        )
         yield source_part(source, as_sent(text[done:end]))
-        yield Part(as_sent(f'\n\n<{_TAG} source="{file.real}">\n'))
-        yield from inlined(file, following)
-        yield Part(as_sent(f"\n</{_TAG}>"))
+        if found.files:
+            yield Part(as_sent(f"{tag}>\n"))
+            yield from inlined(snap, next(following), following)
+            yield Part(as_sent(f"\n</{_TAG}>"))
+        else:
+            yield Part(as_sent(f'{tag} skipped="already-loaded" />'))
         done = end
     yield source_part(source, as_sent(text[done:]))
+
+
+def tagged_imports(source: Source) -> list[Import]:
+    """Those that leave a mark in the text: a repeat gets an empty tag."""
+    imports = source.imports.values()
+    return [each for each in imports if not each.skip or each.skip.why in (Why.CYCLE, Why.ALREADY_SENT)]
 
 
 def as_written(source: Source) -> str:

@@ -1,10 +1,10 @@
 """Which instruction files and rules Copilot CLI sends at the start, and which after a read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from agents_lsp.hosts.base import with_entries
+from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.copilot import settings
 from agents_lsp.hosts.copilot.files import (
     IN_CLAUDE_FOLDER,
@@ -15,7 +15,7 @@ from agents_lsp.hosts.copilot.files import (
     named_files,
     rule_files,
 )
-from agents_lsp.hosts.copilot.imports import as_written, expand
+from agents_lsp.hosts.copilot.imports import as_written, expand, tagged_imports
 from agents_lsp.hosts.copilot.scopes import Scope, read_header
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.sources import Found, OnRead, Reason, Skip, Source, SourceKind, Why, not_a_file
@@ -33,12 +33,12 @@ _PLAIN_NAMES = tuple(name for name in NAMES if "/" not in name)
 def find_at_start(snap: Snapshot, start: str) -> Found:
     top, home = settings.top_of(snap, start), settings.home_folder(snap, start)
     ends, between = [*dict.fromkeys((top, start))], [*paths.ancestors(start, top)][1:-1]
-    files = [
-        *(path for folder in ends for path in named_files(snap, folder, [OWN_NAME])),
-        *(path for folder in ends for path in named_files(snap, folder, _PLAIN_NAMES)),
-        *(path for folder in between for path in named_files(snap, folder, NAMES)),
-    ]
-    entries = [_entry(snap, path, top) for path in files]
+    searches = (
+        [path for folder in ends for path in named_files(snap, folder, [OWN_NAME])],
+        [path for folder in ends for path in named_files(snap, folder, _PLAIN_NAMES)],
+        [path for folder in between for path in named_files(snap, folder, NAMES)],
+    )
+    entries = [found for files in searches for found in _each_once(snap, files, _entry, top)]
     rules = [path for folder in ends for path in rule_files(snap, folder)]
     if snap.reach is Reach.MACHINE:
         entries[:0] = (
@@ -47,7 +47,7 @@ def find_at_start(snap: Snapshot, start: str) -> Found:
         rules[:0] = files_below(snap, paths.child(home, "instructions"), RULE_SUFFIX)
         for folder in settings.folders_in_variable(snap, start, "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"):
             rules += files_below(snap, folder, RULE_SUFFIX, hidden=True)
-    found = [*_without_copies(snap, entries), *(_rule(snap, path, top) for path in dict.fromkeys(rules))]
+    found = [*_without_copies(snap, entries), *_each_once(snap, dict.fromkeys(rules), _rule, top)]
     return _joined([*found, Found((), tuple(_passed_over(snap, ends, between)))])
 
 
@@ -59,19 +59,25 @@ def find_on_read(snap: Snapshot, start: str, folder: str) -> Found:
     return Found(tuple(each._replace(listing=None, prepare=_escaped) for each in later), skipped)
 
 
-def folders_searched_for(snap: Snapshot, start: str, path: str) -> list[str]:
-    """Innermost first. Those from the root to the start folder are never searched again."""
-    if not paths.is_within(paths.parent(path), settings.top_of(snap, start)):
-        return []
-    return [*takewhile(lambda each: not paths.is_within(start, each), paths.ancestors(paths.parent(path)))]
+def triggered(load: Load, path: str, sent: Sequence[Source]) -> list[Source]:
+    """The start's rules that match, then the files of each folder that leads to `path`, innermost first."""
+    known = {source.real for source in sent if not source.via and not source.is_at_start}
+    nested = (source for folder in _searched_for(load, path) for source in load.in_subfolder(folder).sources)
+    added, is_wanted = [], False
+    for source in (*load.sources, *nested):
+        # An import goes with its entry file, even if it was sent before.
+        if not source.via and (is_wanted := source.real not in known and _fits(source, path)):
+            known.add(source.real)
+        if is_wanted:
+            added.append(source)
+    return added
 
 
-def triggered(candidates: Sequence[Source], path: str, sent: Sequence[Source]) -> list[Source]:
-    """An entry file is sent once, and its imports with it, whether or not they were sent before."""
-    known = {source.path for source in sent if not source.via}
-    return [
-        source for entry, source in with_entries(candidates) if entry.path not in known and _fits(entry, path)
-    ]
+def _searched_for(load: Load, path: str) -> Iterable[str]:
+    """Those from the root to the start folder are never searched again."""
+    if not paths.is_within(paths.parent(path), settings.top_of(load.snap, load.start)):
+        return ()
+    return takewhile(lambda each: not paths.is_within(load.start, each), paths.ancestors(paths.parent(path)))
 
 
 def _fits(source: Source, path: str) -> bool:
@@ -79,6 +85,19 @@ def _fits(source: Source, path: str) -> bool:
     if not isinstance(trigger, OnRead) or not paths.is_within(path, trigger.folder):
         return False
     return not trigger.globs or Scope(trigger.globs).covers(paths.segments(path, trigger.folder))
+
+
+def _each_once(
+    snap: Snapshot, files: Iterable[str], read: Callable[[Snapshot, str, str], Found], top: str
+) -> Iterator[Found]:
+    """Of two paths to one file, the first counts."""
+    first: dict[str, str] = {}
+    for path in files:
+        if (earlier := first.setdefault(snap.entry(path).real, path)) == path:
+            yield read(snap, path, top)
+        else:
+            reason = f"it is the same file as {code(snap.label(earlier))}"
+            yield Found((), (Skip(path, Why.ALREADY_SENT, reason),))
 
 
 def _entry(snap: Snapshot, path: str, boundary: str) -> Found:
@@ -101,11 +120,8 @@ def _rule(snap: Snapshot, path: str, top: str) -> Found:
         return Found((), (Skip(path, Why.DISABLED, "its `excludeAgent` keeps it for other agents"),))
     if not globs:
         return Found((rule,))
-    cells = (
-        ", ".join(globs),
-        f"'{paths.relative(path, top) if paths.is_within(path, top) else path}'",
-        description,
-    )
+    place = paths.relative(rule.real, top) if paths.is_within(rule.real, top) else rule.real
+    cells = (", ".join(globs), f"'{place}'", description)
     row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
     return Found((rule._replace(trigger=OnRead(top, globs), listing=row, prepare=_escaped),))
 
@@ -117,13 +133,16 @@ def _unusable(snap: Snapshot, path: str) -> Skip | None:
     return Skip(path, Why.EMPTY, "it is empty") if content.was_read and not content.size else None
 
 
-def _without_copies(snap: Snapshot, entries: list[Found]) -> Iterator[Found]:
+def _without_copies(snap: Snapshot, entries: Iterable[Found]) -> Iterator[Found]:
     """Two files are equal if they are so with their imports."""
     first: dict[object, Source] = {}
     for found in entries:
         if found.sources and found.sources[0].content.was_read:
-            entry, *imported = found.sources
-            twin = first.setdefault((entry.content.verbatim, *(each.real for each in imported)), entry)
+            entry = found.sources[0]
+            tags = (
+                snap.entry(each.target).real for source in found.sources for each in tagged_imports(source)
+            )
+            twin = first.setdefault((entry.content.verbatim, *tags), entry)
             if twin is not entry:
                 reason = f"{code(snap.label(twin.path))} has the same text"
                 found = Found((), (Skip(entry.path, Why.ALREADY_SENT, reason),))

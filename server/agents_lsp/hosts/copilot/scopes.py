@@ -51,20 +51,21 @@ def _globs(value: object) -> tuple[str, ...]:
 
 
 class Scope(PatternList):
-    """Each glob stands alone and names files, never a folder. `!x` is all that `x` does not match."""
+    """Each glob is tried alone, on a file's path and on its name. `!x` is all that `x` does not match."""
 
     def __init__(self, globs: Sequence[str]) -> None:
         self._globs = [(glob.startswith("!"), _choices(glob.removeprefix("!"))) for glob in globs]
         self._has_negation = any(is_negated for is_negated, _ in self._globs)
-        super().__init__("/" + "/".join(each) for _, choices in self._globs for each in choices)
+        super().__init__("/".join(each) for _, choices in self._globs for each in choices)
 
     def may_match(self, name: str) -> bool:
         return self._has_negation or super().may_match(name)
 
     def decide(self, path: Sequence[str], *, is_folder: bool) -> bool | None:
         return not is_folder and any(
-            is_negated != any(matches_path(each, path) for each in choices)
+            is_negated != any(matches_path(each, tried) for each in choices)
             for is_negated, choices in self._globs
+            for tried in (path, path[-1:])
         )
 
     def may_cover_below(self, folder: Sequence[str]) -> bool:
@@ -72,6 +73,5 @@ class Scope(PatternList):
 
 
 def _choices(glob: str) -> list[list[str]]:
-    """The segments of each choice among the braces. With no `/`, a glob is for a file's name."""
-    glob = glob.removeprefix("./")
-    return [each.split("/") for each in expand_braces(glob if "/" in glob else f"**/{glob}")]
+    """The segments of each choice among the braces."""
+    return [each.split("/") for each in expand_braces(glob.removeprefix("./"))]

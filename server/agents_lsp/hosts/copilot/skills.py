@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.base import Added, Host
 from agents_lsp.hosts.copilot import settings
 from agents_lsp.hosts.copilot.header import TEXT, TEXT_OR_LIST, body_of, read_fields, yaml_of
-from agents_lsp.hosts.definitions import comment_flaws, first_of_each_name
+from agents_lsp.hosts.definitions import comment_flaws, first_of_each_name, named, with_text
 from agents_lsp.hosts.search import entry_source, existing
 from agents_lsp.hosts.settings import BOOLEAN, Type
 from agents_lsp.model.sources import Found, OnInvoke, Reason, Skip, Source, SourceKind, Why, not_a_file
@@ -31,7 +31,7 @@ _TYPES = {
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._: -]*")
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 1024
-_BUILT_IN_LENGTH = 764
+_BUILT_IN_LENGTH = 766
 """Of the listings of its own skills, which come between a user's skills and the commands."""
 _IN_SKILL = Reason(Why.NOT_EXPANDED, "it expands no refs in a skill or a command")
 
@@ -86,6 +86,18 @@ def parse_skill(snap: Snapshot, file: Source) -> Source | Skip:
     return skill._replace(listing=f"<skill>\n{lines}</skill>", flaws=comment_flaws(yaml_of(file)))
 
 
+def invoke(available: Sequence[Source], name: str) -> Added | None:
+    """No argument is put into the body."""
+    if skill := named(available, name, OnInvoke):
+        note = "Copilot CLI also names the skill's folder and the files in it, which is not shown here."
+        return Added([in_tag(skill)], notes=[note])
+    return None
+
+
+def in_tag(skill: Source) -> Source:
+    return with_text(skill, f'<skill-context name="{skill.name}">\n{skill.text}\n</skill-context>')
+
+
 def _first_lines(body: str) -> str:
     lines = (line for line in map(str.strip, body.split("\n")) if line and not line.startswith("#"))
     return " ".join(islice(lines, 3))[:_LONGEST_DESCRIPTION]
@@ -135,5 +147,5 @@ def _within_budget(skills: list[Source], room: int) -> Iterator[Source]:
     for kind, group in groupby(skills, key=lambda each: each.kind):
         room -= _BUILT_IN_LENGTH * (kind is SourceKind.COMMAND)
         for skill in group:
-            room -= utf16_length(skill.listing or "")
+            room -= utf16_length(skill.listing) + 1 if skill.listing else 0
             yield skill._replace(listing=skill.name, flaws=()) if room < 0 and skill.listing else skill

@@ -7,6 +7,7 @@ from agents_lsp.hosts.base import Added, Host, Load
 from agents_lsp.hosts.copilot import settings
 from agents_lsp.hosts.copilot.files import files_below
 from agents_lsp.hosts.copilot.header import TEXT, TEXT_OR_LIST, body_of, read_fields, yaml_of
+from agents_lsp.hosts.copilot.skills import in_tag
 from agents_lsp.hosts.definitions import comment_flaws, named
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.hosts.settings import BOOLEAN, OBJECT, STRINGS
@@ -35,19 +36,15 @@ def find_subagents(host: Host, snap: Snapshot, start: str, folders: list[str]) -
     first: dict[str, Source] = {}
     skipped: list[Skip] = []
     for root in _roots(snap, start, folders):
-        files = [path for path in files_below(snap, root, ".md") if path.endswith(".md")]
-        found = host.read_definitions(
-            snap, start, _KIND, Found(tuple(entry_source(snap, _KIND, path) for path in files))
-        )
-        skipped += found.skipped
+        files = dict.fromkeys(path for path in files_below(snap, root, ".md") if path.endswith(".md"))
+        # Even a broken `x.agent.md` hides the `x.md` beside it.
+        hidden = {path: twin for path in files if (twin := path.removesuffix("md") + "agent.md") in files}
+        sources = (entry_source(snap, _KIND, path) for path in files if path not in hidden)
+        found = host.read_definitions(snap, start, _KIND, Found(tuple(sources)))
+        skipped += (*found.skipped, *(_name_taken(snap, *pair) for pair in hidden.items()))
         for source in found.sources:
             if (winner := first.setdefault(_file_name(source.path), source)).real != source.real:
-                reason = f"{code(snap.label(winner.path))} has the same file name, and comes first"
-                skipped.append(
-                    Skip(
-                        source.path, Why.NAME_TAKEN, reason, "Rename one of the two", winner.path, kind=_KIND
-                    )
-                )
+                skipped.append(_name_taken(snap, source.path, winner.path))
     return Found(tuple(sorted(first.values(), key=lambda each: each.name)), tuple(skipped))
 
 
@@ -80,8 +77,13 @@ def start_subagent(load: Load, subagent: Source, main: Added) -> Added:
         _KIND: not tools.isdisjoint(_STARTING_TOOLS),
     }
     skills = (named(load.definitions().sources, name, OnInvoke) for name in fields.get("skills", ()))
-    sent = [subagent, *(main.sources if wanted[SourceKind.RULE] else ()), *filter(None, skills)]
+    sent = [subagent, *(main.sources if wanted[SourceKind.RULE] else ()), *map(in_tag, filter(None, skills))]
     return Added(sent, listed=[each for each in main.listed if wanted[each.kind]])
+
+
+def _name_taken(snap: Snapshot, path: str, winner: str) -> Skip:
+    reason = f"{code(snap.label(winner))} has the same file name, and comes first"
+    return Skip(path, Why.NAME_TAKEN, reason, "Rename one of the two", winner, kind=_KIND)
 
 
 def _roots(snap: Snapshot, start: str, folders: list[str]) -> Iterator[str]:

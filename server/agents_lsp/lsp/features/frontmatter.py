@@ -64,7 +64,7 @@ def _describe_scope(page: Markup, view: FileView, offset: int) -> Span | None:
     for reading in view.file.readings:
         scope = scope_of(reading.source)
         block = scope and find_block(view.file.content.text)
-        field = block.field(reading.host.scope_key) if block else None
+        field = block.field(reading.host.scope_key_in(reading.source)) if block else None
         if scope and field and field.key_span.start <= offset <= field.value.end:
             span = Span(field.key_span.start, field.value.end)
             _list_matches(page, view, reading.host, scope)

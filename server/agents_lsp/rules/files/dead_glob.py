@@ -39,7 +39,7 @@ def _finding(snap: Snapshot, file: InstructionFile, reading: Reading, scope: OnR
     if lost_scope_of(snap, reading):
         return
     host, source, block = reading.host, reading.source, find_block(file.content.text)
-    field = block.field(host.scope_key) if block else None
+    field = block.field(host.scope_key_in(source)) if block else None
     where = "the repository" if scope.folder == snap.root else code(snap.label(scope.folder))
     effect = f"{host.title} does not {'list' if source.listed_on else 'send'} this {source.kind}"
     deeper = (f"**/{glob.lstrip('/')}" for glob in scope.globs[:3] if not glob.startswith(("*", "!")))

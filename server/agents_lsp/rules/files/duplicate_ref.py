@@ -43,7 +43,7 @@ def duplicate_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
                 and _is_plain_duplicate(snap, start, source, via)
                 and not _loops(snap, first, source)
             ):
-                yield _finding(snap, load, via, earlier)
+                yield _finding(snap, start, load, via, earlier)
 
 
 def _loops(snap: Snapshot, first: dict[str, Source], source: Source) -> bool:
@@ -69,20 +69,32 @@ def _is_plain_duplicate(snap: Snapshot, start: Start, source: Source, via: Impor
     return index < len(refs) and refs[index].span.start == via.span.start
 
 
-def _finding(snap: Snapshot, load: Load, via: Import, earlier: Source) -> Finding:
+def _needs_ref(load: Load, via: Import, file: Source) -> bool:
+    ways = [source.via for source in load.sources if source.real == file.real]
+    return bool(ways) and all(way and (way.holder, way.span) == (via.holder, via.span) for way in ways)
+
+
+def _finding(snap: Snapshot, start: Start, load: Load, via: Import, earlier: Source) -> Finding:
     if earlier.via:
         first = Related(snap.entry(earlier.via.holder).real, earlier.via.span, "It is first loaded here.")
         line = snap.lines(first.path).line_of(first.span.start) + 1
         place = code(f"{snap.label(first.path)}:{line}")
         already = f"{code('@' + earlier.via.spelling)} at {place} loads it already"
+        remedy = "Remove one of the two refs."
     else:
         first = Related(earlier.real, Span(0, 0), "It is loaded as an instruction file.")
         already = "it is an instruction file already"
+        remedy = "Remove the ref, or put it in backticks."
+        if needing := [each for each in start.loads if _needs_ref(each, via, earlier)]:
+            remedy = (
+                f"{hosts.subject(needing, 'need')} the ref; "
+                "if this file says nothing else, make it a symbolic link to that one."
+            )
     return Finding(
         snap.entry(via.holder).real,
         via.span,
         f"{hosts.subject([load], 'send')} {code(snap.label(earlier.real))} twice: {already}.",
-        "Remove one of the two refs." if earlier.via else "Remove the ref, or put it in backticks.",
+        remedy,
         (load.host.id,),
         related=(first,),
         merge_key=via.span.start,

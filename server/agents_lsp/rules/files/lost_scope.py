@@ -53,7 +53,8 @@ def _finding(snap: Snapshot, file: InstructionFile, reading: Reading) -> Iterato
     if fixes:
         remedy = fixes[0].title
     elif lost.meant:
-        remedy = f"Keep to valid YAML between two lines of `---`, with quoted globs under `{host.scope_key}:`"
+        key = host.scope_key_in(source)
+        remedy = f"Keep to valid YAML between two lines of `---`, with quoted globs under `{key}:`"
     else:
         remedy = "List the files that it is for"
     yield Finding(

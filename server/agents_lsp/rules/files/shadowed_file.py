@@ -80,10 +80,13 @@ def _namesakes(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
         is_mutual = load.host in readers
         if is_mutual and other and other.path > file.path:
             continue
-        is_one_folder = (
-            paths.segments(skip.path, start.folder)[0] == paths.segments(skip.cause, start.folder)[0]
-        )
-        if (is_mutual and is_one_folder) or not _is_copy(snap, file, skip.cause):
+        tops = [paths.segments(each, start.folder)[0] for each in (skip.cause, skip.path)]
+        if tops[0] == load.host.folder_name and any(
+            tops[1] == each.folder_name != tops[0] for each in readers
+        ):
+            # Each agent has a version of its own, in its own folder.
+            continue
+        if (is_mutual and tops[0] == tops[1]) or not _is_copy(snap, file, skip.cause):
             clashes.append((load, skip))
     if not clashes or is_supporting(snap, start.folder, file.path):
         return
