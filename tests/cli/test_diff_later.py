@@ -124,6 +124,13 @@ def test_an_edit_for_another_start_gets_a_note(repo):
     assert "+C." in diff(repo, "web", "--all-hosts")
 
 
+def test_a_lost_scope_is_one_change(repo):
+    commit(repo, LAYOUT)
+    edit(repo, ".claude/rules/api.md", "paths", "globs")
+    out = diff(repo, "--all-hosts")
+    assert out.count("[Claude Code]") == 1 and "now sent at the start" in out
+
+
 def test_a_new_file_is_one_change(repo):
     commit(repo, "--- README.md\n")
     repo.write("AGENTS.md", "A.\n")

@@ -41,12 +41,16 @@ def changes_between(before: HostState, after: HostState, is_edited: Callable[[st
     """Empty only if the host would never get other text. `is_edited` answers for files that we never read."""
     changes: list[Change] = []
     touched: set[str] = set()
+    shown: set[str] = set()
     for old, new in _pairs(before.files, after.files):
         if own := [*_file_changes(before, after, old, new, is_edited)]:
             changes += own
             touched |= {each.path for each in (old, new) if each}
+            if old and new and old.state is not new.state:
+                # Its text enters or leaves the prompts, which the sentence on its state has said.
+                shown |= changed_lines(*(shown_text(each.path, each.start_text) for each in (old, new)))
     # What no single file explains: tools, the order, or which subagent gets what.
-    shown = {line for each in changes if each.texts for line in changed_lines(*each.texts)}
+    shown |= {line for each in changes if each.texts for line in changed_lines(*each.texts)}
     for title in before.events | after.events:
         sides = before.events.get(title, Event(())), after.events.get(title, Event(()))
         if sides[0].text == sides[1].text:

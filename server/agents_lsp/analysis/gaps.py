@@ -107,6 +107,8 @@ def _is_worth_having(comparison: Comparison, row: FileRow) -> bool:
     snap = comparison.snap
     if not paths.is_within(row.real, snap.root) or row.kind is SourceKind.STYLE:
         return False
+    if not snap.read(row.real).was_read:
+        return False
     if _is_unread(row):
         is_by_choice = any(
             cell.why in (Why.DISABLED, Why.NOT_RECOGNIZED, Why.OTHER_START) for cell in row.cells
