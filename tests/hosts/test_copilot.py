@@ -71,6 +71,16 @@ def test_what_may_not_hold_in_vs_code_is_info_and_names_both(repo):
         assert "Copilot CLI" in finding.problem and "Copilot in VS Code" in finding.problem
 
 
+def test_a_ref_from_the_root_is_respelled_from_github(repo):
+    [finding] = lay_out(repo, {OWN: "See @docs/a.md\n", "docs/a.md": "A\n"}).findings()
+    assert [(fix.title, fix.safe) for fix in finding.fixes] == [("Write `@../docs/a.md`", False)]
+
+
+def test_a_description_in_a_last_block_has_no_line_end(repo):
+    lay_out(repo, {".github/skills/a/SKILL.md": "---\ndescription: >\n  One\n  two.\n---\n"})
+    assert "<description>One two.</description>" in render(repo).listed[0].text
+
+
 def test_what_holds_for_both_is_a_warning(repo):
     files = {OWN: "See @docs/gone.md\n", ".github/instructions/style.md": "Style.\n"}
     findings = lay_out(repo, files).findings()

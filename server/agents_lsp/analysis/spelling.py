@@ -24,6 +24,9 @@ def respell(snap: Snapshot, file: InstructionFile, ref: Ref, target: str, *, saf
     """The smallest change after which the ref loads `target`, if there is one that suits all hosts."""
     name = ref.name if target == ref.target else name_for(snap, file, target, like=ref.name)
     text = spell(snap, file, ref.span, name, target)
+    if text is None and (other := name_for(snap, file, target, like=ref.name)) != name:
+        # The path starts at another folder than the hosts do, so it may be meant for the model to follow.
+        name, text, safe = other, spell(snap, file, ref.span, other, target), False
     if text is None or text == file.content.text[slice(*ref.span)]:
         return None
     if text.strip() == file.content.text[slice(*ref.span)]:

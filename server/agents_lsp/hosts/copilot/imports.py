@@ -26,10 +26,10 @@ _BACKTICKS = re.compile("`+")
 
 
 @query
-def expand(snap: Snapshot, path: str, boundary: str) -> tuple[Source, ...]:
+def expand(snap: Snapshot, path: str, base: str, boundary: str) -> tuple[Source, ...]:
     """An entry file and its imports, depth first. These must lie in `boundary`."""
     walk = _Walk(snap, boundary)
-    walk.add(entry_source(snap, SourceKind.INSTRUCTIONS, path), ())
+    walk.add(entry_source(snap, SourceKind.INSTRUCTIONS, path)._replace(base=base), ())
     return tuple(walk.sources)
 
 

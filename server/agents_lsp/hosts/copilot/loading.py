@@ -53,8 +53,9 @@ def find_at_start(snap: Snapshot, start: str) -> Found:
 
 def find_on_read(snap: Snapshot, start: str, folder: str) -> Found:
     top = settings.top_of(snap, start)
-    entries = [_entry(snap, path, top) for path in named_files(snap, folder, NAMES)]
-    sources, skipped = _joined([*entries, *(_rule(snap, path, top) for path in rule_files(snap, folder))])
+    entries = [_entry(snap, path, top, from_target=True) for path in named_files(snap, folder, NAMES)]
+    rules = [_rule(snap, path, top) for path in rule_files(snap, folder)]
+    sources, skipped = _joined([_if_inside(snap, found, top) for found in (*entries, *rules)])
     later = (each._replace(trigger=OnRead(folder)) if each.is_at_start else each for each in sources)
     return Found(tuple(each._replace(listing=None, prepare=_escaped) for each in later), skipped)
 
@@ -100,14 +101,23 @@ def _each_once(
             yield Found((), (Skip(path, Why.ALREADY_SENT, reason),))
 
 
-def _entry(snap: Snapshot, path: str, boundary: str) -> Found:
+def _if_inside(snap: Snapshot, found: Found, top: str) -> Found:
+    if not found.sources or paths.is_within(found.sources[0].real, snap.entry(top).real):
+        return found
+    reason = "after a read it follows no link that leads out of the repository"
+    return Found((), (Skip(found.sources[0].path, Why.OUTSIDE, reason, "Copy the file here"),))
+
+
+def _entry(snap: Snapshot, path: str, boundary: str, *, from_target: bool = False) -> Found:
+    """With `from_target`, the refs of a linked file start where the link leads."""
     if skip := _unusable(snap, path):
         return Found((), (skip,))
     if os.path.basename(path).lower() == "gemini.md":
         return Found(
             (entry_source(snap, SourceKind.INSTRUCTIONS, path)._replace(unfollowed=_IN_GEMINI_FILE),)
         )
-    return Found(expand(snap, path, boundary))
+    base = paths.parent(snap.entry(path).real if from_target else path)
+    return Found(expand(snap, path, base, boundary))
 
 
 @query
@@ -140,7 +150,9 @@ def _without_copies(snap: Snapshot, entries: Iterable[Found]) -> Iterator[Found]
         if found.sources and found.sources[0].content.was_read:
             entry = found.sources[0]
             tags = (
-                snap.entry(each.target).real for source in found.sources for each in tagged_imports(source)
+                (snap.entry(each.target).real, bool(each.files))
+                for source in found.sources
+                for each in tagged_imports(source)
             )
             twin = first.setdefault((entry.content.verbatim, *tags), entry)
             if twin is not entry:

@@ -12,6 +12,7 @@ _FRONTMATTER = Dialect(re.compile(r"---[ \t]*+\r?\n"), re.compile("^---", re.M))
 _KEYS = ("applyTo", "paths")
 _EVERYTHING = frozenset(("**", "**/*", "*"))
 _OWN_AGENTS = ("coding-agent", "cloud-agent")
+_ONE_CHOICE = re.compile(r"\{([^{},]*+)\}")
 _COMMENT = re.compile(r"\s#.*")
 
 
@@ -74,4 +75,4 @@ class Scope(PatternList):
 
 def _choices(glob: str) -> list[list[str]]:
     """The segments of each choice among the braces."""
-    return [each.split("/") for each in expand_braces(glob.removeprefix("./"))]
+    return [each.split("/") for each in expand_braces(_ONE_CHOICE.sub(r"\1", glob.removeprefix("./")))]

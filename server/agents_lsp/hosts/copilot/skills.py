@@ -74,6 +74,11 @@ def parse_skill(snap: Snapshot, file: Source) -> Source | Skip:
         remedy = "Give it a `name` of ASCII letters, digits and `-`, which starts with a letter or a digit"
         return Skip(file.path, Why.INVALID, reason, remedy)
     description = fields["description"] if "description" in fields else _first_lines(body_of(file))
+    # The YAML that it parses has no last line end, which shows in a block that comes last.
+    if description.endswith("\n") and yaml_of(file).endswith(
+        tuple(f"{word}\n" for word in description.split()[-1:])
+    ):
+        description = description[:-1]
     if "description" in fields and (length := utf16_length(description)) > _LONGEST_DESCRIPTION:
         reason = f"its description has {length:,} characters, past the limit of {_LONGEST_DESCRIPTION:,}"
         return Skip(file.path, Why.INVALID, reason, "Shorten it")
