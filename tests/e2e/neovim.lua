@@ -150,6 +150,16 @@ function scenarios.toml()
   return { line = complete("0f@a{docs/st") }
 end
 
+function scenarios.other_agents()
+  local seen = {}
+  for _, name in ipairs({ "a/.cursor/rules/x.mdc", "b/.cursorrules", "c/.github/copilot-instructions.md" }) do
+    vim.cmd.edit(name)
+    wait_for_server()
+    table.insert(seen, vim.fs.basename(vim.lsp.get_clients({ bufnr = 0 })[1].root_dir))
+  end
+  return seen
+end
+
 function scenarios.rename()
   open_instructions()
   local seen = {}

@@ -80,6 +80,13 @@ def test_a_path_is_completed_in_a_command_in_toml(project):
     assert play(project, "toml")["line"] == 'prompt = "Read @{docs/style.md} now"'
 
 
+def test_the_server_starts_for_the_files_of_cursor_and_copilot(repo):
+    repo.write("a/.cursor/rules/x.mdc", "Hello\n")
+    repo.write("b/.cursorrules", "Hello\n")
+    repo.write("c/.github/workflows/ci.yml", "")
+    assert play(repo, "other_agents") == ["a", "b", "c"]
+
+
 def test_rename_moves_the_file_and_rewrites_an_unopened_one(project):
     project.write("sub/AGENTS.md", "😀 @../docs/style.md\r\n")
     assert play(project, "rename")["offered"] == "docs/style.md"

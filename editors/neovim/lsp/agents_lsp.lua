@@ -19,6 +19,17 @@ local signs = {
   ".claude",
   ".codex",
   ".gemini",
+  ".opencode",
+  "opencode.json",
+  "opencode.jsonc",
+  ".cursor",
+  ".cursorrules",
+  -- Most projects have a `.github`, so that alone is no sign.
+  ".github/copilot-instructions.md",
+  ".github/agents",
+  ".github/copilot",
+  ".github/instructions",
+  ".github/skills",
 }
 local has_plugin = #vim.api.nvim_get_runtime_file("lua/agents_lsp/prompt.lua", false) > 0
 
@@ -47,12 +58,20 @@ local function has_sign(folder)
     end)
 end
 
+--- The folder of which this path is a sign, though it may not be on disk yet.
+local function folder_marked_by(path)
+  for _, name in ipairs(signs) do
+    if vim.endswith(path, "/" .. name) then
+      return vim.fs.normalize(path:sub(1, -#name - 1))
+    end
+  end
+end
+
 ---@return string? root nil if the file has nothing to do with an agent
 local function root_of(path)
   local repository = vim.fs.root(path, ".git")
   local home = vim.fs.normalize(vim.uv.os_homedir() or "")
-  -- A new instruction file is not on disk yet.
-  local outermost = vim.list_contains(signs, vim.fs.basename(path)) and vim.fs.dirname(path) or nil
+  local outermost = folder_marked_by(path)
   for folder in vim.fs.parents(path) do
     -- The agents keep their own settings at home, which makes no project of it.
     if folder == home then

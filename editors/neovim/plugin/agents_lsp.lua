@@ -1,3 +1,7 @@
+-- Cursor's rules are Markdown. With this priority, a type that the user or another plugin gives them wins.
+local markdown = { "markdown", { priority = -1 } }
+vim.filetype.add({ pattern = { [".*%.mdc"] = markdown, ["%.cursorrules"] = markdown } })
+
 vim.api.nvim_create_user_command("AgentsPrompt", function(call)
   require("agents_lsp.command").run(call)
 end, {

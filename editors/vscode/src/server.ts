@@ -16,9 +16,10 @@ const DOCUMENTS = [
   "**/*.{jsonc,ts,mts,cts,tsx,js,mjs,cjs,jsx}",
   // Gemini CLI's commands and Codex's subagents. A link may lead there, so the agent's folder is not named.
   "**/{agents,commands}/**/*.toml",
-  "**/package.json",
+  "**/{.agents-lsp.toml,.cursorrules,opencode.json,package.json}",
   "**/.pi/**/settings.json",
-  "**/.agents-lsp.toml",
+  "**/.{claude,codex,gemini}/{config.toml,settings.json,settings.local.json}",
+  "**/.github/copilot/{settings.json,settings.local.json}",
 ];
 
 export class Server {

@@ -61,7 +61,9 @@ def view_of(session: Session, uri: str) -> FileView | None:
         for each in _snapshots_for_definition(repository.snap, snap, folder, real):
             if file := (start := definitions_in(each, folder)).files.get(real):
                 return FileView(repository, each, start, file, session.positions(each, real))
-    if not paths.is_markdown(real) and named not in own_files(snap, project_folder(os.path.dirname(named))):
+    # Settings can name a file of any type as instructions.
+    may_be_read = paths.is_markdown(real) or repository.folders_reading(real, Scope.START)
+    if not may_be_read and named not in own_files(snap, project_folder(os.path.dirname(named))):
         return None
     for folder in _likely_starts(repository, named, real):
         if own_files(snap, folder) and (file := (start := start_in(snap, folder)).files.get(real)):
