@@ -52,6 +52,13 @@ def test_a_scoped_rule_is_listed_and_sent_once(repo):
     ]
 
 
+def test_a_note_tells_that_vs_code_needs_a_scope(repo):
+    rules = {"a": "Text.\n", "b": "---\napplyTo: '**'\n---\nText.\n"}
+    lay_out(repo, {f".github/instructions/{name}.instructions.md": text for name, text in rules.items()})
+    [note] = render(repo).notes
+    assert note.startswith(".github/instructions/a.instructions.md has no `applyTo`")
+
+
 def test_past_the_budget_skills_are_listed_by_name_alone(repo):
     skill = f"---\ndescription: {'x' * 903}\n---\n"
     lay_out(repo, {f".github/skills/s{index:02}/SKILL.md": skill for index in range(17)})

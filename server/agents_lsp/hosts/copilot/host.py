@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts.base import Added, Host, Load, Sibling
 from agents_lsp.hosts.copilot import settings
-from agents_lsp.hosts.copilot.files import NAMES, OWN_NAME, RULE_FOLDERS, named_files, rule_files
+from agents_lsp.hosts.copilot.files import NAMES, OWN_NAME, RULE_FOLDERS, RULE_SUFFIX, named_files, rule_files
 from agents_lsp.hosts.copilot.keys import KEYS
 from agents_lsp.hosts.search import ANY_DEPTH, searched_folders
 from agents_lsp.model.locations import Location, Search
@@ -121,6 +121,12 @@ class Copilot(Host):
         first, snap, start = super().first_request(load, agent), load.snap, load.start
         rules = [source for source in load.sources if source.listing and agent is None]
         notes = [*settings.notes(snap, start)]
+        notes += (
+            f"{snap.label(rule.path)} has no `applyTo`: {self.title} always sends it, and "
+            f"{_VS_CODE.title} does not."
+            for rule in first.sources
+            if rule.path.endswith(RULE_SUFFIX) and "applyTo" not in rule.content.text
+        )
         if bare := sum(each.listing == each.name for each in first.listed):
             notes.append(
                 f"{self.title} lists {plural(bare, 'skill')} by name alone, as the list with descriptions "

@@ -34,8 +34,8 @@ def find_at_start(snap: Snapshot, start: str) -> Found:
     top, home = settings.top_of(snap, start), settings.home_folder(snap, start)
     ends, between = [*dict.fromkeys((top, start))], [*paths.ancestors(start, top)][1:-1]
     searches = (
-        [path for folder in ends for path in named_files(snap, folder, [OWN_NAME])],
-        [path for folder in ends for path in named_files(snap, folder, _PLAIN_NAMES)],
+        *(named_files(snap, folder, [OWN_NAME]) for folder in ends),
+        *(named_files(snap, folder, _PLAIN_NAMES) for folder in ends),
         [path for folder in between for path in named_files(snap, folder, NAMES)],
     )
     entries = [found for files in searches for found in _each_once(snap, files, _entry, top)]

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from agents_lsp.hosts.search import expand_names, project_top
-from agents_lsp.hosts.settings import STRINGS, Format, SettingsFile, Syntax, environment, read_settings
+from agents_lsp.hosts.settings import (
+    STRINGS,
+    Format,
+    SettingsFile,
+    Syntax,
+    effective,
+    environment,
+    read_settings,
+)
 from agents_lsp.model.locations import GIT_MARKERS
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
@@ -35,17 +43,14 @@ def folders_in_variable(snap: Snapshot, start: str, name: str) -> list[str]:
 
 def extra_skill_folders(snap: Snapshot, start: str) -> list[str]:
     top = top_of(snap, start)
+    in_project = effective(_project_settings(snap, top), "skillDirectories").value
     return [
         *folders_in_variable(snap, start, "COPILOT_SKILLS_DIRS"),
         *(
             paths.resolve(start, each)
             for each in _user_list(snap, start, "skillDirectories", "skill_directories")
         ),
-        *(
-            paths.resolve(top, each)
-            for file in _project_settings(snap, top)
-            for each in file.get("skillDirectories") or ()
-        ),
+        *(paths.resolve(top, each) for each in in_project or ()),
     ]
 
 
