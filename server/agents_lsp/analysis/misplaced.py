@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from agents_lsp.analysis.discovery import is_in_skill
@@ -83,10 +84,13 @@ def is_for_readers(way: list[str]) -> bool:
 
 def _near_names() -> re.Pattern[str]:
     """Finds in a folder's names, each after a `/`, those that may be slips. Most folders cost one search."""
-    rows = [name for host in HOSTS.values() for each in host.locations for name in each.names]
-    stems = "|".join({name_key(name.partition(".")[0]) for name in rows if "/" not in name})
+    locations = (each for host in HOSTS.values() for each in host.locations)
+    rows = {name for each in locations for name in each.names if "/" not in name}
+    stems = {name_key(name.lstrip(".").partition(".")[0]) for name in rows}
+    initials = "".join(stem[0] + stem[0].upper() for stem in stems)
     right = "|".join(re.escape(name) for name in rows if name.endswith(".md"))
-    return re.compile(rf"/(?!(?:{right})(?:/|$))\.?(?i:(?:{stems})[^/]*\.(?:m|txt))")
+    near = rf"\.?(?i:(?:{'|'.join(stems)})[^/]*\.(?:m|txt))"
+    return re.compile(rf"/(?=[.{initials}])(?!(?:{right})(?:/|$)){near}")
 
 
 def _places(snap: Snapshot, host: Host, path: str) -> Iterator[tuple[str, str]]:
@@ -129,6 +133,7 @@ def _is_row(name: str, rows: list[str]) -> bool:
     return any(name_key(os.path.basename(row)) == name_key(name) for row in rows)
 
 
+@lru_cache(maxsize=256)
 def name_key(name: str) -> str:
     """Equal for names that differ in letter case, separators, a plural or the suffix of a text file."""
     return _NOT_LETTERS.sub("", TEXT_SUFFIXES.sub("", name)).lower().removesuffix("s")

@@ -23,10 +23,11 @@ _NAMED = (
 )
 _HINTS = ("=", "token", "secret", "pass", "credential", "auth", "cookie", "key", "bearer", "_pat", "-pat")
 """A text with none of these matches nothing in `_NAMED`."""
-_PREFIXED = (
-    r"\b((?:gh[pousr]_|github_pat_|glpat-|npm_|xox[abp]-|sk-|AKIA|AIza)(?=[\w-]{0,99}[A-Z])(?=[\w-]{0,99}\d)"
-    r"[A-Za-z0-9_-]{16,})"
+_PREFIXES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_"),
+    *("xoxa-", "xoxb-", "xoxp-", "sk-", "AKIA", "AIza"),
 )
+_AFTER_PREFIX = r"(?=[\w-]{0,99}[A-Z])(?=[\w-]{0,99}\d)[A-Za-z0-9_-]{16,}"
 _PLACEHOLDER = (
     r"(?i)[$<{%\[].*|[*.…x]*|(?:your|my)[\w-]*|[a-z_-]*(?:token|key|secret|pass|password|pwd)(?:[-_]here)?"
 )
@@ -73,7 +74,8 @@ def credentials_in(text: str) -> Iterator[Span]:
         if (is_token or is_password) and not (match[2] in _LOCAL_HOSTS and password.isalpha()):
             yield Span(*match.span(1))
     lower = text.lower()
-    for pattern in (_PREFIXED, *_NAMED) if any(hint in lower for hint in _HINTS) else (_PREFIXED,):
+    prefixed = [rf"\b({prefix}{_AFTER_PREFIX})" for prefix in _PREFIXES if prefix in text]
+    for pattern in (*prefixed, *_NAMED) if any(hint in lower for hint in _HINTS) else prefixed:
         yield from (
             Span(*each.span(1)) for each in re.finditer(pattern, text) if not _is_placeholder(each[1])
         )

@@ -64,7 +64,7 @@ def is_secret(path: str, root: str) -> bool:
 
 def is_settings(path: str) -> bool:
     """Whether it is a file in which an agent's or a package's settings may stand beside credentials."""
-    return re.search(_SETTINGS, path.lower().replace(os.sep, "/")) is not None
+    return not path.endswith(".md") and re.search(_SETTINGS, path.lower().replace(os.sep, "/")) is not None
 
 
 def shown_text(path: str, text: str) -> str:

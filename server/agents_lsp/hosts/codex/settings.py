@@ -34,6 +34,7 @@ MAX_BYTES = "project_doc_max_bytes"
 _FALLBACKS = "project_doc_fallback_filenames"
 _MARKERS = "project_root_markers"
 _FILE = "config.toml"
+_DEFAULT_MAX_BYTES = 32_768
 
 FORMAT = Format(
     (_FILE,),
@@ -86,12 +87,15 @@ def path_in(snap: Snapshot, settings_file: str, spelling: str) -> str:
 
 @compared_query
 def settings_for(snap: Snapshot, start: str) -> Settings:
+    # `check` asks this for each `AGENTS.md`, and few repositories have any settings.
+    if snap.reach is not Reach.MACHINE and not _has_own_folder_above(snap, start):
+        return Settings(INSTRUCTIONS, _DEFAULT_MAX_BYTES, is_untrusted=False)
     fallbacks = (name.strip() for name in setting(snap, start, _FALLBACKS).value or ())
     names = (*NAMES, *(name for name in fallbacks if name.strip(".") and os.path.basename(name) == name))
     max_bytes = setting(snap, start, MAX_BYTES).value
     return Settings(
         _location(snap, start)._replace(names=tuple(dict.fromkeys(names))),
-        32_768 if max_bytes is None else max_bytes,
+        _DEFAULT_MAX_BYTES if max_bytes is None else max_bytes,
         _trust(snap, start, start) == "untrusted",
     )
 
@@ -141,6 +145,10 @@ def layers(snap: Snapshot, start: str) -> Layers:
             (project if _trust(snap, start, folder, folders[0]) == "trusted" else untrusted).append(file)
     machine = _machine_layers(snap, start)
     return Layers((*machine[:-1], *project, *machine[-1:]), tuple(project), tuple(untrusted))
+
+
+def _has_own_folder_above(snap: Snapshot, start: str) -> bool:
+    return any(PROJECT_FOLDER in snap.names(folder) for folder in paths.ancestors(start, snap.root))
 
 
 def _machine_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
