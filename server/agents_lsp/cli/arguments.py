@@ -1,7 +1,9 @@
 """The commands, their options and their help."""
 
 import argparse
+import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from agents_lsp import __version__
@@ -36,12 +38,14 @@ _EXAMPLES = {
     "serve": {"serve --stdio": "as an editor starts it"},
     "pi-runtime": {"pi-runtime --protocol 1": "as the Pi package starts it"},
 }
+_HELP_WIDTH = 78
 _EXIT_CODES = "exit codes: 0 no errors, 1 errors, 2 a wrong call, a bad config or our own failure"
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _parser()
-    arguments, rest = parser.parse_known_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    parser = _parser(words[0] if words else "")
+    arguments, rest = parser.parse_known_args(words)
     # Older Pythons take DIR for absent if an option follows REV.
     if arguments.command == "diff" and arguments.folder == "." and len(rest) == 1 and rest[0][:1] != "-":
         arguments.folder = rest.pop()
@@ -64,8 +68,10 @@ def _count(text: str) -> int:
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
+        # To find the terminal's width, argparse would import shutil and three compression libraries.
+        formatter = partial(argparse.RawDescriptionHelpFormatter, width=_HELP_WIDTH)
         # An abbreviation in a script would break as soon as a new option shared it.
-        super().__init__(**options, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter)
+        super().__init__(**options, allow_abbrev=False, formatter_class=formatter)
 
     def error(self, message: str) -> NoReturn:
         # An unknown word that starts with a dash is taken for an option, and REV then seems to be absent.
@@ -73,7 +79,7 @@ class _Parser(argparse.ArgumentParser):
         super().error(message + hint)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(first_word: str) -> argparse.ArgumentParser:
     firsts = dict(next(iter(each.items())) for each in _EXAMPLES.values())
     parser = _Parser(
         prog="agents-lsp",
@@ -83,13 +89,15 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"agents-lsp {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        description = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(
-            name, help=summary, description=description, epilog=_examples(_EXAMPLES[name])
-        )
+    # Building the others would cost `check` time.
+    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+        summary, add_options = _COMMANDS[name]
+        description, examples = f"{summary[0].upper()}{summary[1:]}.", _examples(_EXAMPLES[name])
+        add_options(commands.add_parser(name, help=summary, description=description, epilog=examples))
+    return parser
 
-    check = command("check", "report broken refs, unregistered tools and other faults")
+
+def _add_check_options(check: argparse.ArgumentParser) -> None:
     check.add_argument("paths", nargs="*", metavar="PATH", help="report only on these (default: this folder)")
     check.add_argument(
         "--host", action="append", default=[], choices=HOST_IDS, help="check for this agent; may be repeated"
@@ -113,7 +121,8 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--live", action="store_true", help="run Pi and each bundle's code for the real tools")
     check.add_argument("--record", action="store_true", help="with --live: write .agents-lsp.tools.json")
 
-    render = command("render", "print the system prompt that an agent started in a folder sends")
+
+def _add_render_options(render: argparse.ArgumentParser) -> None:
     _add_prompt_options(render)
     render.add_argument("--invoke", metavar="NAME", help="add what this skill or command sends")
     render.add_argument("--args", metavar="TEXT", help="with --invoke: the arguments, as they are typed")
@@ -121,7 +130,8 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
     render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
 
-    compare = command("compare", "show which agent gets which file, when, and at what cost")
+
+def _add_compare_options(compare: argparse.ArgumentParser) -> None:
     _add_start_options(compare)
     compare.add_argument(
         "--host", action="append", default=[], choices=HOST_IDS, help="may be repeated; default: those in use"
@@ -132,28 +142,31 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
     compare.set_defaults(agent=None, model=None, context_window=None)
 
-    diff = command("diff", "show how the prompt differs between a git revision and the working tree")
+
+def _add_diff_options(diff: argparse.ArgumentParser) -> None:
     diff.add_argument("revision", metavar="REV", help="the revision: a commit, branch or tag")
     _add_prompt_options(diff)
     diff.add_argument("--all-hosts", action="store_true", help="cover every agent in use at either revision")
     diff.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
     diff.add_argument("--exit-code", action="store_true", help="exit with 1 if there is a difference")
 
-    rules = command("rules", "list the rules, or explain one")
+
+def _add_rules_options(rules: argparse.ArgumentParser) -> None:
     rules.add_argument("rule", nargs="?", metavar="RULE")
     rules.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
 
-    serve = command("serve", "run the language server")
+
+def _add_serve_options(serve: argparse.ArgumentParser) -> None:
     serve.add_argument(
         "--stdio", action="store_true", help="talk over standard input and output (the default)"
     )
 
-    runtime = command("pi-runtime", "answer the Pi package; for its use only")
+
+def _add_runtime_options(runtime: argparse.ArgumentParser) -> None:
     runtime.add_argument(
         "--protocol", type=int, required=True, metavar="N", help="the package's version of it"
     )
     runtime.set_defaults(command="pi_runtime")
-    return parser
 
 
 def _add_start_options(command: argparse.ArgumentParser) -> None:
@@ -174,3 +187,14 @@ def _add_prompt_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("--agent", metavar="NAME", help="show the prompt of this subagent")
     command.add_argument("--model", metavar="PROVIDER/ID", help="the model that the prompt names")
     command.add_argument("--context-window", type=_count, metavar="N", help="in tokens; default: the model's")
+
+
+_COMMANDS = {
+    "check": ("report broken refs, unregistered tools and other faults", _add_check_options),
+    "render": ("print the system prompt that an agent started in a folder sends", _add_render_options),
+    "compare": ("show which agent gets which file, when, and at what cost", _add_compare_options),
+    "diff": ("show how the prompt differs between a git revision and the working tree", _add_diff_options),
+    "rules": ("list the rules, or explain one", _add_rules_options),
+    "serve": ("run the language server", _add_serve_options),
+    "pi-runtime": ("answer the Pi package; for its use only", _add_runtime_options),
+}

@@ -141,9 +141,8 @@ class Host:
     where those load nothing, its files count only where it is enabled, and it causes no errors."""
 
     def __init__(self) -> None:
-        self.marker_names = first_segments(self.locations).union(
-            name.partition("/")[0] for name in self.traces
-        )
+        self.trace_names = frozenset(name.partition("/")[0] for name in self.traces)
+        self.marker_names = first_segments(self.locations) | self.trace_names
         """A folder that holds none of these names has neither a trace nor an entry file."""
 
     # Where it looks.

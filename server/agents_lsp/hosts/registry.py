@@ -100,5 +100,7 @@ def _traced(snap: Snapshot) -> Enabled:
 @compared_query
 def _traces_in(snap: Snapshot, folder: str) -> tuple[str, ...]:
     """Host ids, and the one file name that makes Pi assumed."""
-    traces = tuple(host.id for host in HOSTS.values() if host.has_trace(snap, folder))
+    names = snap.names(folder).keys()
+    likely = (host for host in HOSTS.values() if not names.isdisjoint(host.trace_names))
+    traces = tuple(host.id for host in likely if host.has_trace(snap, folder))
     return (*traces, "AGENTS.md") if snap.is_file(paths.child(folder, "AGENTS.md")) else traces

@@ -14,7 +14,7 @@ _VENDOR_MARKERS = {"vendor": ("modules.txt", "autoload.php", "bundle"), "Pods": 
 
 
 def holds_packages(snap: Snapshot, folder: str) -> bool:
-    name = os.path.basename(folder)
+    name = folder.rpartition(os.sep)[2]
     if name in _NAMES:
         return True
     return not snap.names(folder).keys().isdisjoint(_VENDOR_MARKERS.get(name, _ENVIRONMENT_MARKERS))

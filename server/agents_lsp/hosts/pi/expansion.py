@@ -179,10 +179,11 @@ _Resolved = tuple[tuple[str, ...], Skip | None, tuple[Skip, ...]]
 
 def _resolve(snap: Snapshot, target: str, spelling: str, mode: str) -> _Resolved:
     kind = snap.entry(target).kind
-    if kind is not Kind.MISSING and not _takes_name(spelling, mode):
-        return (), _wrong_type(target, kind), ()
-    if skip := _too_large(snap, target, mode):
-        return (), skip, ()
+    if mode == "markdown" and kind is not Kind.MISSING:
+        if not _takes_name(spelling, mode):
+            return (), _wrong_type(target, kind), ()
+        if skip := _too_large(snap, target, mode):
+            return (), skip, ()
     if kind is Kind.FOLDER:
         return _resolve_folder(snap, target, mode)
     return ((target,), None, ()) if kind is Kind.FILE else ((), not_a_file(target, kind), ())
@@ -223,8 +224,10 @@ def _member_refusal(snap: Snapshot, path: str, kind: Kind, mode: str) -> Skip | 
 
 def _takes_name(spelling: str, mode: str) -> bool:
     """All from the last dot after the last `/` counts as the extension, even in a dot file or a folder."""
+    if mode != "markdown":
+        return True
     _, dot, extension = spelling.rpartition("/")[2].rpartition(".")
-    return mode != "markdown" or not dot or extension in ("md", "mdc")
+    return not dot or extension in ("md", "mdc")
 
 
 def _wrong_type(path: str, kind: Kind) -> Skip:

@@ -43,10 +43,15 @@ def damaged_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
     if file.readings and (target := link_as_text(snap, file.path)):
         yield _link_as_text(snap, file, target)
     # Imported Markdown files have their own turn.
-    imports = (found for reading in file.readings for found in reading.source.imports.values())
-    for real in dict.fromkeys(snap.entry(path).real for found in imports for path in found.files):
-        if real not in start.files:
+    imports = [found for reading in file.readings for found in reading.source.imports.values()]
+    for path in {path: None for found in imports for path in found.files}:
+        if _may_be_damaged(snap.read(path).text) and (real := snap.entry(path).real) not in start.files:
             yield from _damage(snap, real)
+
+
+def _may_be_damaged(text: str) -> bool:
+    """One character is found much faster than a marker, and this is asked of every imported file."""
+    return "<" in text or ">" in text or text.startswith("version ")
 
 
 def _damage(snap: Snapshot, path: str) -> Iterator[Finding]:
