@@ -101,7 +101,7 @@ def test_a_bad_config_is_named_with_its_line(repo, command):
     [
         (["check", "nowhere"], "nowhere: no such file"),
         (["render", "nowhere"], "nowhere: no such file"),
-        (["check", "--host", "cursor"], "cursor"),
+        (["check", "--host", "acme"], "acme"),
         (["rules", "mising-ref"], "Did you mean `missing-ref`?"),
         ([], "COMMAND"),
     ],

@@ -37,7 +37,7 @@ def test_each_file_uses_the_nearest_config(repo):
     ("text", "line", "words"),
     [
         ('# hosts\nhost = ["pi"]', 2, "`host` is not a known key; did you mean `hosts`?"),
-        ('hosts = [\n  "pi",\n  "cursor",\n]', 3, "cannot be `cursor`"),
+        ('hosts = [\n  "pi",\n  "acme",\n]', 3, "cannot be `acme`"),
         ('hosts = "pi"', 1, "must be a list"),
         ('[rules]\nbroken-link = "off"\nmissing-refs = "off"', 3, "did you mean `missing-ref`?"),
         ('[pi]\n\nrefs = "none"', 3, "`all`, `markdown` or `off`"),
