@@ -119,3 +119,12 @@ def test_plain_markdown_among_the_rules_is_misplaced(repo):
     repo.write(".cursor/rules/README.md", "About these rules.\n")
     [finding] = repo.check("--- .cursor/rules/style.md\nBe brief.\n#!< misplaced-file\n")
     assert finding.fixes[0].moves[1].endswith("style.mdc")
+
+
+@pytest.mark.parametrize("header", ["---\npaths: src/**\n---", "\n---\nglobs: src/**\n---"])
+def test_a_rule_that_lost_its_scope_waits_to_be_asked_for(repo, header):
+    repo.write(".cursor/rules/r.mdc", f"{header}\nBe brief.\n")
+    repo.write("src/a.ts", "")
+    [finding] = repo.findings()
+    assert (finding.rule, finding.severity.value) == ("lost-scope", "info")
+    assert "only when it is asked for by name" in finding.message

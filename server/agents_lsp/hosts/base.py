@@ -136,6 +136,8 @@ class Host:
     """The key in a rule's frontmatter that limits it to some files, if the host has one."""
     settings_format = Format()
     sibling: Sibling | None = None
+    was_run = True
+    """False if all that we know of it is from its documentation."""
     is_primary = False
     """Scripts rely on what the first release did with its four hosts. Any other is `render`'s default only
     where those load nothing, its files count only where it is enabled, and it causes no errors."""

@@ -72,6 +72,7 @@ class Cursor(Host):
     )
     frontmatter_keys = _KEYS
     scope_key = "globs"
+    was_run = False
 
     def find(self, snap: Snapshot, start: str) -> Load:
         found = super().find(snap, start)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from agents_lsp.analysis.scopes import first_in_scope, scope_of
 from agents_lsp.analysis.verdicts import InstructionFile, Reading, Start
-from agents_lsp.model.sources import SourceKind
+from agents_lsp.model.sources import OnInvoke, SourceKind
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import plural
 from agents_lsp.workspace.snapshot import Snapshot
@@ -43,7 +43,9 @@ def _finding(snap: Snapshot, file: InstructionFile, reading: Reading) -> Iterato
     host, source = reading.host, reading.source
     what = f"this {source.kind} (about {plural(source.tokens, 'token')})"
     verb = "list" if source.listed_on else "send"
-    if not (scope := scope_of(source)):
+    if source.kind is SourceKind.RULE and isinstance(source.trigger, OnInvoke):
+        effect = f"sends {what} only when it is asked for by name"
+    elif not (scope := scope_of(source)):
         effect = f"sends {what} with every prompt"
     elif first_in_scope(snap, host, scope):
         effect = f"does not {verb} {what} for all the files meant"
@@ -57,6 +59,8 @@ def _finding(snap: Snapshot, file: InstructionFile, reading: Reading) -> Iterato
         remedy = f"Keep to valid YAML between two lines of `---`, with quoted globs under `{key}:`"
     else:
         remedy = "List the files that it is for"
-    yield Finding(
-        file.path, lost.span, f"{host.title} {effect}: {lost.fault}.", f"{remedy}.", (host.id,), fixes
-    )
+    problem = f"{host.title} {effect}: {lost.fault}."
+    if not host.was_run:
+        problem += " That is by its documentation; it may forgive more."
+    severity = None if host.was_run else Severity.INFO
+    yield Finding(file.path, lost.span, problem, f"{remedy}.", (host.id,), fixes, severity=severity)
