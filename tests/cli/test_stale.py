@@ -144,6 +144,25 @@ def test_a_common_name_counts_only_if_the_text_had_it_while_it_was_there(repo):
     assert summary(repo) == [("lib/",)]
 
 
+@both
+def test_a_bare_name_still_holds_for_a_file_that_moved_within_the_project(repo, since):
+    commit(repo, "--- AGENTS.md\nIn `src/`, `a.ts` has no tests. See `b.md`.\n--- src/a.ts\na\n--- b.md\nb\n")
+    move(repo, "src/a.ts", "src/entry/a.ts")
+    move(repo, "b.md", "docs/b.md")
+    commit(repo)
+    assert summary(repo, since) == [("b.md", "docs/b.md")]
+
+
+@both
+def test_placeholders_and_personal_files_are_silent(repo, since):
+    names = ["tests/ExampleTest.php", "conf/app.local.json", ".claude/settings.json", "tests/CartTest.php"]
+    text = "`tests/ExampleTest.php` `conf/app.local.json` `settings.json` `tests/CartTest.php`"
+    commit(repo, f"--- .claude/rules/r.md\n{text}\n", *(f"--- {name}\n{{}}\n" for name in names))
+    repo.git("rm", "-q", *names)
+    commit(repo)
+    assert summary(repo, since) == [("tests/CartTest.php",)]
+
+
 def test_a_folder_that_is_only_empty_for_now_is_silent(repo):
     commit(repo, "--- AGENTS.md\nSpecs are in `docs/specs/`.\n")
     for name, expected in (("a", [("docs/specs/",)]), ("b", [])):
@@ -164,6 +183,7 @@ def test_a_folder_that_is_only_empty_for_now_is_silent(repo):
         ("Read `X` if it exists.", True),
         ("Write the plan to `X`.", True),
         ("It moved from `X` to `b`.", True),
+        ("(History: v1 used an overlay in\n`X`.)", True),
         ("It moved from `b` to `X`.", False),
         ("Deleted users are handled in `X`.", False),
         ("Never edit `X` by hand.", False),

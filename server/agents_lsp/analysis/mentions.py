@@ -54,7 +54,22 @@ def mentions_in(snap: Snapshot, path: str) -> Mentions:
 def resolve(snap: Snapshot, path: str, bases: tuple[str, ...], mention: PathMention) -> Resolved | None:
     """The file or folder that a mention in `path` names. `bases` are those of its `InstructionFile`."""
     found = candidates(snap, path, bases, mention)
-    return next((each for each in found if snap.entry(each.target).kind not in ABSENT), None)
+    return next((each for each in found if _exists(snap, each.target)), None)
+
+
+def listed_part(snap: Snapshot, path: str) -> str:
+    """As much of a path as the listings hold. Unlike `entry`, it is quick for names that are not there."""
+    part = snap.root
+    for name in paths.segments(path, part) if paths.is_within(path, part) else ():
+        if name not in snap.names(part):
+            break
+        part = paths.child(part, name)
+    return part
+
+
+def _exists(snap: Snapshot, path: str) -> bool:
+    may_exist = not paths.is_within(path, snap.root) or listed_part(snap, path) == path
+    return may_exist and snap.entry(path).kind not in ABSENT
 
 
 def candidates(snap: Snapshot, path: str, bases: tuple[str, ...], mention: PathMention) -> Iterator[Resolved]:
@@ -126,7 +141,7 @@ def _folders_named(
         if "/" in name or text.endswith(("`", "cd "), 0, word.start()):
             # A folder may be named from the one before it, as in a nested list.
             targets = (paths.resolve(base, name) for base in (*own, *folders[-1:]))
-            if target := next((each for each in targets if snap.entry(each).kind not in ABSENT), None):
+            if target := next((each for each in targets if _exists(snap, each)), None):
                 above = paths.ancestors(paths.parent(target), snap.root)
                 found += [each for each in above if not _MANIFESTS.isdisjoint(snap.names(each))][:1]
                 found += [target] * snap.is_folder(target)

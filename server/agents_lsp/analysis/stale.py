@@ -3,14 +3,22 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from agents_lsp.analysis.definitions import definition_folders, definitions_in
+from agents_lsp.analysis.definitions import TOP_FOLDERS, definition_folders, definitions_in
 from agents_lsp.analysis.discovery import start_folders
-from agents_lsp.analysis.mentions import Resolved, candidates, markdown_with_spans, mentions_in, section_at
+from agents_lsp.analysis.mentions import (
+    Resolved,
+    candidates,
+    listed_part,
+    markdown_with_spans,
+    mentions_in,
+    own_folders,
+    section_at,
+)
 from agents_lsp.analysis.scripts import manifest_at, manifests_lacking
 from agents_lsp.analysis.verdicts import InstructionFile, start_in
-from agents_lsp.syntax.absence import is_about_the_past, is_said_to_be_absent
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert
 from agents_lsp.syntax.mentions import PathMention
@@ -19,14 +27,19 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.evidence import Evidence, Questions, Removal
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.storage import ABSENT, Kind
+from agents_lsp.workspace.storage import ABSENT, UNSEEN, Kind
+from agents_lsp.workspace.tree import json_object
 
 _MOST_SEARCHES = 100
 """With more names than this, parsing a text is quicker than searching it for each."""
+_PLAIN_FOLDERS = re.compile(r"(?:\w[\w.-]*/)+")
 _COMMIT_DIGITS = 10
 _ABOUT_BRANCHES = re.compile(r"\b(?:branch(?:es)?|prefix(?:es)?)\b", re.I)
 _PERSONAL = re.compile(r"\.local(?:\.\w+)?\Z|(?:\A|/)\.env\Z")
 """Files that each user makes. They are often ignored by the user's own git config alone."""
+_STAND_IN = re.compile(r"(?:\A|/)(?:Example|Sample|Your)[A-Z]\w*\.\w+\Z")
+"""A framework's placeholder, which goes on serving as an example once it is deleted."""
+_FOR_INSTANCES = r"(?i)\b(?:each|every|put|place|store|go|goes)\b[^.,]* (?:in|into|under) `\Z"
 _TO_FILL = r"/[\w-]*(?:[<{\[$]|YYYY|NNN|XXX)"
 
 
@@ -64,7 +77,7 @@ def questions(snap: Snapshot) -> Questions:
 
 
 def stale_paths(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> Iterator[StalePath]:
-    if not evidence.paths or not _may_name_any(file, evidence):
+    if not _may_name_any(snap, file, evidence):
         return
     settled = 0
     for mention in mentions_in(snap, file.path).paths:
@@ -76,7 +89,9 @@ def stale_paths(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> It
         if proved or not missing:
             # The words of a name with spaces are no paths of their own.
             settled = mention.span.end
-        if proved and not _is_known_to_be_absent(snap, file.path, mention.span):
+        if proved and not (
+            _may_be_elsewhere(snap, missing) or _is_known_to_be_absent(snap, file.path, mention.span)
+        ):
             removal = evidence.paths[_git_name(snap, proved.target)]
             successor = paths.resolve(snap.root, removal.successor)
             is_there = removal.successor and snap.entry(successor).kind not in (Kind.MISSING, Kind.IGNORED)
@@ -87,7 +102,7 @@ def stale_paths(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> It
 
 
 def stale_scripts(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> Iterator[StaleScript]:
-    if not evidence.scripts or not _may_name_any(file, evidence):
+    if not _may_name_any(snap, file, evidence):
         return
     for call in mentions_in(snap, file.path).scripts:
         if call.name not in evidence.last_names:
@@ -108,21 +123,50 @@ def when(removal: Removal) -> str:
     return f"since {removal.since}" if removal.since else "in a change that is not committed yet"
 
 
-def _may_name_any(file: InstructionFile, evidence: Evidence) -> bool:
-    text, names = file.content.text, evidence.last_names
-    return bool(file.readings) and (len(names) > _MOST_SEARCHES or any(name in text for name in names))
+def _may_name_any(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> bool:
+    """Spares most files the parsing: each name is absent, or ends a plain path that leads elsewhere."""
+    if not file.readings or len(evidence.last_names) > _MOST_SEARCHES:
+        return bool(file.readings)
+    for name in evidence.last_names:
+        for before, after in pairwise(file.content.text.split(name)):
+            lead = before.rpartition("`")[2]
+            is_plain = after[:1] == "`" and _PLAIN_FOLDERS.fullmatch(lead)
+            if not is_plain or _may_lead_to_one(snap, file, lead + name, evidence):
+                return True
+    return False
+
+
+def _may_lead_to_one(snap: Snapshot, file: InstructionFile, name: str, evidence: Evidence) -> bool:
+    own, text = own_folders(snap, file.path, file.bases), file.content.text.lower()
+    for folder in own:
+        part = listed_part(snap, target := paths.resolve(folder, name))
+        if _git_name(snap, snap.entry(part).real + target[len(part) :]) in evidence.paths:
+            return True
+    # From any other folder, only if the text speaks of that.
+    for holder in (each.removesuffix(f"/{name}") for each in evidence.paths if each.endswith(f"/{name}")):
+        declared = json_object(snap, paths.resolve(snap.root, f"{holder}/package.json")).get("name")
+        if any(str(each).lower() in text for each in (holder.rpartition("/")[2], declared) if each):
+            return True
+    return False
 
 
 def _missing(snap: Snapshot, file: InstructionFile, mention: PathMention) -> list[Resolved]:
-    """Where it was looked for. Empty if it is there, or may be on another machine."""
+    """Where it was looked for, with links followed. Empty if it is there."""
     missing = []
-    for each in candidates(snap, file.path, file.bases, mention):
-        kind, real = snap.entry(each.target)
-        if kind is Kind.MISSING:
-            missing.append(each if real == each.target else each._replace(target=real))
-        elif kind not in ABSENT or (kind is not Kind.OUTSIDE and snap.is_folder(each.base)):
-            return []
+    for base, target in candidates(snap, file.path, file.bases, mention):
+        if paths.is_within(target, snap.root):
+            part = listed_part(snap, target)
+            kind, real = snap.entry(part)
+            if part == target and kind is not Kind.MISSING:
+                return []
+            if paths.is_within(real, snap.root):
+                missing.append(Resolved(base, real + target[len(part) :]))
     return missing
+
+
+def _may_be_elsewhere(snap: Snapshot, missing: list[Resolved]) -> bool:
+    """Whether another checkout may have it: it is git-ignored, or left out of this one."""
+    return any(snap.is_folder(base) and snap.entry(target).kind in UNSEEN for base, target in missing)
 
 
 def _may_be_a_coincidence(
@@ -135,10 +179,14 @@ def _may_be_a_coincidence(
     is_route = name[0] == "/" != name[-1] and not is_file
     is_branch_prefix = is_short and not is_file and _ABOUT_BRANCHES.search(line)
     tells_of_the_move = new_name and f"`{new_name}`" in line
-    if is_route or is_branch_prefix or tells_of_the_move or _PERSONAL.search(name):
+    if is_route or is_branch_prefix or tells_of_the_move or _PERSONAL.search(name) or _STAND_IN.search(name):
         return True
     # A folder that the model is told to fill need not be there.
-    if not (is_file or new_name) and (removal.comes_and_goes or re.search(re.escape(stem) + _TO_FILL, text)):
+    if not (is_file or new_name) and (
+        removal.comes_and_goes
+        or re.search(_FOR_INSTANCES, line.partition(name)[0])
+        or re.search(re.escape(stem) + _TO_FILL, text)
+    ):
         return True
     if removal.texts is None or (is_file and not is_short):
         return False
@@ -157,30 +205,34 @@ def _may_mean_another(
         return False
     name, below = mention.name.removeprefix("./").rstrip("/"), _git_name(snap, proved.base)
     is_bare = "/" not in mention.name.rstrip("/") and not mention.in_command
-    for other in _by_last_name(snap).get(name.rpartition("/")[2], ()):
-        if other.endswith(f"/{name}") and other.startswith(below) and other != removal.successor:
+    # An agent has a file of that name in the user's home too.
+    if is_bare and os.path.basename(proved.base) in TOP_FOLDERS:
+        return True
+    # Such a name never said where the file is, unless that was beside the text or above it.
+    is_unplaced = is_bare and proved.base not in own_folders(snap, file.path, file.bases)
+    if is_unplaced and removal.successor.endswith(f"/{name}"):
+        return True
+    for other in _tracked_as(snap, name):
+        if other.startswith(below) and other != removal.successor:
             holder = other.removesuffix(f"/{name}").rpartition("/")[2]
-            is_spoken_of = re.search(rf"(?<![\w-]){re.escape(holder)}(?![\w-])", file.content.text)
+            text = file.content.text
+            is_spoken_of = holder in text and re.search(rf"(?<![\w-]){re.escape(holder)}(?![\w-])", text)
             if (is_bare or is_spoken_of) and snap.entry(paths.resolve(snap.root, other)).kind not in ABSENT:
                 return True
     return False
 
 
 @query
-def _by_last_name(snap: Snapshot) -> dict[str, list[str]]:
-    """The tracked files and their folders."""
-    found: dict[str, list[str]] = {}
-    seen = {""}
-    for name in snap.tracked_files():
-        while name not in seen:
-            seen.add(name)
-            above, _, last = name.rpartition("/")
-            found.setdefault(last, []).append(name)
-            name = above
-    return found
+def _tracked_as(snap: Snapshot, name: str) -> frozenset[str]:
+    """The tracked files and folders whose paths end in this name."""
+    part = f"/{name}/"
+    holding = (f"{each}/" for each in snap.tracked_files() if name in each)
+    return frozenset(each[: each.rindex(part) + len(part) - 1] for each in holding if part in each)
 
 
 def _is_known_to_be_absent(snap: Snapshot, path: str, name: Span) -> bool:
+    from agents_lsp.syntax.absence import is_about_the_past, is_said_to_be_absent
+
     text, region = snap.read(path).text, markdown_with_spans(snap, path).region_at(name.start)
     if any(is_about_the_past(text[slice(*each)]) for each in section_at(snap, path, name.start).headings):
         return True

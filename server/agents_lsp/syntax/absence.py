@@ -18,34 +18,32 @@ _BEFORE = re.compile(
     r"|the old|the legacy|was|were|no|not|instead of|rather than|(?:removal|deletion) of|got rid of"
     r"|(?:no longer|used to|previously|formerly|originally|once)(?: \w+){1,3}"
     r"|(?:migrated|ported|extracted|split|moved|renamed)(?: \S+){0,3} (?:from|out of)"
-    r"|(?:not|n't|never) (?:use|run|call|look for|restore|bring back)"
-    r"|(?:re-?)?(?:creat(?:e|es|ing)|generat(?:e|es|ed|ing)|introduce|add)|produces?|writes?|outputs?"
+    r"|(?:not|n't|never) (?:use|run|call|look for|restore|bring back|(?:re-?)?add)"
+    r"|(?:re-?)?(?:creat(?:e|es|ing)|generat(?:e|es|ing)|introduce)|produces?|writes?|outputs?"
     r"|(?:writes?|written|saves?|saved|outputs?|generated)(?: \S+){0,4} (?:to|as|in|into|at)"
     rf"){_FILLER}\Z",
-    re.I,
+)
+_LEADING_FILLER = re.compile(_FILLER)
+_DIRECTLY_AFTER = re.compile(
+    rf"(?:[—–|-]+[\s*_]*)?(?:now )?{_GONE}\b(?!\s+(?!in|on|to|by|as|with|since|from)[a-z])|(?:→|->|=>)\s*§"
+    r"|(?:which )?(?:used to|is now §|became|will be (?:created|generated)"
+    rf"|(?:is|are|has|have)(?: now| long)? (?:{_GONE}|generated|created))"
 )
 _AFTER = re.compile(
-    rf"\A{_FILLER}(?:[—–|-]+[\s*_]*)?(?:now )?{_GONE}\b(?!\s+(?!in|on|to|by|into|as|with|since|from)[a-z])"
-    rf"|\A{_FILLER}(?:→|->|=>)\s*§"
-    rf"|\A[^,]{{0,60}}\b(?:was|were|been|got)(?: \w+)? {_GONE}"
-    rf"|\A{_FILLER}(?:(?:which|that) )?(?:(?:is|are|has|have)(?: now| long)? (?:{_GONE}|generated|created)"
-    r"|used to|is now §|became|will be (?:created|generated))"
+    rf"\A[^,]{{0,60}}\b(?:was|were|been|got)(?: \w+)? {_GONE}"
     r"|\bno longer (?:exists?|there|present|available|works?|used)|(?:\bnot|n't) exist"
     r"|\b(?:if|when|where)(?: (?:it|they|one|that|this|the file))?(?: is| are|'s)? "
-    r"(?:exists?|present|missing|absent)",
-    re.I,
+    r"(?:exists?|present|missing|absent)"
 )
-_CONDITION = re.compile(r"\b(?:if|whether|unless)\b[^,]*\Z", re.I)
-_EXISTS = re.compile(rf"{_FILLER}(?:exists?|is present|is missing)", re.I)
+_PAST = re.compile(r"\W*(?:history\W*:|historically|previously|formerly|originally|in the past)")
+_CONDITION = re.compile(r"\b(?:if|whether|unless)\b[^,]*\Z")
 _OTHER_LANGUAGES = re.compile(
     r"削除済|削除され|削除し[たま]|廃止|已删除|已移除|已废弃|已刪除|不再|삭제[됨되했]|제거[됨되했]|удал[её]н"
     r"|\b(?:entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|eliminó|removid[oa]s?|rimoss[oa])\b",
-    re.I,
 )
 _HEADING = re.compile(
     r"#+\W*(?:recently |what was )?(?:removed|deleted|retired|obsolete|history|change ?log|recent changes)"
     r"(?: (?:files|paths|scripts|commands|code|modules|features))?\s*(?:\Z|[(:—–-]|in |and )",
-    re.I,
 )
 _DATED = re.compile(r"\W{0,12}20\d\d-\d\d-\d\d\b")
 
@@ -54,25 +52,27 @@ def is_said_to_be_absent(text: str, name: Span) -> bool:
     """As in "we removed `x`", "`x`, if it exists" and "create `x`". `name` includes its backticks."""
     before = _CODE.sub("§", text[_line_start(text, name.start) : name.start])
     after = _CODE.sub("§", text[name.end : name.end + _REACH])
-    before, after = (" ".join(each.split()) for each in (_split(before)[-1], _split(after)[0]))
+    before, after = (
+        " ".join(each.lower().split())
+        for each in (_SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0])
+    )
+    rest = _LEADING_FILLER.sub("", after, count=1)
     return bool(
         _BEFORE.search(before)
-        or _AFTER.search(after)
-        or (_CONDITION.search(before) and _EXISTS.match(after))
+        or _PAST.match(before)
+        or _DIRECTLY_AFTER.match(rest)
+        or _AFTER.search(rest)
+        or (_CONDITION.search(before) and rest.startswith(("exist", "is present", "is missing")))
         or _OTHER_LANGUAGES.search(f"{before} {after}")
     )
 
 
 def is_about_the_past(line: str) -> bool:
     """For a heading such as "Removed", and for an entry in a log, which starts with its date."""
-    return bool(_HEADING.match(line.strip()) or _DATED.match(line))
+    return bool(_HEADING.match(line.strip().lower()) or _DATED.match(line))
 
 
 def _line_start(text: str, at: int) -> int:
     """Starting in the middle of a line could pair the wrong backticks."""
     earliest = max(0, at - _REACH)
     return max(text.rfind("\n", max(0, earliest - _REACH), earliest) + 1, earliest - _REACH)
-
-
-def _split(text: str) -> list[str]:
-    return _SENTENCE_END.split(text)

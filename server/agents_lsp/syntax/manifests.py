@@ -10,13 +10,12 @@ JUSTFILES = ("justfile", "Justfile", ".justfile", "JUSTFILE")
 MANIFEST_NAMES = (*PACKAGE_FILES, *MAKEFILES, *JUSTFILES)
 INCLUDED_SUFFIXES = (".mk", ".just")
 
-_TARGETS = re.compile(r"^ *([^\s#:=][^#:=\n]*):(?!:*=).*\n?((?:\t.*\n?)*)", re.M)
-_MAKE_INCLUDE = re.compile(r"^ *[-s]?include[ \t]+([^#\n]+)", re.M)
-_ASSIGNED = re.compile(r"^[^\t#\n][^#=\n]*=(.*)|\$\((?:eval|foreach)\b(.*)", re.M)
-_RECIPE = re.compile(
-    r"^(?:(?:alias|mod\??) +([\w-]++)|@?([A-Za-z_][\w-]*+)[^\n:]*:(?!=)).*\n?((?:[ \t].*\n?)*)", re.M
-)
-_JUST_IMPORT = re.compile(r"""^import\??[ \t]+['"]([^'"\n]+)""", re.M)
+# Most runs need none of these, so they are not compiled here.
+_TARGETS = r"(?m)^ *([^\s#:=][^#:=\n]*):(?!:*=).*\n?((?:\t.*\n?)*)"
+_MAKE_INCLUDE = r"(?m)^ *[-s]?include[ \t]+([^#\n]+)"
+_ASSIGNED = r"(?m)^[^\t#\n][^#=\n]*=(.*)|\$\((?:eval|foreach)\b(.*)"
+_RECIPE = r"(?m)^(?:(?:alias|mod\??) +([\w-]++)|@?([A-Za-z_][\w-]*+)[^\n:]*:(?!=)).*\n?((?:[ \t].*\n?)*)"
+_JUST_IMPORT = r"""(?m)^import\??[ \t]+['"]([^'"\n]+)"""
 
 
 class Manifest(NamedTuple):
@@ -48,8 +47,8 @@ def parse_manifest(file_name: str, text: str) -> Manifest:
         return _package(text)
     text = text.replace("\r\n", "\n").replace("\\\n", " ")
     if file_name in JUSTFILES or file_name.endswith(".just"):
-        recipes = {alias or name: body.strip() for alias, name, body in _RECIPE.findall(text)}
-        return Manifest(recipes, tuple(_JUST_IMPORT.findall(text)))
+        recipes = {alias or name: body.strip() for alias, name, body in re.findall(_RECIPE, text)}
+        return Manifest(recipes, tuple(re.findall(_JUST_IMPORT, text)))
     return _makefile(text)
 
 
@@ -68,15 +67,15 @@ def _package(text: str) -> Manifest:
 
 def _makefile(text: str) -> Manifest:
     # A colon in a target's name is escaped.
-    rules = _TARGETS.findall(text.replace("\\:", "\0"))
+    rules = re.findall(_TARGETS, text.replace("\\:", "\0"))
     targets = {name.replace("\0", ":"): body.strip() for names, body in rules for name in names.split()}
     computed = [re.sub(r"\$[({].*[)}]|\$.*", "%", name) for name in targets if "$" in name]
     patterns = [name for name in targets if "%" in name and "$" not in name]
     patterns += [each for each in computed if each != "%"] + ["%"] * (".DEFAULT" in targets)
-    values = (" ".join(each) for each in _ASSIGNED.findall(text)) if computed else ()
+    values = (" ".join(each) for each in re.findall(_ASSIGNED, text)) if computed else ()
     return Manifest(
         targets,
-        tuple(name for names in _MAKE_INCLUDE.findall(text) for name in names.split()),
+        tuple(name for names in re.findall(_MAKE_INCLUDE, text) for name in names.split()),
         tuple(patterns),
         frozenset(word for value in values for word in re.findall(r"[\w.-]+", value)),
     )

@@ -127,13 +127,14 @@ class CommitDiffs(_Batch):
     def __init__(self, root: str, *options: str) -> None:
         super().__init__(root, "diff-tree", "--stdin", *options)
 
-    def records(self, commit: str) -> list[str]:
+    def records(self, commit: str) -> list[str] | None:
+        """None if git fails, as it does on an object that is missing."""
         # Git repeats a line that names no commit, which shows where the answer ends.
         answer, data = self._ask(f"{commit}\nend"), b"\0"
         while not data.endswith(b"\0end\n"):
             if not (line := answer.readline()):
                 self.close()
-                return []
+                return None
             data += line
         return os.fsdecode(data).split("\0")[1:-1]
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 
-from agents_lsp.syntax.display import code
 from agents_lsp.syntax.manifests import is_manifest, parse_manifest
 from agents_lsp.workspace import changes, content, paths
 from agents_lsp.workspace.changes import Change, last_name
@@ -32,6 +31,7 @@ _NO_CONTENTS = (
     "This partial clone lacks old versions of files, so removed scripts, and files that were edited as they "
     "moved, may not have been seen. Nothing was fetched."
 )
+_UNREADABLE = "git could not read some old files, so a file that was moved may be reported as deleted."
 _NO_TREES = (
     "This partial clone lacks the folders of old commits, so its history was not read. Nothing was fetched."
 )
@@ -119,6 +119,8 @@ class _Git:
                     removal = _then(removal, Removal() if step in seen else later)
                     seen.add(step)
                 files[name] = removal
+        if moves.has_failed:
+            self.gaps.add(_UNREADABLE)
         scripts = self._script_removals(logged, questions.scripts)
         refilled = _refilled_folders(logged)
         for name, removal in files.items():
@@ -169,8 +171,10 @@ class _Git:
             try:
                 return changes.staged_changes(self._root, base, renames)
             except RefusalError as refusal:
-                self._excuse(refusal, _NO_CONTENTS)
-        raise RefusalError(f"This partial clone lacks the folders of {code(base[:10])}. Nothing was fetched.")
+                # Only likeness needs the files' contents.
+                self.gaps.add(_NO_CONTENTS if self._is_partial else _UNREADABLE)
+                reason = str(refusal).partition("\n")[0]
+        raise RefusalError(f"git could not read commit {base[:10]}, and nothing was fetched: {reason}")
 
     def _recent(self, base: str) -> list[Change]:
         try:
@@ -182,14 +186,11 @@ class _Git:
         try:
             return changes.logged_changes(self._root, *options, names=names)
         except RefusalError as refusal:
-            self._excuse(refusal, _NO_TREES)
+            if not self._is_partial:
+                reason = str(refusal).partition("\n")[0]
+                raise RefusalError(f"git could not read the history of {self._root}: {reason}") from refusal
+            self.gaps.add(_NO_TREES)
             return []
-
-    def _excuse(self, refusal: RefusalError, gap: str) -> None:
-        if not self._is_partial:
-            reason = str(refusal).partition("\n")[0]
-            raise RefusalError(f"git could not read the history of {self._root}: {reason}") from refusal
-        self.gaps.add(gap)
 
     @cached_property
     def _is_partial(self) -> bool:
@@ -205,6 +206,7 @@ class _Renames:
 
     def __init__(self, root: str, renames: str) -> None:
         self._diffs = CommitDiffs(root, "-r", "-m", "--diff-filter=R", renames, *changes.RAW)
+        self.has_failed = False
         self._by_commit: dict[str, dict[str, Change]] = {}
 
     def removal(self, name: str, deletions: list[Change]) -> Removal:
@@ -212,8 +214,9 @@ class _Renames:
             return Removal()
         commit = deletions[0].commit
         if commit not in self._by_commit:
-            found = changes.parse_changes(self._diffs.records(commit))
-            self._by_commit[commit] = {each.name: each for each in found}
+            records = self._diffs.records(commit)
+            self.has_failed |= records is None
+            self._by_commit[commit] = {each.name: each for each in changes.parse_changes(records or ())}
         last = [self._by_commit[commit].get(each.name, each) for each in deletions if each.commit == commit]
         if last[0].name == name:
             return _file_removal(last[0])._replace(commit=commit)

@@ -31,11 +31,11 @@ class Item(NamedTuple):
 
 def resolve_revision(root: str, revision: str) -> str:
     """The id of the commit that a branch, tag or other revision names."""
-    is_shallow = run_git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
     # In two steps, as a suffix would become part of the pattern in `:/text`.
     found = "" if revision.startswith(("-", "^")) else _object_id(root, revision)
     if found and (commit := _object_id(root, found + "^{commit}")):
         return commit
+    is_shallow = run_git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
     if not git_answer(root, "rev-list", "--all", "--max-count=1"):
         raise RefusalError("This git repository has no commit yet, so there is nothing to compare with.")
     unknown = f"Unknown revision {code(revision)}"

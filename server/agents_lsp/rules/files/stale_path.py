@@ -26,7 +26,7 @@ def stale_path(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
     `check --history` reports the rest as info. A path that git never held is not reported, nor is one that
     is git-ignored now, or that the text says is gone. See [stale instructions](history.md).
     """
-    if snap.inputs.evidence is None:
+    if snap.inputs.evidence is None or not snap.inputs.evidence.paths:
         return
     from agents_lsp.analysis.stale import stale_paths, when
 

@@ -27,7 +27,7 @@ def stale_script(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
     It covers npm, pnpm, yarn and bun with their workspace filters, make and just. Like `stale-path`, it
     needs `check --since REV` or `check --history`. See [stale instructions](history.md).
     """
-    if snap.inputs.evidence is None:
+    if snap.inputs.evidence is None or not snap.inputs.evidence.scripts:
         return
     from agents_lsp.analysis.stale import stale_scripts, when
 
