@@ -32,7 +32,7 @@ def files_of(host):
 
 
 def signs_of(host):
-    """Its files, and its traces that are no folder of these. A `package.json` is a trace only for its keys."""
+    """Its files, and its traces that are no folder of these. A `package.json` counts only for its keys."""
     names = files_of(host)
     traces = (each for each in host.traces if not any(name.startswith(f"{each}/") for name in names))
     return [*names, *(each for each in traces if each != "package.json")]

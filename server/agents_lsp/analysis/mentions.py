@@ -137,7 +137,7 @@ def _folders_named(
     text, offsets, folders = snap.read(path).text, list[int](), list[str]()
     for word in _WORD.finditer(text, *span):
         name = word[0].rstrip(".")
-        found = [*packages(snap).get(name.lower().rstrip("/"), ())]
+        found = [*packages(snap.shared).get(name.lower().rstrip("/"), ())]
         if "/" in name or text.endswith(("`", "cd "), 0, word.start()):
             # A folder may be named from the one before it, as in a nested list.
             targets = (paths.resolve(base, name) for base in (*own, *folders[-1:]))

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from agents_lsp.analysis.definitions import TOP_FOLDERS, definitions_in, has_definitions, likely_folders
 from agents_lsp.analysis.discovery import own_files, project_folder, start_folders
+from agents_lsp.analysis.named_paths import path_edits
 from agents_lsp.analysis.notation import base_of, locate, split_variable, variables
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in, verdicts
@@ -172,11 +173,15 @@ class _Rewriter:
             if written != text[slice(*span)]:
                 edits.append(Edit(file.path, span, written))
                 unverified += [] if is_sure else [written]
+        named = [*path_edits(self._before, file, self._moves, self._target_after)]
+        obstacle = why_not_editable(self._before, file.path) if edits or named else None
+        # A path in backticks loads nothing, so a file that is never edited need not stop the move for it.
+        if not obstacle:
+            edits += [each for each in named if not any(span.holds(each.span.start) for span in chosen)]
         if not edits:
             return None
         for edit in sorted(edits, reverse=True):
             text = text[: edit.span.start] + edit.text + text[edit.span.end :]
-        obstacle = why_not_editable(self._before, file.path)
         # No spelling in a definition bears on another file.
         if not (obstacle or file.definition):
             self._after.set_buffer(new_path, text)
@@ -338,10 +343,10 @@ def movable_path(snap: Snapshot, ref: Ref) -> str:
     return path
 
 
-def move_for(snap: Snapshot, file: InstructionFile, ref: Ref, typed: str) -> tuple[str, str]:
-    """The old and the new path. `typed` is read as the ref's name is, from the same folder."""
+def move_for(snap: Snapshot, file: InstructionFile, ref: Ref, base: str, typed: str) -> tuple[str, str]:
+    """The old and the new path. `typed` is read as the ref's name is, from the folder `base`."""
     old, name = movable_path(snap, ref), _name_in(typed, ref)
-    new = _in_real_folder(snap, locate(snap, file, base_of(snap, file, ref), name))
+    new = _in_real_folder(snap, locate(snap, file, base, name))
     if name.endswith("/") and ref.entry.kind is not Kind.FOLDER:
         raise RefusalError(f"{code(name)} names a folder. Add the name of the file.")
     if new != old:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -60,20 +60,35 @@ def questions(snap: Snapshot) -> Questions:
     """What to ask git, for all the files that some host sends."""
     starts = [start_in(snap, folder) for folder in start_folders(snap)]
     starts += [definitions_in(snap, folder) for folder in definition_folders(snap)]
-    names, scripts = dict[str, set[str]](), set[tuple[str, str]]()
-    for file in (file for start in starts for file in start.files.values() if file.readings):
-        mentions = mentions_in(snap, file.path)
-        for mention in mentions.paths:
-            for each in _missing(snap, file, mention):
-                names.setdefault(_git_name(snap, each.target), set()).add(_git_name(snap, file.path))
-        for call in mentions.scripts:
-            lacking = manifests_lacking(snap, file.path, file.bases, call)
-            scripts.update((_git_name(snap, each), call.name) for each in lacking)
+    return merged(questions_in(snap, file) for start in starts for file in start.files.values())
+
+
+def questions_in(snap: Snapshot, file: InstructionFile) -> Questions:
+    own = _git_name(snap, file.path)
     # Git reads names a line at a time.
+    if not file.readings or "\n" in own:
+        return merged(())
+    mentions = mentions_in(snap, file.path)
+    missing = (each for mention in mentions.paths for each in _missing(snap, file, mention))
+    names = {_git_name(snap, each.target) for each in missing}
+    scripts = {
+        (_git_name(snap, each), call.name)
+        for call in mentions.scripts
+        for each in manifests_lacking(snap, file.path, file.bases, call)
+    }
     return Questions(
-        {name: frozenset(files) for name, files in names.items() if "\n" not in name + "".join(files)},
+        {name: frozenset([own]) for name in names if "\n" not in name},
         frozenset(script for script in scripts if "\n" not in script[0]),
     )
+
+
+def merged(all_questions: Iterable[Questions]) -> Questions:
+    names, scripts = dict[str, set[str]](), set[tuple[str, str]]()
+    for each in all_questions:
+        scripts |= each.scripts
+        for name, files in each.paths.items():
+            names.setdefault(name, set()).update(files)
+    return Questions({name: frozenset(files) for name, files in names.items()}, frozenset(scripts))
 
 
 def stale_paths(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> Iterator[StalePath]:
@@ -95,7 +110,7 @@ def stale_paths(snap: Snapshot, file: InstructionFile, evidence: Evidence) -> It
             removal = evidence.paths[_git_name(snap, proved.target)]
             successor = paths.resolve(snap.root, removal.successor)
             is_there = removal.successor and snap.entry(successor).kind not in (Kind.MISSING, Kind.IGNORED)
-            new_name = _spelled_like(mention.name, paths.relative(successor, proved.base)) if is_there else ""
+            new_name = mention.spelling_of(paths.relative(successor, proved.base)) if is_there else ""
             is_doubtful = _may_be_a_coincidence(snap, file, mention, removal, new_name)
             if not (is_doubtful or _may_mean_another(snap, file, mention, proved, removal)):
                 yield StalePath(mention, removal, new_name)
@@ -243,11 +258,6 @@ def _is_known_to_be_absent(snap: Snapshot, path: str, name: Span) -> bool:
         return is_said_to_be_absent(text, region.span)
     comment = text[name.end : line.end].partition(" #")[2]
     return is_said_to_be_absent(comment, Span(0, 0))
-
-
-def _spelled_like(old: str, new: str) -> str:
-    lead = "/" if old.startswith("/") else "./" if old.startswith("./") and not new.startswith("../") else ""
-    return lead + new + "/" * old.endswith("/")
 
 
 def _git_name(snap: Snapshot, path: str) -> str:

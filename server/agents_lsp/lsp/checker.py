@@ -8,6 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from agents_lsp.lsp.diagnostics import Publisher
+from agents_lsp.lsp.history import HistoryReader
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.server import NAME, Server, capability
 from agents_lsp.workspace.watcher import Watcher, folders_to_watch
@@ -25,6 +26,7 @@ class Checker:
     def __init__(self, server: Server, publisher: Publisher) -> None:
         self._server, self._session, self._publisher = server, server.session, publisher
         self._first_scan = FirstScan(server)
+        self._history = HistoryReader(server, self.restart)
         self._loop = asyncio.get_running_loop()
         self._next_slice: asyncio.Handle | None = None
         self._watcher = Watcher(self._on_change_in_thread, self._on_notice_in_thread)
@@ -45,6 +47,7 @@ class Checker:
         with self._server.contained("following the disk"):
             before = self._state()
             self._session.refresh(changed)
+            self._history.note_disk_change()
             for path in self._session.arrange():
                 self._publisher.publish(path)
             if self._state() != before:
@@ -74,7 +77,15 @@ class Checker:
         for listener in self._server.on_checked:
             listener()
         yield
-        self._watcher.watch(set().union(*(folders_to_watch(each.snap) for each in session.repositories)))
+        self._watch()
+        for repository in session.repositories:
+            with self._server.contained(f"finding the paths that {repository.snap.root} names"):
+                yield from self._history.gather(repository)
+        self._watch()
+
+    def _watch(self) -> None:
+        repositories = self._session.repositories
+        self._watcher.watch(set().union(*(folders_to_watch(each.snap) for each in repositories)))
 
     def _sweep(self, repository: Repository) -> Iterator[None]:
         with self._server.contained(f"checking {repository.snap.root}"):

@@ -22,7 +22,7 @@ from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.notes import Note, checkout_notes
 from agents_lsp.rules.report import Report, build_report
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.memo import key_of, query
+from agents_lsp.workspace.memo import Key, key_of, query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import tree, walk
 
@@ -40,6 +40,8 @@ class Repository:
         self.machine = MachineView(snap)
         self.failures: list[Failure] = []
         self.notes: list[Note] = []
+        self.subjects: list[Subject] = []
+        """Those of the last sweep."""
         self._is_walked = bool(snap.inputs.only)
         self._is_large = False
         self._subjects_by_path: dict[str, tuple[Subject, ...]] = {}
@@ -92,13 +94,11 @@ class Repository:
         involved: dict[str, list[Subject]] = {each.path: [] for each in (*config_problems(snap), *unusable)}
         failures = list(unsearched_folders(snap))
         notes: set[Note] = set()
-        is_cached = len(subjects(snap)) <= _MAX_SUBJECTS_FULLY_CACHED
-        pending = [each for subject in subjects(snap) for each in _split(snap, subject)]
+        pending = self.subjects = [each for subject in subjects(snap) for each in _split(snap, subject)]
         for done, subject in enumerate(pending):
             on_progress(done / len(pending))
             examination = examine(snap, subject)
-            if not (is_cached or subject.file):
-                snap.release_below(key_of(examine, subject))
+            self.release(subject, key_of(examine, subject))
             failures += examination.failures
             notes.update(examination.notes)
             for path in {*examination.files, *(finding.path for finding in examination.findings)}:
@@ -124,6 +124,11 @@ class Repository:
         self.failures = list(dict.fromkeys(failures))
         self.notes = [*checkout_notes(snap), *sorted(notes)]
         snap.drop_unasked()
+
+    def release(self, subject: Subject, answer: Key) -> None:
+        """In a large repository, free what an answer about a subject was worked out from."""
+        if not subject.file and len(subjects(self.snap)) > _MAX_SUBJECTS_FULLY_CACHED:
+            self.snap.release_below(answer)
 
     def mark_swept(self) -> None:
         """Record that a sweep has ended. Call it after a failure too, as a retry would fail the same way."""

@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from agents_lsp.analysis.definitions import definitions_in, likely_folders
 from agents_lsp.analysis.discovery import own_files, project_folder
+from agents_lsp.analysis.named_paths import NamedPath, named_paths
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
 from agents_lsp.hosts.pi.bundles import CONFIG_FILES, bundle_root, prompt_folder_for, prompt_folders
 from agents_lsp.hosts.pi.host import PI
@@ -38,6 +39,9 @@ class FileView(NamedTuple):
     def ref_at(self, position: types.Position) -> Ref | None:
         offset = self.positions.offset(position)
         return next((ref for ref in self.file.refs if ref.span.holds(offset)), None)
+
+    def path_at(self, position: types.Position) -> NamedPath | None:
+        return next(named_paths(self.snap, self.file, self.positions.offset(position)), None)
 
     def import_at(self, position: types.Position) -> Import | None:
         """An `@` for which a host loads or rewrites something, whatever the author meant."""

@@ -38,6 +38,17 @@ class PathMention(NamedTuple):
     """Where an earlier `cd` has led, as it is written."""
     in_command: bool = False
 
+    def spelling_of(self, relative: str) -> str:
+        """Another path from the same folder, with this one's `/` or `./` before it and `/` after it."""
+        has_dot = self.name.startswith("./") and not relative.startswith("../")
+        lead = "/" if self.name.startswith("/") else "./" * has_dot
+        return lead + relative + "/" * self.name.endswith("/")
+
+    def can_hold(self, name: str) -> bool:
+        """Not one that the shell would split or expand, nor a backtick, which would end the code span."""
+        special = set('`\n\r\\"' + " ()[]{}*?$&;|<>'" * self.in_command) - set(self.name)
+        return special.isdisjoint(name)
+
 
 class Mentions(NamedTuple):
     paths: tuple[PathMention, ...] = ()

@@ -265,6 +265,18 @@ class Snapshot(Memo):
         if was_open != (text is not None):
             self.refresh([real_path])
 
+    @query
+    def evidence(self) -> "Evidence | None":
+        """That of `inputs`. Rules ask here, so that they run again when the server has read more."""
+        return self.inputs.evidence
+
+    def set_evidence(self, evidence: "Evidence | None") -> None:
+        self.inputs = self.inputs._replace(evidence=evidence)
+        self._forget([key_of(Snapshot.evidence)])
+        if evidence:
+            # The rules need this list, and a keystroke must not be what starts git for it.
+            self.tracked_files()
+
     def set_verbatim(self, real_path: str, text: str) -> None:
         """As `set_buffer`, but the text has a BOM only if it starts with one."""
         self._verbatim_buffers.add(real_path)

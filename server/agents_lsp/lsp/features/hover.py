@@ -1,4 +1,4 @@
-"""Hover on a ref: what it names, what each host does with it, and the text. Or on a key or a tool."""
+"""Hover on a ref: what it names, what each host does with it, and the text. Or on a path, key or tool."""
 
 import os
 from collections.abc import Sequence
@@ -46,9 +46,24 @@ def _on_ref(server: Server, page: Markup, params: types.HoverParams) -> types.Ra
     meant = view.ref_at(params.position)
     ref = meant or _as_ref(view.snap, view.import_at(params.position))
     if ref is None:
-        return describe_key_at(page, view, params.position)
+        return _on_path(page, view, params.position) or describe_key_at(page, view, params.position)
     _describe(page, view, ref, is_meant=meant is not None)
     return view.positions.range(ref.span)
+
+
+def _on_path(page: Markup, view: FileView, position: types.Position) -> types.Range | None:
+    if (named := view.path_at(position)) is None:
+        return None
+    snap, target = view.snap, named.target
+    kind, is_secret = snap.entry(target).kind, snap.is_secret(target)
+    summary = "holds credentials, so its content is withheld" if is_secret else f"is {kind.value}"
+    page.title(snap.label(target), summary)
+    if kind is Kind.FILE and not is_secret:
+        page.paragraph("A path in backticks loads nothing. The model has to read the file itself.")
+        show_text(page, target, snap.read(target), _MOST_LINES)
+    elif kind is Kind.FOLDER and not is_secret:
+        _show_folder(page, view, target, None)
+    return view.positions.range(named.mention.span)
 
 
 async def _on_tool(server: Server, page: Markup, params: types.HoverParams) -> types.Range | None:

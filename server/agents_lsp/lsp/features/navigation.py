@@ -7,6 +7,7 @@ import re
 from lsprotocol import types
 
 from agents_lsp.analysis.moves import all_starts, referrers
+from agents_lsp.analysis.named_paths import named_paths
 from agents_lsp.analysis.verdicts import verdicts
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, capability
@@ -42,17 +43,22 @@ def register(server: Server) -> None:
         view = view_of(session, params.text_document.uri)
         if view is None:
             return None
+        named = (each.as_ref(view.snap) for each in named_paths(view.snap, view.file))
         return [
             types.DocumentLink(view.positions.range(ref.span), _link_target(server, view, ref))
-            for ref in view.file.refs
+            for ref in (*view.file.refs, *named)
             if ref.entry.kind is Kind.FILE
         ]
 
 
 def _from_ref(session: Session, params: types.DefinitionParams) -> _Jump | None:
     view = view_of(session, params.text_document.uri)
-    ref = view.ref_at(params.position) if view else None
-    if view is None or ref is None:
+    if view is None:
+        return None
+    ref = view.ref_at(params.position)
+    if ref is None and (named := view.path_at(params.position)) and view.snap.is_file(named.target):
+        ref = named.as_ref(view.snap)
+    if ref is None:
         return None
     return view.positions.range(ref.span), [
         types.Location(session.uri_for(path), _line_range(_anchored_line(view, ref)))

@@ -1,4 +1,4 @@
-"""Renaming a ref moves its file, and moving a file in the editor rewrites the refs to it and in it."""
+"""Renaming a ref or a path moves its file, and moving a file in the editor rewrites what names it."""
 
 import os
 import time
@@ -8,16 +8,19 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from agents_lsp.analysis.moves import Rewrite, broken_links, movable_path, move_for, rewrites_for
+from agents_lsp.analysis.named_paths import is_ambiguous
+from agents_lsp.analysis.notation import base_of
 from agents_lsp.lsp.edits import workspace_edit
 from agents_lsp.lsp.features.navigation import snapshots_in_view
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import in_real_folder
-from agents_lsp.lsp.view import view_of
+from agents_lsp.lsp.view import FileView, view_of
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.moves import Moves
+from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
 
 _ANY_PATH = types.FileOperationRegistrationOptions(
@@ -43,6 +46,13 @@ class _Offer(NamedTuple):
         )
 
 
+class _Renamed(NamedTuple):
+    ref: Ref
+    base: str
+    is_path: bool = False
+    """A path in backticks or in a command, which has no `@`."""
+
+
 def register(server: Server) -> None:
     session = server.session
     offer: _Offer | None = None
@@ -50,20 +60,24 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
     def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
         view = view_of(session, params.text_document.uri)
-        if view is None or (ref := view.ref_at(params.position)) is None:
+        if view is None or (found := _renamed_at(view, params.position)) is None:
             return None
+        ref = found.ref
         movable_path(view.snap, ref)
         # Editors drop a range that does not hold the cursor, which may be on the `@`.
-        start = min(ref.span.start + 1, view.positions.offset(params.position))
+        start = min(ref.span.start + (not found.is_path), view.positions.offset(params.position))
         return types.PrepareRenamePlaceholder(view.positions.range(Span(start, ref.span.end)), ref.name)
 
     @server.feature(types.TEXT_DOCUMENT_RENAME)
     def rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
         nonlocal offer
         view = view_of(session, params.text_document.uri)
-        if view is None or (ref := view.ref_at(params.position)) is None:
+        if view is None or (found := _renamed_at(view, params.position)) is None:
             return None
-        old, new = move_for(view.snap, view.file, ref, params.new_name)
+        # In a path, unlike in a ref, a leading `/` is the repository's root.
+        is_rooted = found.is_path and params.new_name.startswith("/")
+        base, typed = (view.snap.root, params.new_name[1:]) if is_rooted else (found.base, params.new_name)
+        old, new = move_for(view.snap, view.file, found.ref, base, typed)
         if old == new:
             return None
         _check_editor_can_move(server, view.snap, old, new)
@@ -75,6 +89,10 @@ def register(server: Server) -> None:
         if warning := _warning(view.snap, rewrites):
             raise RefusalError(f"{warning} Choose another name.")
         edits = [edit for each in rewrites for edit in each.edits]
+        if found.is_path and all(
+            (each.path, each.span) != (view.file.path, found.ref.span) for each in edits
+        ):
+            raise RefusalError(f"{code(params.new_name)} cannot be written here. Nothing was renamed.")
         answer = workspace_edit(server, view.snap, edits, moves=[(old, new)])
         offer = _Offer(moves, rewrites, time.monotonic())
         _note_unseen(server, snapshots)
@@ -99,6 +117,16 @@ def register(server: Server) -> None:
         edits = [edit for each in rewrites if not each.obstacle for edit in each.edits]
         _note_unseen(server, snapshots)
         return workspace_edit(server, snap, edits) if edits else None
+
+
+def _renamed_at(view: FileView, position: types.Position) -> _Renamed | None:
+    if ref := view.ref_at(position):
+        return _Renamed(ref, base_of(view.snap, view.file, ref))
+    if (named := view.path_at(position)) is None:
+        return None
+    if is_ambiguous(view.snap, view.file, named):
+        raise RefusalError(f"{code(named.mention.name)} could mean several files. Move the file itself.")
+    return _Renamed(named.as_ref(view.snap), named.base, is_path=True)
 
 
 def _check_editor_can_move(server: Server, snap: Snapshot, old: str, new: str) -> None:

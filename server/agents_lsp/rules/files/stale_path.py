@@ -26,17 +26,15 @@ def stale_path(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
     `check --history` reports the rest as info. A path that git never held is not reported, nor is one that
     is git-ignored now, or that the text says is gone. See [stale instructions](history.md).
     """
-    if snap.inputs.evidence is None or not snap.inputs.evidence.paths:
+    if (evidence := snap.evidence()) is None or not evidence.paths:
         return
     from agents_lsp.analysis.stale import stale_paths, when
 
-    for mention, removal, new_name in stale_paths(snap, file, snap.inputs.evidence):
+    for mention, removal, new_name in stale_paths(snap, file, evidence):
         event, remedy, fixes = "deleted", "Name what took its place, or remove the mention.", []
         if new_name:
             event, remedy = "moved", f"It is now {code(new_name)}."
-            # The shell would split or expand such a name, and a backtick would end the code span.
-            special = set("`\n\r" + " ()[]{}*?$&;|<>'\"" * mention.in_command) - set(mention.name)
-            if special.isdisjoint(new_name):
+            if mention.can_hold(new_name):
                 edit = Edit(file.path, mention.span, new_name)
                 fixes = [Fix(f"Write {code(new_name)}", (edit,), removal.is_certain)]
         problem = f"{code(mention.name)} was {event} {when(removal)}, so the model looks for it in vain."

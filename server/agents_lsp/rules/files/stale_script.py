@@ -27,11 +27,11 @@ def stale_script(snap: Snapshot, start: Start, file: InstructionFile) -> Iterato
     It covers npm, pnpm, yarn and bun with their workspace filters, make and just. Like `stale-path`, it
     needs `check --since REV` or `check --history`. See [stale instructions](history.md).
     """
-    if snap.inputs.evidence is None or not snap.inputs.evidence.scripts:
+    if (evidence := snap.evidence()) is None or not evidence.scripts:
         return
     from agents_lsp.analysis.stale import stale_scripts, when
 
-    for call, removal, manifest in stale_scripts(snap, file, snap.inputs.evidence):
+    for call, removal, manifest in stale_scripts(snap, file, evidence):
         noun, new_name = _NOUNS.get(call.runner, "script"), removal.successor
         event, remedy, fixes = "removed from", f"Name a {noun} that exists, or remove the command.", []
         if new_name:
