@@ -98,6 +98,9 @@ def generated_case(seed):
     if "subagent" in event and any('"task"' in text for text in layout.files.values()):
         event = {"subagent": "a"}
     case = layout.case(f"definitions-opencode-{seed}", random.choice([".", ".", "sub"]), event)
+    # Without git, such a glob is tried from the root of the disk, where other runs have their layouts.
+    if any('"**/' in text for text in layout.files.values()):
+        case["git"] = case["git"] or ["."]
     variables = {random.choice(VARIABLES): "1"} if random.random() < 0.15 else {}
     return case | {"env": variables, "unordered": ["opencode"] * is_unordered}
 
