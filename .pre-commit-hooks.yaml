@@ -10,11 +10,11 @@
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
 
-# A hook of its own: it needs a commit to compare with, and its findings are warnings.
+# A hook of its own: its findings are warnings, so it has to be strict.
 - id: agents-lsp-stale
   name: agents-lsp --since HEAD
   description: Check those files, and fail if this commit removes a path or a script that they still name.
-  entry: agents-lsp check --since HEAD --strict
+  entry: agents-lsp check --since HEAD --allow-no-commit --strict
   language: python
   always_run: true
   pass_filenames: false

@@ -286,6 +286,30 @@ def test_without_history_there_is_one_line(repo):
     assert "not on the PATH" in refusal("--since", "HEAD", env={"PATH": str(repo.home)})
 
 
+def test_a_hook_may_run_before_the_first_commit_of_a_branch(repo):
+    hook = ("check", "--since", "HEAD", "--allow-no-commit")
+    assert repo.lay_out(ROUTER).run(*hook).returncode == 2
+    repo.git("init", "-q")
+    assert repo.run(*hook).returncode == 0
+    commit(repo)
+    assert repo.run(*hook, "--since", "typo").returncode == 2
+    repo.git("checkout", "-q", "--orphan", "pages")
+    repo.write("CLAUDE.md", "Read @docs/gone.md first.\n")
+    assert "missing-ref" in repo.run(*hook).stdout
+
+
+def test_plain_check_starts_no_git_process_for_a_stale_name(repo):
+    def started(*options):
+        trace = repo.home / "trace"
+        trace.write_text("")
+        repo.run("check", *options, env={"GIT_TRACE": str(trace)})
+        return trace.read_text().count("built-in: git ")
+
+    commit(repo, ROUTER, "--- CLAUDE.md\n`make a`\n--- Makefile\na:\n")
+    repo.git("rm", "-q", "src/a.ts", "Makefile")
+    assert started() == 0 < started("--since", "HEAD")
+
+
 def test_plain_check_imports_only_the_rules(repo):
     imported = repo.lay_out(ROUTER).run("check", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "agents_lsp.rules.model" in imported

@@ -105,3 +105,26 @@ def test_the_fixing_hook_stops_the_commit_once(project, run, install):
     passed = run(project.root, *COMMIT, "--all")
     assert passed.returncode == 0, passed.stdout
     assert project.git("show", "HEAD:AGENTS.md") == "Read @docs/guide.txt first.\n"
+
+
+def test_the_stale_hook_lets_the_first_commit_pass_and_stops_a_move(repo, run, revision):
+    hooks = [{"id": "agents-lsp-stale"}]
+    repo.lay_out("--- AGENTS.md\nThe router is in `src/a.ts`.\n--- src/a.ts\nrouter\n")
+    config = {"repos": [{"repo": str(CHECKOUT), "rev": revision, "hooks": hooks}]}
+    repo.write(".pre-commit-config.yaml", json.dumps(config))
+    repo.git("init")
+    repo.git("add", ".")
+    assert run(repo.root, *PRE_COMMIT, "install").returncode == 0
+    first = run(repo.root, *COMMIT)
+    assert first.returncode == 0 and "Passed" in first.stdout, first.stdout
+
+    repo.git("mv", "src/a.ts", "src/b.ts")
+    repo.write("AGENTS.md", "The router is in `src/b.ts`.\n")
+    stopped = run(repo.root, *COMMIT)
+    assert stopped.returncode == 1 and "It is now `src/b.ts`" in stopped.stdout, stopped.stdout
+    mended = run(repo.root, *COMMIT, "--all")
+    assert mended.returncode == 0, mended.stdout
+
+    repo.path("src/b.ts").unlink()
+    deleted = run(repo.root, *COMMIT, "--all")
+    assert deleted.returncode == 1 and "`src/b.ts` was deleted" in deleted.stdout, deleted.stdout

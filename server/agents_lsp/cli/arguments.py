@@ -113,6 +113,11 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
     check.add_argument(
         "--since", metavar="REV", help="warn of paths and scripts removed since REV, yet named"
     )
+    check.add_argument(
+        "--allow-no-commit",
+        action="store_true",
+        help="before the first commit, leave out --since and --history",
+    )
     check.add_argument("--history", action="store_true", help="report those that any commit removed, as info")
     check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
     check.add_argument("--fix", action="store_true", help="make the safe fixes, and report what is left")

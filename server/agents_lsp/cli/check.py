@@ -93,13 +93,15 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
 
 def _read_history(arguments: Namespace, targets: list[Target]) -> list[Note]:
     """Hands each snapshot what git says, and returns what git could not see."""
-    from agents_lsp.workspace.history import read_evidence
+    from agents_lsp.workspace.history import awaits_first_commit, read_evidence
 
     gaps = []
     for snap, _ in targets:
         # A plain folder of clones has no history, but each of them does.
         if ".git" not in snap.names(snap.root) and inner_repositories(snap):
             gaps.append(Note(snap.root, "This folder is no git repository, so it has no history to read."))
+            continue
+        if arguments.allow_no_commit and awaits_first_commit(snap.root):
             continue
         asked = None
         if arguments.history:

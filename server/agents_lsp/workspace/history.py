@@ -52,6 +52,12 @@ def read_evidence(root: str, since: str | None, questions: Questions | None) -> 
     return Evidence(files, scripts, names, questions is not None and not git.gaps, tuple(sorted(git.gaps)))
 
 
+def awaits_first_commit(root: str) -> bool:
+    """In a new repository, or on an orphan branch."""
+    has_commit = git_answer(root, "rev-parse", "--verify", "--quiet", "HEAD")
+    return not has_commit and bool(git_answer(root, "symbolic-ref", "HEAD"))
+
+
 class _Git:
     def __init__(self, root: str, blobs: Blobs) -> None:
         self._root = root
