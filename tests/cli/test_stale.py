@@ -8,7 +8,7 @@ import pytest
 
 from agents_lsp.analysis.stale import questions
 from agents_lsp.rules.report import check
-from agents_lsp.syntax.absence import is_said_to_be_absent
+from agents_lsp.syntax.absence import is_said_to_be_absent, is_shown_as_absent
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import git
 from agents_lsp.workspace.history import read_evidence
@@ -184,6 +184,11 @@ def test_a_folder_that_is_only_empty_for_now_is_silent(repo):
         ("Write the plan to `X`.", True),
         ("It moved from `X` to `b`.", True),
         ("(History: v1 used an overlay in\n`X`.)", True),
+        ("We deleted the helper `X`.", True),
+        ("We have removed the old router (`X`).", True),
+        ("`X` is no longer in the repo.", True),
+        ("We removed the cache and use `X`.", False),
+        ("We dropped Jest in favour of `X`.", False),
         ("It moved from `b` to `X`.", False),
         ("Deleted users are handled in `X`.", False),
         ("Never edit `X` by hand.", False),
@@ -194,6 +199,53 @@ def test_a_folder_that_is_only_empty_for_now_is_silent(repo):
 def test_words_that_say_a_name_is_absent(text, is_absent):
     at = text.index("`X`")
     assert is_said_to_be_absent(text, Span(at, at + 3)) == is_absent
+
+
+@pytest.mark.parametrize(
+    ("text", "is_absent"),
+    [
+        ("These files were removed:\n\n- `a`\n  more\n- `b`, `X`", True),
+        ("**Removed in v2:**\r\n1. `X`", True),
+        ("- Deleted files:\n  - `X`", True),
+        ("| Old path | New |\n|-|-|\n| `X` | `b` |", True),
+        ("~~See `X`~~", True),
+        ("| Old path | New |\n|-|-|\n| `b` | `X` |", False),
+        ("These were removed:\n- `a`: use `X`", False),
+        ("These were removed:\n- `a`\n\nThese stay:\n- `X`", False),
+        ("Deleted users are handled in:\n- `X`", False),
+        ("~~`a`~~ `X`", False),
+    ],
+)
+def test_places_that_show_a_name_as_absent(text, is_absent):
+    assert is_shown_as_absent(text, text.index("`X`")) == is_absent
+
+
+@both
+def test_a_list_of_what_was_removed_is_silent(repo, since):
+    commit(repo, ROUTER, "--- CLAUDE.md\nThese were removed:\n- `src/a.ts`\n- `src/b.ts`\n")
+    repo.git("rm", "-rq", "src")
+    commit(repo)
+    assert summary(repo, since) == [("src/a.ts",)]
+
+
+@both
+def test_a_path_may_start_at_a_skills_folder_or_hold_a_catch_all_route(repo, since):
+    text = "`python ${CLAUDE_SKILL_DIR}/bin/a.py` `$CLAUDE_PROJECT_DIR/app/[...all]/p.ts` `$OTHER/bin/a.py`"
+    skill = f"--- .claude/skills/s/SKILL.md\n---\nname: s\ndescription: d\n---\n{text}\n"
+    commit(repo, skill, "--- .claude/skills/s/bin/a.py\na\n--- app/[...all]/p.ts\np\n")
+    move(repo, ".claude/skills/s/bin/a.py", ".claude/skills/s/bin/b.py")
+    move(repo, "app", "web")
+    commit(repo)
+    assert summary(repo, since) == [("bin/a.py", "bin/b.py"), ("app/[...all]/p.ts", "web/[...all]/p.ts")]
+
+
+@both
+def test_a_move_to_outside_a_sparse_checkout_is_no_deletion(repo, since):
+    commit(repo, ROUTER)
+    move(repo, "src/a.ts", "lib/a.ts")
+    commit(repo)
+    repo.git("sparse-checkout", "set", "src")
+    assert summary(repo, since) == [("src/a.ts", "lib/a.ts")]
 
 
 @both
@@ -229,6 +281,23 @@ def test_scripts(repo, since):
     )
     top = [("test", "run unit"), ("eslint",), ("a",), ("r", "t")]
     assert summary(repo, since) == top + [("dev", "serve")] * 3
+
+
+@both
+def test_a_dependency_of_any_kind_may_take_over_from_a_script(repo, since):
+    commit(repo, "--- AGENTS.md\n`yarn jest` `yarn e2e`\n--- package.json\n" + package(jest="a", e2e="b"))
+    commit(repo, '--- package.json\n{"optionalDependencies": {"jest": "1"}}\n')
+    assert summary(repo, since) == [("e2e",)]
+
+
+@both
+def test_a_file_may_be_named_as_a_revision_is(repo, since):
+    commit(repo, ROUTER)
+    repo.path("src/a.ts").unlink()
+    made = commit(repo)
+    repo.write("HEAD", "")
+    [finding] = stale(repo, since)
+    assert made in finding.problem
 
 
 def test_suppressions_and_baselines_outlast_a_run_without_history(repo):

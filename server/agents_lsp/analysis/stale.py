@@ -246,13 +246,14 @@ def _tracked_as(snap: Snapshot, name: str) -> frozenset[str]:
 
 
 def _is_known_to_be_absent(snap: Snapshot, path: str, name: Span) -> bool:
-    from agents_lsp.syntax.absence import is_about_the_past, is_said_to_be_absent
+    from agents_lsp.syntax.absence import is_about_the_past, is_said_to_be_absent, is_shown_as_absent
 
     text, region = snap.read(path).text, markdown_with_spans(snap, path).region_at(name.start)
     if any(is_about_the_past(text[slice(*each)]) for each in section_at(snap, path, name.start).headings):
         return True
     line = snap.lines(path).span(snap.lines(path).line_of(name.start))
-    if is_about_the_past(text[line.start : name.start]):
+    start = region.span.start if region and region.kind is Inert.CODE_SPAN else name.start
+    if is_about_the_past(text[line.start : name.start]) or is_shown_as_absent(text, start):
         return True
     if region and region.kind is Inert.CODE_SPAN:
         return is_said_to_be_absent(text, region.span)

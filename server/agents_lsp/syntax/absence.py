@@ -1,10 +1,12 @@
 """Whether the words around a name show that the author does not take it to exist."""
 
 import re
+from itertools import takewhile
 
 from agents_lsp.syntax.lines import Span
 
 _REACH = 300
+_BLOCK_REACH = 8000
 _CODE = re.compile(r"`[^`\n]*`")
 _SENTENCE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*(?:\n|[-*+|#]\s|\d+\.\s|```|#+\s)")
 # `§` stands for any other code span, so that a word covers each name in a list.
@@ -17,6 +19,8 @@ _BEFORE = re.compile(
     rf"\b(?:{_GONE}(?: from)?|remove|delete|replaces|replacing|supersedes|former(?:ly)?|previously|originally"
     r"|the old|the legacy|was|were|no|not|instead of|rather than|(?:removal|deletion) of|got rid of"
     r"|(?:no longer|used to|previously|formerly|originally|once)(?: \w+){1,3}"
+    r"|(?:we|i)(?:'ve| have)?(?: \w+)? (?:removed|deleted|dropped|retired)"
+    r"(?: (?!(?:and|so|but|see|use|now|for good|favou?r|because)\b)[\w'-]+){1,6}"
     r"|(?:migrated|ported|extracted|split|moved|renamed)(?: \S+){0,3} (?:from|out of)"
     r"|(?:not|n't|never) (?:use|run|call|look for|restore|bring back|(?:re-?)?add)"
     r"|(?:re-?)?(?:creat(?:e|es|ing)|generat(?:e|es|ing)|introduce)|produces?|writes?|outputs?"
@@ -27,6 +31,7 @@ _LEADING_FILLER = re.compile(_FILLER)
 _DIRECTLY_AFTER = re.compile(
     rf"(?:[—–|-]+[\s*_]*)?(?:now )?{_GONE}\b(?!\s+(?!in|on|to|by|as|with|since|from)[a-z])|(?:→|->|=>)\s*§"
     r"|(?:which )?(?:used to|is now §|became|will be (?:created|generated)"
+    r"|(?:is|are) no (?:more\W*\Z|longer (?:in|here|part|around|needed)\b)"
     rf"|(?:is|are|has|have)(?: now| long)? (?:{_GONE}|generated|created))"
 )
 _AFTER = re.compile(
@@ -45,6 +50,12 @@ _HEADING = re.compile(
     r"#+\W*(?:recently |what was )?(?:removed|deleted|retired|obsolete|history|change ?log|recent changes)"
     r"(?: (?:files|paths|scripts|commands|code|modules|features))?\s*(?:\Z|[(:—–-]|in |and )",
 )
+_LEAD_IN = re.compile(
+    r"\b(?:was|were|been|are|is|we|have)(?: now| all)? (?:removed|deleted|dropped|retired|gone|obsolete)\b"
+    r"(?! by| when| if)[^.]*:|\bno longer exists?\b[^.]*:"
+)
+_LIST_ITEM = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s")
+_OLD_COLUMN = re.compile(r"\W*(?:old|before|was|former|previous|legacy|removed|deleted)(?:ly)?\b")
 _DATED = re.compile(r"\W{0,12}20\d\d-\d\d-\d\d\b")
 
 
@@ -65,6 +76,27 @@ def is_said_to_be_absent(text: str, name: Span) -> bool:
         or (_CONDITION.search(before) and rest.startswith(("exist", "is present", "is missing")))
         or _OTHER_LANGUAGES.search(f"{before} {after}")
     )
+
+
+def is_shown_as_absent(text: str, at: int) -> bool:
+    """By its place: struck through, in a table's column "Old", or in a list after "These were removed:"."""
+    *above, line = text[max(0, at - _BLOCK_REACH) : at].lower().split("\n")
+    if line.count("~~") % 2:
+        return True
+    if line.lstrip().startswith("|"):
+        rows = [*takewhile(lambda row: row.lstrip().startswith("|"), reversed(above))]
+        cells, column = rows[-1].split("|") if rows else [], line.count("|")
+        return column < len(cells) and bool(_OLD_COLUMN.match(cells[column]))
+    # Later in an item, a name may as well be what took the place of the old one.
+    if not (item := _LIST_ITEM.match(line)) or re.search(r"\w|[→>]", _CODE.sub("", line[item.end() :])):
+        return False
+    for each in filter(str.strip, reversed(above)):
+        depth = len(each) - len(each.lstrip())
+        if depth < len(item[1]) or (depth == len(item[1]) and not _LIST_ITEM.match(each)):
+            return bool(
+                _LEAD_IN.search(each) or (":" in each and _HEADING.match(f"#{each.replace('*', '')}"))
+            )
+    return False
 
 
 def is_about_the_past(line: str) -> bool:

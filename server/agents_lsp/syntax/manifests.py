@@ -60,7 +60,7 @@ def _package(text: str) -> Manifest:
     if not isinstance(value, dict):
         return Manifest({}, is_legible=False)
     tables = {key: table for key, table in value.items() if isinstance(table, dict)}
-    needed = (name for key in ("dependencies", "devDependencies") for name in tables.get(key, ()))
+    needed = (name for key, table in tables.items() if key.lower().endswith("dependencies") for name in table)
     scripts = {name: str(body) for name, body in tables.get("scripts", {}).items()}
     return Manifest(scripts, other_names=frozenset(name.rpartition("/")[2] for name in needed))
 

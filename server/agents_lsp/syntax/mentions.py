@@ -24,7 +24,9 @@ _PROGRAMS = re.compile(
 _NOT_READING = re.compile(r"mkdir|touch|rm|rmdir|tee|echo|printf|git|gh|curl|wget|test|\[\[?|export|ssh|scp")
 _LAST_IS_MADE = ("cp", "mv", "ln", "rsync", "install")
 _OUTPUT_OPTION = re.compile(r"-o|-t|--(?:out|dest|target|exclude|ignore|save|report|tag|name)[\w-]*|clone")
-_NOT_A_PATH = re.compile(r"""[\x00-\x1f<>|"`=;\\:]|^[~@$%]|\$\{|//|\.\.\.|…|^\s|\s$""")
+_NOT_A_PATH = re.compile(r"""[\x00-\x1f<>|"`=;\\:]|^[~@$%]|\$\{|//|(?<!\[)\.\.\.|…|^\s|\s$""")
+_FOLDER_VARIABLE = re.compile(r'"?\$\{?CLAUDE_(?:SKILL|PROJECT)_DIR\}?"?/')
+"""Both stand for a folder around the file, where a name is looked for anyway."""
 _PLACE_IN_FILE = re.compile(r"(?:::?[\w.:, ()\[\]-]+|#[\w-]+)\Z")
 _NOT_ONE_NAME = re.compile(r" [-&./]|^\./\S+\.\w+ ")
 _FILE_NAME = re.compile(r"\.[A-Za-z][\w.-]*|[A-Z][a-z]+file|justfile|LICENSE|CODEOWNERS")
@@ -106,6 +108,8 @@ def _paths_read(command: Command) -> Iterator[PathMention]:
 def _path(word: Word, *, is_folder: bool = False) -> list[PathMention]:
     if len(word.text) > LONGEST_NAME:
         return []
+    if variable := _FOLDER_VARIABLE.match(word.text):
+        word = Word(word.text[variable.end() :], word.start + variable.end())
     name = _PLACE_IN_FILE.sub("", word.text)
     has_shape = is_folder or "/" in name or extension_of(name) or _FILE_NAME.fullmatch(name)
     if not has_shape or not name.strip("./") or _NOT_A_PATH.search(name):

@@ -46,7 +46,7 @@ def parse_changes(records: Iterable[str]) -> Iterator[Change]:
 def logged_changes(root: str, *options: str, names: Iterable[str] = ()) -> list[Change]:
     """The newest first. Names go through standard input, where neither their number nor a `-` matters."""
     feed = os.fsencode("".join(f"{line}\n" for line in ("--", *names)))
-    return [*parse_changes(git_records(root, *_LOG, *_LOG_OPTIONS, "--stdin", *options, feed=feed))]
+    return [*parse_changes(git_records(root, *_LOG, *_LOG_OPTIONS, "--stdin", *options, "--", feed=feed))]
 
 
 def staged_changes(root: str, commit: str, renames: str) -> list[Change]:

@@ -13,7 +13,7 @@ from agents_lsp.syntax.manifests import is_manifest, parse_manifest
 from agents_lsp.workspace import changes, content, paths
 from agents_lsp.workspace.changes import Change, last_name
 from agents_lsp.workspace.evidence import Evidence, Questions, Removal, Script
-from agents_lsp.workspace.git import Blobs, CommitDiffs, git_answer
+from agents_lsp.workspace.git import Blobs, CommitDiffs, git_answer, left_out_files
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.revision import resolve_revision
 
@@ -204,7 +204,14 @@ class _Git:
         return bool(git_answer(self._root, "config", "--get-regexp", keys))
 
     def _is_gone(self, name: str) -> bool:
-        return bool(name) and not os.path.lexists(paths.resolve(self._root, name))
+        if not name or os.path.lexists(paths.resolve(self._root, name)):
+            return False
+        return name not in self._left_out
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        """The files and folders that only a sparse checkout lacks."""
+        return {each for name in left_out_files(self._root).sparse for each in (name, *_folders_above(name))}
 
 
 class _Renames:
