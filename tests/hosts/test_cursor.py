@@ -111,7 +111,7 @@ def test_it_makes_no_check_fail(repo):
     assert {(each.rule, each.severity.value) for each in repo.findings()} == {
         ("refs-not-expanded", "info"),
         ("missing-ref", "warning"),
-        ("unreadable-file", "warning"),
+        ("unreadable-file", "info"),
     }
 
 

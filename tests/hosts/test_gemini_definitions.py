@@ -95,7 +95,7 @@ def test_an_alias_bomb_does_not_go_off(repo):
     text = markdown(f"name: a\ndescription: d\nk0: &k0 x{levels}")
     found = load(repo, {SKILL: text, SUBAGENT: text}).definitions()
     assert [source.path for source in found.sources] == [str(repo.path(SKILL))]
-    assert [skip.why for skip in found.skipped] == [Why.INVALID]
+    assert [skip.why for skip in found.skipped] == [Why.LIMIT]
 
 
 def test_a_link_loop_ends(repo):

@@ -231,4 +231,4 @@ def test_a_link_loop_and_an_alias_bomb_end_quickly(repo):
         "opencode.json": {"instructions": ["**/**/x"]},
     }
     prompt = render(repo, files)
-    assert [skip.why for skip in prompt.skipped] == ["invalid"]
+    assert [skip.why for skip in prompt.skipped] == ["limit"]

@@ -10,6 +10,7 @@ from agents_lsp.analysis.verdicts import InstructionFile
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.sources import Loss, Skip, Source, SourceKind, Why
+from agents_lsp.syntax.frontmatter import CR_LINE_ENDS
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.loose_frontmatter import (
     DROP_BOM,
@@ -20,6 +21,7 @@ from agents_lsp.syntax.loose_frontmatter import (
     fewest,
     field_repairs,
     find_block,
+    line_end_repair,
     quoted,
     repaired,
 )
@@ -91,6 +93,9 @@ def diagnose(snap: Snapshot, file: InstructionFile) -> Diagnosis:
         if caused := [
             each for key, each in without.items() if key not in left and each.load.host in at_fault
         ]:
+            if repair.fault == CR_LINE_ENDS:
+                # The hosts' own words, such as "it has no frontmatter", would not fit what an editor shows.
+                caused = [each if each.loss else each._replace(reason=repair.fault) for each in caused]
             faults.append(Fault(repair.span, caused, repair))
     by_place: dict[Span, list[Complaint]] = {}
     # With no fault traced to a repair, the repairs have only changed the hosts' words.
@@ -117,7 +122,8 @@ def _loses_nothing(before: Source | Skip, after: Source, block: Block | None) ->
     if isinstance(before, Skip):
         return True
     # A host that took the frontmatter for part of the body is well rid of it.
-    if block and block.opening is None:
+    first_key = before.content.text[slice(*block.fields[0].line)] if block else ""
+    if block and (block.opening is None or (first_key in before.text and first_key not in after.text)):
         return before.name == after.name
     old, new = (set(_WORD.findall(f"{each.listing} {each.text}")) for each in (before, after))
     return before.name == after.name and old <= new
@@ -127,7 +133,9 @@ def _repairs(file: InstructionFile, block: Block | None) -> Iterator[Repair]:
     text = file.content.text
     if file.content.bom:
         yield DROP_BOM
-    if block is None:
+    if line_ends := line_end_repair(text):
+        yield line_ends
+    if line_ends or block is None:
         return
     yield from fence_repairs(text, block)
     if file.definition is not SourceKind.COMMAND and not block.field("name"):

@@ -20,6 +20,7 @@ from agents_lsp.syntax.loose_frontmatter import (
     fewest,
     field_repairs,
     find_block,
+    line_end_repair,
     quoted,
     repaired,
 )
@@ -96,7 +97,10 @@ def lost_scope_of(snap: Snapshot, reading: Reading) -> LostScope | None:
         ((field.value, as_list),),
         all(each.safe for each in in_place),
     )
-    for repairs in ([*others[:MOST_REPAIRS], *in_place], [*others[:MOST_REPAIRS], rewrite]):
+    attempts = [[*others[:MOST_REPAIRS], *in_place], [*others[:MOST_REPAIRS], rewrite]]
+    if line_ends := line_end_repair(text):
+        attempts.append([line_ends])
+    for repairs in attempts:
         if suffice(repairs):
             needed = sorted(fewest(repairs, suffice))
             if not needed:

@@ -8,7 +8,7 @@ from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Added, Host, Load, deferral, describe_read, unknown_name
 from agents_lsp.hosts.registry import HOSTS, default_host
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, listed_of, refuse_if_too_large
-from agents_lsp.model.sources import InOtherStart, OnInvoke, OnRead, Skip, Source, Why, not_a_file
+from agents_lsp.model.sources import InOtherStart, OnInvoke, OnRead, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.syntax.tokens import cjk_tokens
 from agents_lsp.workspace import paths
@@ -200,7 +200,10 @@ def _lost_refs(load: Load, holders: Iterable[Source]) -> Iterator[Skip]:
         source = reading.source
         if source.real not in wanted:
             continue
-        for ref in refs_of(snap, source.real, (source.base,)) if paths.is_markdown(source.path) else ():
+        # Where the host follows no ref, it has no base either, and the author may mean the project's folder.
+        is_loose = source.unfollowed and source.kind not in (SourceKind.INSTRUCTIONS, SourceKind.REFERENCE)
+        bases = (load.start, source.base) if is_loose else (source.base,)
+        for ref in refs_of(snap, source.real, bases) if paths.is_markdown(source.path) else ():
             judged = verdict(snap, reading, ref)
             if judged.skip or judged.outcome is Outcome.LOADS:
                 yield from [judged.skip] if judged.skip else []

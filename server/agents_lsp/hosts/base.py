@@ -327,6 +327,8 @@ class Host:
 
 
 NO_EXPANSION = Reason(Why.NOT_EXPANDED, "it never expands refs")
+NO_EXPANSION_HERE = Reason(Why.NOT_EXPANDED, "it expands no refs in this kind of file")
+"""For a host that does in others."""
 
 
 def describe_read(snap: Snapshot, trigger: OnRead) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from agents_lsp.model.sources import Flaw, Found, InSubagent, Loss, OnInvoke, Skip, Source, Why
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.frontmatter import CR_LINE_ENDS, USE_LF, has_cr_line_ends
 from agents_lsp.workspace.snapshot import Snapshot
 
 _DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
@@ -50,13 +51,17 @@ def no_frontmatter(file: Source) -> Skip:
     text = file.content.text
     if file.content.fault and not file.content.is_legible:
         return Skip(file.path, Why.INVALID, f"it is {file.content.fault.cause}", file.content.fault.remedy)
-    if text.partition("\n")[0].rstrip() == "---":
+    reason = "it does not start with frontmatter between two `---` lines"
+    if text.startswith("---") and has_cr_line_ends(text):
+        reason, remedy = CR_LINE_ENDS, USE_LF
+    elif text.partition("\n")[0].rstrip() == "---":
         remedy = "Put a `name` and a `description` there, and a `---` line below them"
+        reason = reason if "\n---" in text else "the frontmatter is never closed"
     elif _LATE_FRONTMATTER.search(text):
-        remedy = "Make `---` the very first line"
+        reason, remedy = "the frontmatter does not start on the first line", "Make `---` the very first line"
     else:
         remedy = "Start it with a `name` and a `description` between two such lines"
-    return Skip(file.path, Why.INVALID, "it does not start with frontmatter between two `---` lines", remedy)
+    return Skip(file.path, Why.INVALID, reason, remedy)
 
 
 def with_text(source: Source, text: str) -> Source:

@@ -15,6 +15,9 @@ _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
 _UNKNOWN_TAG = re.compile(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_FIRST_LINE_WITH_CR = re.compile(r"[^\r\n]*+\r(?![\r\n]*\n)")
+CR_LINE_ENDS = "its lines end in a carriage return alone"
+USE_LF = "Save the file with LF line ends"
 
 
 class Dialect(NamedTuple):
@@ -43,6 +46,11 @@ COMMON = Dialect(
     re.compile(r"---[ \t]*\r?\n(?!\s*\n)"), re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
 )
 """What an author takes for frontmatter."""
+
+
+def has_cr_line_ends(text: str) -> bool:
+    """Most hosts take such a file for a single line."""
+    return _FIRST_LINE_WITH_CR.match(text) is not None
 
 
 def parse_fields(source: str, *, allow_repeats: bool = False) -> dict[Any, Any] | InvalidYaml:
@@ -80,5 +88,7 @@ def _load(source: str, allow_repeats: bool) -> dict[Any, Any] | InvalidYaml:
         )
     except (ValueError, TypeError, RecursionError) as error:
         cause = str(error).strip().rpartition("\n")[2]
+        if "limit exceeded" in cause:
+            return InvalidYaml("past our limit on aliases and brackets", is_too_deep=True)
         return InvalidYaml(f"not valid YAML ({cause})")
     return fields if isinstance(fields, dict) else {}

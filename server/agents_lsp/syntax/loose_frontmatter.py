@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agents_lsp.syntax.frontmatter import InvalidYaml, parse_fields
+from agents_lsp.syntax.frontmatter import CR_LINE_ENDS, USE_LF, InvalidYaml, has_cr_line_ends, parse_fields
 from agents_lsp.syntax.lines import Span
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r?\n|\r|\Z)")
@@ -160,6 +160,14 @@ def fewest(repairs: Sequence[Repair], suffice: Callable[[Sequence[Repair]], bool
         if suffice(rest := [each for each in kept if each is not repair]):
             kept = rest
     return kept
+
+
+def line_end_repair(text: str) -> Repair | None:
+    """It rewrites all of the text, so it goes with no other repair."""
+    if not has_cr_line_ends(text):
+        return None
+    change = (Span(0, len(text)), re.sub(r"\r\n?", "\n", text))
+    return Repair(Span(0, text.index("\r")), CR_LINE_ENDS, USE_LF, (change,))
 
 
 def fence_repairs(text: str, block: Block) -> Iterator[Repair]:

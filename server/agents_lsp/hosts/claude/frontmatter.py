@@ -95,10 +95,7 @@ def read_fields(source: str) -> dict[Any, Any] | InvalidYaml:
 def _parsed(source: str) -> dict[Any, Any] | InvalidYaml:
     if _LONE_QUOTE.search(source):
         return InvalidYaml("not valid YAML (a closing quote is not indented)")
-    fields = parse_fields(source, allow_repeats=True)
-    if isinstance(fields, InvalidYaml) and "limit exceeded" in fields.cause:
-        return InvalidYaml("nested too deeply, or has too many aliases", is_too_deep=True)
-    return fields
+    return parse_fields(source, allow_repeats=True)
 
 
 def _must_quote(line: re.Match[str]) -> bool:

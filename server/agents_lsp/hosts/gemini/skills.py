@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from agents_lsp.hosts.base import NO_EXPANSION, Added
+from agents_lsp.hosts.base import NO_EXPANSION_HERE, Added
 from agents_lsp.hosts.definitions import comment_flaws, with_text
 from agents_lsp.hosts.gemini import frontmatter
 from agents_lsp.model.sources import Cut, Flaw, Loss, OnInvoke, Skip, Source, Why
@@ -50,7 +50,7 @@ def parse_skill(file: Source) -> Source | Skip:
         ),
         flaws=flaws,
         cut=_cut(text),
-        unfollowed=NO_EXPANSION,
+        unfollowed=NO_EXPANSION_HERE,
         prepare=frontmatter.body,
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from agents_lsp.hosts.base import NO_EXPANSION, Added, Load
+from agents_lsp.hosts.base import NO_EXPANSION_HERE, Added, Load
 from agents_lsp.hosts.definitions import comment_flaws
 from agents_lsp.hosts.gemini import frontmatter
 from agents_lsp.hosts.gemini.tools import is_tool, likely_tool
@@ -66,7 +66,7 @@ def parse_subagent(file: Source) -> Source | Skip:
         trigger=InSubagent(fields["name"]),
         listing=frontmatter.listing("subagent", name=fields["name"], description=fields["description"]),
         flaws=(*comment_flaws(yaml), *_body_flaws(frontmatter.body(file))),
-        unfollowed=NO_EXPANSION,
+        unfollowed=NO_EXPANSION_HERE,
         prepare=frontmatter.body,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from agents_lsp.hosts.base import NO_EXPANSION
+from agents_lsp.hosts.base import NO_EXPANSION_HERE
 from agents_lsp.hosts.definitions import comment_flaws
 from agents_lsp.hosts.opencode import settings
 from agents_lsp.hosts.opencode.declarations import AGENT, Declaration, declared, winner
@@ -71,7 +71,7 @@ def agent_source(declaration: Declaration, fields: Mapping[str, Any]) -> Source:
     description = fields.get("description")
     is_listed = mode_of(name, fields) != "primary" and (description is not None or name not in BUILT_IN)
     listing = f"- {name}: {description or ''}".rstrip() if is_listed else None
-    source = file._replace(trigger=InSubagent(name), listing=listing, unfollowed=NO_EXPANSION)
+    source = file._replace(trigger=InSubagent(name), listing=listing, unfollowed=NO_EXPANSION_HERE)
     if not header:
         return source
     flaws = comment_flaws(header.yaml) if is_listed else ()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from agents_lsp.hosts.base import NO_EXPANSION
+from agents_lsp.hosts.base import NO_EXPANSION_HERE
 from agents_lsp.hosts.opencode import settings
 from agents_lsp.hosts.opencode.frontmatter import Header, invalid, read_header
 from agents_lsp.hosts.opencode.globs import glob
@@ -176,8 +176,10 @@ def _text_source(snap: Snapshot, kind: SourceKind, holder: str, value: object) -
 
     text = value if isinstance(value, str) else ""
     if (whole := PLACEHOLDER.fullmatch(text)) and (path := _shown_file(snap, holder, whole)):
-        return entry_source(snap, kind, path)._replace(unfollowed=NO_EXPANSION, prepare=_trimmed)
-    return value_source(snap, kind, holder, PLACEHOLDER.sub(filled, text))._replace(unfollowed=NO_EXPANSION)
+        return entry_source(snap, kind, path)._replace(unfollowed=NO_EXPANSION_HERE, prepare=_trimmed)
+    return value_source(snap, kind, holder, PLACEHOLDER.sub(filled, text))._replace(
+        unfollowed=NO_EXPANSION_HERE
+    )
 
 
 def _shown_file(snap: Snapshot, holder: str, placeholder: re.Match[str]) -> str | None:

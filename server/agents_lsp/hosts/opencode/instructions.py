@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from agents_lsp.hosts.base import NO_EXPANSION, Load
+from agents_lsp.hosts.base import NO_EXPANSION_HERE, Load
 from agents_lsp.hosts.opencode import settings
 from agents_lsp.hosts.opencode.settings import NO_PROJECT_CONFIG, PLACEHOLDER, is_set, is_url
 from agents_lsp.hosts.search import entry_source, existing, expand_names
@@ -131,7 +131,7 @@ def _read(snap: Snapshot, files: Iterable[str]) -> Found:
         if source.content.was_read and not source.content.text:
             skipped.append(Skip(path, Why.EMPTY, "it is empty"))
         else:
-            sources.append(source._replace(unfollowed=NO_EXPANSION, prepare=_without_bom))
+            sources.append(source._replace(unfollowed=NO_EXPANSION_HERE, prepare=_without_bom))
     return Found(tuple(sources), tuple(skipped))
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 
-from agents_lsp.hosts.base import NO_EXPANSION, Added
+from agents_lsp.hosts.base import NO_EXPANSION_HERE, Added
 from agents_lsp.hosts.definitions import comment_flaws, no_frontmatter, with_text
 from agents_lsp.hosts.pi.frontmatter import Header, body, read_header
 from agents_lsp.hosts.pi.resources.patterns import SKILL_FILE
@@ -58,7 +58,7 @@ def _skill(file: Source, header: Header) -> Source | Skip:
         return Skip(file.path, Why.INVALID, "its frontmatter has no text under `description`", remedy)
     if not isinstance(name, str) or not name:
         name = os.path.basename(file.base)
-    skill = file._replace(trigger=OnInvoke(name), unfollowed=NO_EXPANSION, prepare=body)
+    skill = file._replace(trigger=OnInvoke(name), unfollowed=NO_EXPANSION_HERE, prepare=body)
     if hide is True:
         return skill
     flaws = comment_flaws(header.yaml)

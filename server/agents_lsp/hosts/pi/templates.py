@@ -3,7 +3,7 @@
 import os
 import re
 
-from agents_lsp.hosts.base import NO_EXPANSION, Added
+from agents_lsp.hosts.base import NO_EXPANSION_HERE, Added
 from agents_lsp.hosts.definitions import with_text
 from agents_lsp.hosts.pi.frontmatter import body, read_header
 from agents_lsp.model.sources import OnInvoke, Skip, Source
@@ -24,7 +24,7 @@ def parse_template(file: Source) -> Source | Skip:
     if isinstance(header := read_header(file), Skip):
         return header
     name = os.path.basename(file.path).removesuffix(".md")
-    return file._replace(trigger=OnInvoke(name), unfollowed=NO_EXPANSION, prepare=_without_arguments)
+    return file._replace(trigger=OnInvoke(name), unfollowed=NO_EXPANSION_HERE, prepare=_without_arguments)
 
 
 def invoke_template(template: Source, arguments: str) -> Added:

@@ -44,7 +44,8 @@ def _finding(snap: Snapshot, file: InstructionFile, reading: Reading) -> Iterato
     what = f"this {source.kind} (about {plural(source.tokens, 'token')})"
     verb = "list" if source.listed_on else "send"
     if source.kind is SourceKind.RULE and isinstance(source.trigger, OnInvoke):
-        effect = f"sends {what} only when it is asked for by name"
+        when = "it is asked for by name" if source.listing is None else "the model or the user asks for it"
+        effect = f"sends {what} only when {when}"
     elif not (scope := scope_of(source)):
         effect = f"sends {what} with every prompt"
     elif first_in_scope(snap, host, scope):

@@ -1,7 +1,9 @@
 from collections.abc import Iterator
+from functools import partial
 
 from agents_lsp.analysis.verdicts import InstructionFile, Start
-from agents_lsp.model.sources import Import, Why
+from agents_lsp.model.sources import Import, SourceKind, Why
+from agents_lsp.rules import hosts
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import Span
@@ -27,6 +29,7 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
 
     ## How to mend it
     The finding names the cause. The limits are 8 MiB a file, 1,000 files a folder ref and 64 MiB a prompt.
+    Frontmatter with aliases or brackets past our limit is reported too, as we cannot tell whether it loads.
     """
     if file.content.fault and not file.is_imported and not file.content.is_secret:
         kind, real = snap.entry(file.path)
@@ -34,7 +37,15 @@ def unreadable_file(snap: Snapshot, start: Start, file: InstructionFile) -> Iter
             problem = f"This is a link to {code(snap.label(real))}, which does not exist, so agents skip it."
             yield Finding(file.path, Span(0, 0), problem, "Mend the link or create its target.")
         elif kind not in UNSEEN:
-            yield _finding(file.path, Span(0, 0), "This file", file.content)
+            yield _on_whole_file(file)
+    past_limit = [(load, skip.reason) for load, skip in file.skips if skip.why is Why.LIMIT]
+    if past_limit and not file.content.fault:
+        loads = [load for load, _ in past_limit]
+        problem = f"We cannot tell whether {hosts.subject(loads, 'load')} this {file.definition}"
+        remedy = "Write the frontmatter as plain keys and values."
+        yield Finding(
+            file.path, Span(0, 0), f"{problem}: {hosts.reasons(past_limit)}.", remedy, hosts.ids(loads)
+        )
     for ref in file.refs:
         imports = [found for each in file.readings if (found := each.source.imports.get(ref.span.start))]
         if limit := next((each.skip for each in imports if each.skip and each.skip.why is Why.LIMIT), None):
@@ -65,6 +76,25 @@ def unreadable_text(snap: Snapshot, path: str) -> Finding | None:
     return finding._replace(rule=unreadable_file.id, severity=unreadable_file.severity)
 
 
+def _on_whole_file(file: InstructionFile) -> Finding:
+    """A host may drop a definition that it cannot read, where it would send another file garbled."""
+    top = partial(_finding, file.path, Span(0, 0), "This file", file.content)
+    is_rule = any(each.source.kind is SourceKind.RULE for each in file.readings)
+    if not (file.content.was_read and (file.definition or is_rule)):
+        return top()
+    loads = [*(each.load for each in file.readings), *(load for load, _ in file.skips)]
+    if not any(load.host.was_run for load in loads):
+        effect = f"{loads[0].host.title} may get garbled text; its documentation does not say"
+        return top(effect)._replace(severity=Severity.INFO)
+    if not file.skips:
+        return top()
+    dropping = [load for load, skip in file.skips if skip.why is Why.INVALID]
+    garbling = [each.load for each in file.readings if each.host.was_run]
+    effects = [f"{hosts.subject(dropping, 'drop')} it"] if dropping else []
+    effects += [f"{hosts.subject(garbling, 'get')} garbled text"] if garbling else []
+    return top(", while ".join(effects) or "it is not checked or rendered")
+
+
 def _is_faulty(content: Content) -> bool:
     return content.fault is not None and not content.is_secret
 
@@ -84,10 +114,10 @@ def _in_folder(snap: Snapshot, file: InstructionFile, ref: Ref, imports: list[Im
         yield _finding(file.path, ref.span, code(snap.label(faulty[0])) + others, snap.read(faulty[0]))
 
 
-def _finding(path: str, span: Span, name: str, content: Content) -> Finding:
+def _finding(path: str, span: Span, name: str, content: Content, effect: str = "") -> Finding:
     assert content.fault
     if content.was_read:
-        effect = "the model gets garbled text"
+        effect = effect or "the model gets garbled text"
     else:
         effect = "it is not checked or rendered" if content.size else "agents get no text from it"
     return Finding(path, span, f"{name} is {content.fault.cause}, so {effect}.", f"{content.fault.remedy}.")
