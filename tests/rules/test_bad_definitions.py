@@ -76,3 +76,20 @@ def test_a_cursor_rule_with_a_description_is_not_said_to_wait_for_its_name(repo)
     repo.write(".cursor/rules/a.mdc", "---\ndescription: Style\npaths: src/**\n---\nBe brief.\n")
     (finding,) = repo.findings(["cursor"])
     assert "the model or the user asks" in finding.problem
+
+
+def test_opencode_is_not_told_to_import_its_instructions(repo):
+    repo.lay_out("--- opencode.json\n{}\n--- GEMINI.md\nUse tabs.\n")
+    (finding,) = repo.findings()
+    assert (finding.rule, finding.fixes) == ("missed-instructions", ())
+    assert "symbolic link" in finding.message
+
+
+@pytest.mark.parametrize("flag", ["--invoke", "--agent"])
+def test_a_name_that_the_default_host_lacks_leads_to_the_host_that_has_it(repo, flag):
+    repo.lay_out("--- .pi/settings.json\n{}\n--- AGENTS.md\nUse tabs.\n")
+    repo.write(SKILLS["claude"], GOOD)
+    repo.write(".claude/agents/ship.md", GOOD)
+    done = repo.run("render", "--repo-only", flag, "ship")
+    assert done.returncode == 2
+    assert "Claude Code has it: pass `--host claude`" in done.stderr

@@ -6,7 +6,8 @@ from agents_lsp.analysis.cost import budget_for
 from agents_lsp.analysis.verdicts import Outcome, readings_of, verdict
 from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Added, Host, Load, deferral, describe_read, unknown_name
-from agents_lsp.hosts.registry import HOSTS, default_host
+from agents_lsp.hosts.definitions import named
+from agents_lsp.hosts.registry import HOSTS, default_host, enabled_hosts
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, listed_of, refuse_if_too_large
 from agents_lsp.model.sources import InOtherStart, OnInvoke, OnRead, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code, listed, plural
@@ -31,6 +32,21 @@ def host_for(snap: Snapshot, start: str, host_id: str | None) -> Host:
 def render_prompt(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:
     """Raises `RefusalError` for an unknown host, a bad config or a prompt past the limit."""
     return without_credentials(snap, prompt_as_sent(snap, start, host_id, options))
+
+
+def host_with_name(snap: Snapshot, start: str, asked: Host, options: RenderOptions) -> Host | None:
+    """Another host in use that has the subagent, skill or command which `asked` lacks."""
+    if options.agent is None and options.invoke is None:
+        return None
+
+    def has_it(host: Host) -> bool:
+        if options.agent is not None:
+            return options.agent in host.subagents(snap, start)
+        known = host.load(snap, start).definitions().sources
+        return named(known, (options.invoke or "").lstrip("/$"), OnInvoke) is not None
+
+    others = () if has_it(asked) else enabled_hosts(snap, start).hosts
+    return next(filter(has_it, others), None)
 
 
 def prompt_as_sent(snap: Snapshot, start: str, host_id: str | None, options: RenderOptions) -> Prompt:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from agents_lsp.analysis.cost import OutlineNode, outline
-from agents_lsp.analysis.render import host_for, render_prompt
+from agents_lsp.analysis.render import host_for, host_with_name, render_prompt
 from agents_lsp.cli.targets import render_options, snapshot_for, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, write_json
 from agents_lsp.hosts.registry import HOSTS
@@ -38,7 +38,12 @@ def run(arguments: Namespace) -> int:
     else:
         host = host_for(snap, start, arguments.host)
         ask_installed(snap, host.id)
-        prompt = render_prompt(snap, start, host.id, options)
+        try:
+            prompt = render_prompt(snap, start, host.id, options)
+        except RefusalError as refusal:
+            if arguments.host is None and (other := host_with_name(snap, start, host, options)):
+                raise RefusalError(f"{refusal} {other.title} has it: pass `--host {other.id}`.") from None
+            raise
     prompt = prompt._replace(notes=(*start_notes(arguments.folder, start), *prompt.notes))
     if arguments.format == "json":
         write_json(prompt.to_json(), sys.stdout)

@@ -87,7 +87,9 @@ class OpenCode(Host):
     def try_line(self, load: Load, source: Source, line: str) -> list[Import]:
         from agents_lsp.hosts.opencode.commands import imports_in
 
-        return [] if source.unfollowed else [*imports_in(load.snap, source, line).values()]
+        if source.unfollowed or source.kind not in (SourceKind.COMMAND, SourceKind.SKILL):
+            return []
+        return [*imports_in(load.snap, source, line).values()]
 
     def first_request(self, load: Load, agent: str | None) -> Added:
         from agents_lsp.hosts.opencode.notes import inexact_reasons, notes
