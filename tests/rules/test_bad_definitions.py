@@ -15,7 +15,7 @@ GOOD = "---\nname: ship\ndescription: Go\n---\nShip it.\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}x]\n" for n in range(12))
 
 
-@pytest.mark.parametrize("host", ["codex", "gemini", "opencode", "copilot"])
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode", "copilot"])
 def test_carriage_returns_are_named_and_mended(repo, host):
     repo.write(SKILLS[host], GOOD.replace("\n", "\r"))
     (finding,) = repo.findings([host])
@@ -93,3 +93,9 @@ def test_a_name_that_the_default_host_lacks_leads_to_the_host_that_has_it(repo, 
     done = repo.run("render", "--repo-only", flag, "ship")
     assert done.returncode == 2
     assert "Claude Code has it: pass `--host claude`" in done.stderr
+
+
+def test_a_bad_encoding_is_reported_once(repo):
+    repo.write(SKILLS["codex"], GOOD.replace("Go", "Café").encode("latin-1"))
+    (finding,) = repo.findings(["codex"])
+    assert finding.problem.endswith("so Codex drops it.")

@@ -61,6 +61,10 @@ def broken_frontmatter(snap: Snapshot, start: Start, file: InstructionFile) -> I
             fault = fault._replace(
                 complaints=[each for each in fault.complaints if each.loss in (None, Loss.BODY)]
             )
+        # A fault of the encoding is `unreadable-file`.
+        if encoding := file.content.fault:
+            others = [each for each in fault.complaints if encoding.cause not in each.reason]
+            fault = fault._replace(complaints=others)
         if fault.complaints:
             yield _finding(start, file, fault, fix if fault.repair else None)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from agents_lsp.hosts.claude.frontmatter import read_fields, split
 from agents_lsp.model.sources import Flaw, Loss, Skip, Source, Why
 from agents_lsp.syntax.display import code, listed
-from agents_lsp.syntax.frontmatter import InvalidYaml
+from agents_lsp.syntax.frontmatter import CR_LINE_ENDS, USE_LF, InvalidYaml, has_cr_line_ends
 
 MOST_BYTES = 1_000_000
 # What an author takes for frontmatter, even below a title or a comment.
@@ -87,6 +87,9 @@ def cut_at_hash(text: str, header: Header) -> Iterator[Flaw]:
 def _misread(
     text: str, source: str, fields: dict[Any, Any] | InvalidYaml
 ) -> tuple[Problem | None, tuple[str, ...]]:
+    if text.startswith("---") and has_cr_line_ends(text) and not fields:
+        meant = text.replace("\r", "\n")
+        return Problem(CR_LINE_ENDS, USE_LF), tuple(_KEY.findall(split(meant)[0]))
     opening = _MEANT.match(text)
     if not opening:
         return None, ()
