@@ -58,9 +58,10 @@ COMMANDS = (
     "hint: [a] [b]\ndescription: §",
     "name: go",
 )
+TWO_FILES = "@sub/deep/file.ts. @~/h.md"
 TEMPLATES = (
     *("§ $ARGUMENTS §", "§ $2 § $1", "§ $1", "§", "§ @ref.md, @ref.md @gone.md", "§ (@docs/b.md) `@a.md`"),
-    *("§ @docs/x §", "```\n@a.md\n```\n§ x@ref.md", "§ @sub/deep/file.ts. @~/h.md", "§ @./ref.md $3"),
+    *("§ @docs/x §", "```\n@a.md\n```\n§ x@ref.md", f"§ {TWO_FILES}", "§ @./ref.md $3"),
 )
 VARIABLES = (
     *("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT"),
@@ -101,6 +102,8 @@ def generated_case(seed):
     # Without git, such a glob is tried from the root of the disk, where other runs have their layouts.
     if any('"**/' in text for text in layout.files.values()):
         case["git"] = case["git"] or ["."]
+    # It reads a command's refs all at once, and attaches them as they arrive.
+    is_unordered |= event is typed and any(TWO_FILES in text for text in layout.files.values())
     variables = {random.choice(VARIABLES): "1"} if random.random() < 0.15 else {}
     return case | {"env": variables, "unordered": ["opencode"] * is_unordered}
 

@@ -116,12 +116,15 @@ def _invoked_in_gemini(run, name, arguments):
 
 def _invoked_in_opencode(run, name, arguments):
     """It asks the model nothing if no command or skill has the name."""
+    start = run(lambda _: {})[0]
     try:
         request = run(lambda _: {"prompt": f"--command={name}", "flags": arguments.split()})[0]
     except NoRequestError:
-        return run(lambda _: {})[0], []
+        return start, []
+    # A command may name another agent, whose prompt then takes the place of the usual one.
     *system, typed = request["messages"]
-    return request | {"messages": system}, _markers(typed)
+    usual = set(_markers(start))
+    return start, [each for each in _markers(system) if each not in usual] + _markers(typed)
 
 
 def _markers(request, earlier=None):
