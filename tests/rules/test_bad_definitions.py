@@ -1,5 +1,7 @@
 """Files as people really save them, and hostile ones, for every host."""
 
+import json
+
 import pytest
 
 SKILLS = {
@@ -99,3 +101,18 @@ def test_a_bad_encoding_is_reported_once(repo):
     repo.write(SKILLS["codex"], GOOD.replace("Go", "Café").encode("latin-1"))
     (finding,) = repo.findings(["codex"])
     assert finding.problem.endswith("so Codex drops it.")
+
+
+def test_a_system_prompt_file_that_keeps_codex_from_starting_is_reported(repo):
+    repo.write(".codex/config.toml", 'model_instructions_file = "prompt.md"\n')
+    repo.write("prompt.md", "Be brief.")
+    (finding,) = repo.findings(["codex"])
+    assert finding.rule == "invalid-settings"
+    assert "`.codex/prompt.md`: it does not exist" in finding.problem
+    repo.write(".codex/prompt.md", "Be brief.")
+    assert repo.findings(["codex"]) == []
+
+
+def test_a_primary_host_with_files_only_in_a_subfolder_stays_the_default(repo):
+    repo.lay_out("--- sub/CLAUDE.md\nUse tabs.\n--- .cursorrules\nUse spaces.\n")
+    assert json.loads(repo.run("render", "--repo-only", "--format", "json").stdout)["host"] == "claude"

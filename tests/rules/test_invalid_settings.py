@@ -85,6 +85,7 @@ def test_a_bundle_has_its_own_rule(repo):
     ],
 )
 def test_a_plain_slip_is_fixed(repo, name, before, after):
+    repo.write(".codex/a.md", "Be brief.")
     (finding,) = found(repo, name, before)
     assert repo.fixed(finding.safe_fix) == after
     assert found(repo, name, after) == []

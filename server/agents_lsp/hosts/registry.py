@@ -64,7 +64,11 @@ def default_host(snap: Snapshot, start: str) -> Host:
 
 def _gets_text(snap: Snapshot, host: Host, start: str) -> bool:
     load = host.load(snap.shared, start)
-    return bool(load.sources or (host.has_trace(snap.shared, start) and load.definitions().sources))
+    return bool(
+        load.sources
+        or (host.has_trace(snap.shared, start) and load.definitions().sources)
+        or any(load.in_subfolder(folder).sources for folder in load.subfolders())
+    )
 
 
 def is_set_up(snap: Snapshot, host: Host, folder: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from agents_lsp.hosts import search
 from agents_lsp.hosts.base import NO_EXPANSION, Added, Host, Load
 from agents_lsp.hosts.codex.keys import KEYS
-from agents_lsp.hosts.codex.prompt_settings import prompt_sources, startup_errors
+from agents_lsp.hosts.codex.prompt_settings import file_problems, prompt_sources, startup_errors
 from agents_lsp.hosts.codex.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -19,6 +19,7 @@ from agents_lsp.hosts.codex.settings import (
     notes,
     settings_for,
 )
+from agents_lsp.hosts.settings import Problem
 from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import Prompt, RenderOptions
 from agents_lsp.model.sources import Cut, Found, Skip, Source, SourceKind, Why
@@ -49,6 +50,9 @@ class Codex(Host):
 
     def home_folder(self, snap: Snapshot, start: str) -> str:
         return home_folder(snap, start)
+
+    def settings_problems(self, snap: Snapshot, folder: str, path: str) -> Iterable[Problem]:
+        return file_problems(snap, folder, path)
 
     def locations_for(self, snap: Snapshot, start: str) -> tuple[Location, ...]:
         return (settings_for(snap, start).location,)

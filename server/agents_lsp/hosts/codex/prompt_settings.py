@@ -1,10 +1,14 @@
 """The settings that replace Codex's system prompt, or add to it."""
 
+from collections.abc import Iterator
+
 from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.codex.settings import path_in, setting
 from agents_lsp.hosts.search import entry_source, value_source
+from agents_lsp.hosts.settings import Problem
 from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot
 
 _FILE_KEY = "model_instructions_file"
@@ -24,6 +28,22 @@ def startup_errors(snap: Snapshot, start: str) -> list[str]:
         for skip in (_system_file(snap, path).skipped if path else ())
         if skip.why is not Why.UNSEEN
     ]
+
+
+def file_problems(snap: Snapshot, folder: str, holder: str) -> Iterator[Problem]:
+    """The same, at the key in the settings file that names the file."""
+    name, named_in = setting(snap, folder, _FILE_KEY)
+    if named_in != holder:
+        return
+    start = max(snap.read_settings(holder).text.find(_FILE_KEY), 0)
+    for skip in _system_file(snap, path_in(snap, holder, name)).skipped:
+        if skip.why is not Why.UNSEEN:
+            yield Problem(
+                Span(start, start + len(_FILE_KEY)),
+                f"Codex does not start, as it cannot use {code(snap.label(skip.path))}: {skip.reason}",
+                "Name a file with text in it; the path starts at the folder of this file",
+                is_absence=skip.why is Why.MISSING,
+            )
 
 
 def _named_file(snap: Snapshot, start: str) -> str | None:

@@ -23,7 +23,7 @@ def invalid_settings(snap: Snapshot, folder: str) -> Iterator[Finding]:
 
     - `.claude/settings.json`, `.claude/settings.local.json` and `.pi/settings.json` are strict JSON.
     - `.gemini/settings.json` may have comments, but no trailing comma or byte order mark.
-    - `.codex/config.toml` is TOML 1.1.
+    - `.codex/config.toml` is TOML 1.1. Its `model_instructions_file` must exist and hold text.
     - `opencode.json` and `opencode.jsonc` may have comments and trailing commas. Each `{file:path}` in them
       must exist, and an entry of `instructions` must match a file, unless that may be git-ignored.
 
