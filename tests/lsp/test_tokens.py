@@ -13,6 +13,7 @@ from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.snapshot import Reach
 
 ENTRY_FILES = {"pi": "AGENTS.md", "claude": "CLAUDE.md", "codex": "AGENTS.md", "gemini": "GEMINI.md"}
+READING_HOSTS = ("claude", "gemini")
 COMMENT = "<!--\n" + "A note for people only.\n" * 170 + "-->\n"
 PIECES = ("Be brief.\n", "\n\n", "  \n", COMMENT, "见 😀 文档\n", "a <!-- b --> c\r\n", "x" * 41 + "\n")
 OPENINGS = ("", "", "\ufeff", "---\ntitle: Some notes\n---\n", "\n\n")
@@ -59,10 +60,12 @@ async def test_every_view_gives_the_same_tokens(repo, start, host):
         prompt = await editor.execute("agentsLsp.renderPrompt", {"uri": editor.uri(name), "host": host})
         snap = repo.snapshot(Reach.MACHINE)
         root = outline(snap, render_prompt(snap, str(repo.path(folder)), host, RenderOptions()).parts)
-        [lens] = await editor.request(
+        lens, *later = await editor.request(
             types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams(editor.document(name))
         )
         assert figures(lens.command.title)[0] == prompt["tokens"] == root.tokens
+        # These two also send the file to a start at the root, once a file beside it is read.
+        assert ["from the root" in each.command.title for each in later] == [True] * (host in READING_HOSTS)
         nodes, labels = dict(outline_nodes(root)), await hints(editor, name)
         if host == "codex":
             assert labels == ["not loaded"] * 3
