@@ -72,13 +72,14 @@ compare-release: $(ENVIRONMENT)
 bench: $(ENVIRONMENT) $(AGNIX)
 	@missed=0; \
 		$(BIN)/python benchmarks/check.py $(AGNIX) || missed=1; \
+		$(BIN)/python benchmarks/skills.py || missed=1; \
 		$(BIN)/python benchmarks/server.py "$(call monorepo,1)" "$(call monorepo,10)" || missed=1; \
 		exit $$missed
 
 # Ten minutes a target. The corpus, and each input that fails, stay in .tools/fuzz.
 fuzz: $(ENVIRONMENT)
 	$(BIN)/python -m pip install -qq --disable-pip-version-check 'atheris>=3,<4'
-	for target in refs jsonc positions; do \
+	for target in refs jsonc positions repairs skills gemini; do \
 		$(BIN)/python fuzz/run.py $$target .tools/fuzz -max_total_time=$(or $(FUZZ_SECONDS),600) || exit; done
 
 bench-linearity: $(ENVIRONMENT)
