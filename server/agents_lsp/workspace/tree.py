@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any, NamedTuple
 
 from agents_lsp.workspace import paths
@@ -19,6 +20,13 @@ class Tree(NamedTuple):
     nested_repositories: tuple[str, ...]
 
 
+class _Stop(Enum):
+    """Why a folder is not entered."""
+
+    PACKAGES = "a package manager fills it"
+    REPOSITORY = "it is a submodule, a worktree or a clone"
+
+
 def tree(snap: Snapshot) -> Tree:
     return _walk(snap.shared)
 
@@ -28,12 +36,10 @@ def walk(snap: Snapshot) -> Iterator[tuple[str, bool]]:
     pending, near = [snap.root], snap.inputs.near
     while pending:
         folder = pending.pop()
-        # This lists the folder, so its parent's step must not do it for thousands of them.
-        if folder != snap.root and _is_passed_over(snap, folder):
-            continue
         subfolders = _subfolders(snap, folder)
-        yield folder, subfolders is None
-        if subfolders:
+        if subfolders is not _Stop.PACKAGES:
+            yield folder, subfolders is _Stop.REPOSITORY
+        if isinstance(subfolders, tuple):
             pending += [each for each in subfolders if paths.is_within(near, each)] if near else subfolders
 
 
@@ -75,11 +81,13 @@ def _walk(snap: Snapshot) -> Tree:
 
 
 @compared_query
-def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | None:
-    """None for a repository of its own: a submodule, a worktree or a clone."""
+def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | _Stop:
+    # This lists the folder, so its parent's step must not ask it for thousands of them.
+    if folder != snap.root and is_passed_over(snap, folder):
+        return _Stop.PACKAGES
     names = snap.names(folder)
     if ".git" in names and folder != snap.root:
-        return None
+        return _Stop.REPOSITORY
     if Kind.FOLDER not in names.values():
         return ()
     config = config_for(snap, folder)
@@ -88,6 +96,3 @@ def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | None:
     )
     wanted = (each for each in found if snap.is_folder(each) and not config.excludes(each, is_folder=True))
     return tuple(sorted(wanted))
-
-
-_is_passed_over = compared_query(is_passed_over)

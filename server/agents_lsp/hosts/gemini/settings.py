@@ -106,7 +106,7 @@ def variable(snap: Snapshot, start: str, name: str) -> Setting:
 
 @compared_query
 def settings_for(snap: Snapshot, start: str) -> Settings:
-    if not _layers(snap, start):
+    if snap.reach is not Reach.MACHINE and not _project_layers(snap, start):
         return Settings(INSTRUCTIONS, False)
     named = setting(snap, start, "context.fileName").value or ()
     spelled = (os.path.normpath(name.strip()) for name in ([named] if isinstance(named, str) else named))
