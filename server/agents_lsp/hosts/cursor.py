@@ -127,7 +127,7 @@ class Cursor(Host):
         return Found(tuple(reversed(unique.values())), found.skipped)
 
     def parse_definition(self, snap: Snapshot, start: str, file: Source) -> Source | Skip:
-        fields, stem = _fields(file.content.text), _stem(file.path)
+        fields, stem = _fields(file.content.text), paths.stem(file.path)
         file = file._replace(unfollowed=_NOT_INLINED, prepare=_body)
         if file.kind is SourceKind.COMMAND:
             return file._replace(trigger=OnInvoke(stem))
@@ -158,7 +158,7 @@ class Cursor(Host):
             return source
         if globs := self.scope_of(source.content.text):
             return source._replace(trigger=OnRead(folder, globs))
-        name = _stem(source.path)
+        name = paths.stem(source.path)
         return source._replace(
             trigger=OnInvoke(name), listing=_listing(name, fields) if fields.get("description") else None
         )
@@ -187,10 +187,6 @@ def _text(value: str) -> str:
 
 def _listing(name: str, fields: Mapping[str, str]) -> str:
     return f"- {name}: {_text(fields.get('description', ''))}".rstrip(": ")
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
 
 
 def _body(source: Source) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.lines import JS_SPACE, Span
 from agents_lsp.syntax.tokens import estimate_tokens, fewest_tokens
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.storage import UNSEEN, Kind
@@ -183,6 +183,15 @@ class Flaw(NamedTuple):
 
 def verbatim(source: "Source") -> str:
     return source.content.verbatim
+
+
+def stripped(source: "Source") -> str:
+    return source.content.verbatim.strip()
+
+
+def js_trimmed(source: "Source") -> str:
+    """As JavaScript's `trim`, which takes a BOM off too."""
+    return source.content.text.strip(JS_SPACE)
 
 
 class Source(NamedTuple):

@@ -17,6 +17,10 @@ def parent(path: str) -> str:
     return folder if os.sep in folder[2:] else os.path.dirname(path)
 
 
+def stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
 def resolve(folder: str, name: str) -> str:
     """`name` from `folder`, with `..` taken by spelling alone, as the hosts take it."""
     is_plain = name[:1].isalnum() and ":" not in name

@@ -22,7 +22,7 @@ from agents_lsp.hosts.codex.settings import (
 from agents_lsp.hosts.settings import Problem
 from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import Prompt, RenderOptions
-from agents_lsp.model.sources import Cut, Found, Skip, Source, SourceKind, Why
+from agents_lsp.model.sources import Cut, Found, Skip, Source, SourceKind, Why, stripped
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.memo import query
@@ -112,7 +112,7 @@ class Codex(Host):
         if found.sources and _is_blank(found.sources[0].content):
             found = self.search_home(snap, start, INSTRUCTIONS._replace(home_names=NAMES[1:]))
         sources = (each for each in found.sources if not _is_blank(each.content))
-        trimmed = (each._replace(unfollowed=NO_EXPANSION, prepare=_trimmed) for each in sources)
+        trimmed = (each._replace(unfollowed=NO_EXPANSION, prepare=stripped) for each in sources)
         return Found(tuple(trimmed), found.skipped)
 
 
@@ -187,7 +187,3 @@ def _up_to_cut(source: Source) -> str:
     kept = content._replace(text=content.text[: cut.offset])
     splits_character = len(_bytes_of(kept)) < content.size - cut.lost_bytes
     return kept.verbatim + "\ufffd" * splits_character
-
-
-def _trimmed(source: Source) -> str:
-    return source.content.verbatim.strip()

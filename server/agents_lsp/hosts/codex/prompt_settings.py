@@ -6,7 +6,7 @@ from agents_lsp.hosts.base import NO_EXPANSION
 from agents_lsp.hosts.codex.settings import path_in, setting
 from agents_lsp.hosts.search import entry_source, value_source
 from agents_lsp.hosts.settings import Problem
-from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why, not_a_file
+from agents_lsp.model.sources import Found, Skip, SourceKind, Why, not_a_file, stripped
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot
@@ -54,7 +54,7 @@ def _named_file(snap: Snapshot, start: str) -> str | None:
 def _system_file(snap: Snapshot, path: str) -> Found:
     if not snap.is_file(path):
         return Found((), (not_a_file(path, snap.entry(path).kind),))
-    file = entry_source(snap, SourceKind.SYSTEM, path)._replace(unfollowed=NO_EXPANSION, prepare=_trimmed)
+    file = entry_source(snap, SourceKind.SYSTEM, path)._replace(unfollowed=NO_EXPANSION, prepare=stripped)
     if file.content.was_read and not file.text:
         return Found((), (Skip(path, Why.EMPTY, "it is empty"),))
     return Found((file,))
@@ -65,7 +65,3 @@ def _text(snap: Snapshot, start: str, kind: SourceKind, key: str) -> Found:
     if not (holder and text):
         return Found()
     return Found((value_source(snap, kind, holder, text)._replace(unfollowed=NO_EXPANSION),))
-
-
-def _trimmed(source: Source) -> str:
-    return source.content.verbatim.strip()

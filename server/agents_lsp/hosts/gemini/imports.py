@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import Part, source_part
-from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
+from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, js_trimmed, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE, LineIndex, Span
 from agents_lsp.workspace import paths
@@ -128,7 +128,7 @@ class _Walk:
         found = () if unfollowed else imports_of(snap, path, self._boundary, self._is_flat)
         imports = {each.span.start: each for each in found}
         source = entry_source(snap, SourceKind.REFERENCE if via else SourceKind.INSTRUCTIONS, path)
-        prepare = _trimmed if self._is_flat else _without_refs
+        prepare = js_trimmed if self._is_flat else _without_refs
         self._sources.append(
             source._replace(via=via, imports=imports, unfollowed=unfollowed, prepare=prepare)
         )
@@ -199,10 +199,6 @@ def _pieces(source: Source) -> list[str]:
 
 def _without_refs(source: Source) -> str:
     return "".join(_pieces(source))
-
-
-def _trimmed(source: Source) -> str:
-    return source.content.text.strip(JS_SPACE)
 
 
 def _failure(found: Import, skip: Skip) -> str:

@@ -12,7 +12,7 @@ from agents_lsp.hosts.opencode.globs import glob
 from agents_lsp.hosts.opencode.settings import DOES_NOT_START, PERMISSION, PLACEHOLDER, TOOLS
 from agents_lsp.hosts.search import entry_source, value_source
 from agents_lsp.hosts.settings import BOOLEAN, OBJECT, STRING, SettingsFile, Type
-from agents_lsp.model.sources import Skip, Source, SourceKind, Why
+from agents_lsp.model.sources import Skip, Source, SourceKind, Why, js_trimmed
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.lines import JS_SPACE
 from agents_lsp.workspace import paths
@@ -176,7 +176,7 @@ def _text_source(snap: Snapshot, kind: SourceKind, holder: str, value: object) -
 
     text = value if isinstance(value, str) else ""
     if (whole := PLACEHOLDER.fullmatch(text)) and (path := _shown_file(snap, holder, whole)):
-        return entry_source(snap, kind, path)._replace(unfollowed=NO_EXPANSION_HERE, prepare=_trimmed)
+        return entry_source(snap, kind, path)._replace(unfollowed=NO_EXPANSION_HERE, prepare=js_trimmed)
     return value_source(snap, kind, holder, PLACEHOLDER.sub(filled, text))._replace(
         unfollowed=NO_EXPANSION_HERE
     )
@@ -196,7 +196,3 @@ def _shown_file(snap: Snapshot, holder: str, placeholder: re.Match[str]) -> str 
     else:
         is_prose = paths.is_within(path, paths.parent(holder)) and paths.is_markdown(real)
     return path if is_prose and snap.read(path).was_read else None
-
-
-def _trimmed(source: Source) -> str:
-    return source.content.text.strip(JS_SPACE)

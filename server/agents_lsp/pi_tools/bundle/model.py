@@ -148,12 +148,8 @@ def owner_of(snap: Snapshot, bundle: Bundle) -> Resource | None:
 
 def _paths_of(entry: str) -> set[str]:
     """An index file also goes by its folder."""
-    return {entry, os.path.dirname(entry)} if _stem(entry) == "index" else {entry}
+    return {entry, os.path.dirname(entry)} if paths.stem(entry) == "index" else {entry}
 
 
 def _name_of(entry: str) -> str:
-    return _stem(os.path.dirname(entry)) if _stem(entry) == "index" else _stem(entry)
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
+    return paths.stem(os.path.dirname(entry)) if paths.stem(entry) == "index" else paths.stem(entry)
