@@ -1,12 +1,10 @@
 """`agents-lsp rules`."""
 
-import re
 import sys
 from argparse import Namespace
 
 from agents_lsp.cli.terminal import ExitCode, Painter
 from agents_lsp.rules.engine import all_rules
-from agents_lsp.rules.model import Rule
 from agents_lsp.syntax.display import closest, code
 from agents_lsp.workspace.limits import RefusalError
 
@@ -29,7 +27,7 @@ def run(arguments: Namespace) -> int:
         advice = f"Did you mean {code(near)}?" if near else "`agents-lsp rules` lists them."
         raise RefusalError(f"{code(arguments.rule)} is not a rule. {advice}")
     if arguments.rule:
-        print(_page(rules[arguments.rule], depth=1))
+        print(rules[arguments.rule].page())
     elif arguments.format == "markdown":
         print(reference())
     else:
@@ -44,10 +42,4 @@ def run(arguments: Namespace) -> int:
 def reference() -> str:
     rules = all_rules().values()
     rows = [f"| [`{rule.id}`](#{rule.id}) | {rule.severity.value} | {rule.summary} |" for rule in rules]
-    return "\n\n".join(["\n".join([_REFERENCE_HEAD, *rows]), *(_page(rule, depth=2) for rule in rules)])
-
-
-def _page(rule: Rule, depth: int) -> str:
-    body = re.sub(r"^## (.+)\n+", "#" * depth + r"# \1\n\n", rule.docs, flags=re.M)
-    body = body.replace(rule.summary, f"{rule.summary} Default: {rule.severity.value}.", 1)
-    return f"{'#' * depth} {rule.id}\n\n{body}"
+    return "\n\n".join(["\n".join([_REFERENCE_HEAD, *rows]), *(rule.page(depth=2) for rule in rules)])

@@ -5,6 +5,7 @@ from lsprotocol import types
 from agents_lsp.lsp.positions import uri_of
 from agents_lsp.lsp.server import NAME, Server, capability
 from agents_lsp.lsp.session import Document
+from agents_lsp.rules.engine import documented_rule
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.workspace.paths import is_within
 from agents_lsp.workspace.snapshot import Snapshot
@@ -17,16 +18,16 @@ _SEVERITIES = {
 
 
 def to_diagnostics(server: Server, snap: Snapshot, findings: list[Finding]) -> list[types.Diagnostic]:
-    session, shows_related = (
-        server.session,
-        capability(server, "text_document.publish_diagnostics.related_information"),
-    )
+    session = server.session
+    shows_related = capability(server, "text_document.publish_diagnostics.related_information")
+    shows_links = capability(server, "text_document.publish_diagnostics.code_description_support")
     return [
         types.Diagnostic(
             range=session.positions(snap, finding.path).range(finding.span),
             message=finding.message,
             severity=_SEVERITIES[finding.severity or Severity.ERROR],
             code=finding.rule,
+            code_description=_rule_page(server, finding.rule) if shows_links else None,
             source=NAME,
             related_information=[
                 types.DiagnosticRelatedInformation(
@@ -39,6 +40,18 @@ def to_diagnostics(server: Server, snap: Snapshot, findings: list[Finding]) -> l
         )
         for finding in findings
     ]
+
+
+def _rule_page(server: Server, rule_id: str) -> types.CodeDescription | None:
+    """A file, written once, so that the link works offline and tells of the version that is running."""
+    if rule_id not in server.rule_pages:
+        try:
+            path = server.scratch.write(f"{rule_id}.md", documented_rule(rule_id).page() + "\n")
+            server.rule_pages[rule_id] = types.CodeDescription(uri_of(path))
+        except OSError as error:
+            server.rule_pages[rule_id] = None
+            server.log(f"The page for {rule_id} could not be written, so its code has no link: {error}")
+    return server.rule_pages[rule_id]
 
 
 class Publisher:

@@ -14,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
 from agents_lsp import __version__
+from agents_lsp.lsp.scratch import ScratchFolder
 from agents_lsp.lsp.session import Session
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.redaction import redact
@@ -33,7 +34,9 @@ class Server(LanguageServer):
             NAME, __version__, types.TextDocumentSyncKind.Full, converter_factory=_lenient_converter
         )
         self.session = Session(inputs)
-        self.on_exit: list[Callable[[], None]] = []
+        self.scratch = ScratchFolder()
+        self.rule_pages: dict[str, types.CodeDescription | None] = {}
+        self.on_exit: list[Callable[[], None]] = [self.scratch.remove]
         self.on_checked: list[Callable[[], None]] = []
         """Called whenever all diagnostics have caught up with a change."""
         self.client_info: types.ClientInfo | None = None

@@ -22,7 +22,7 @@ from agents_lsp.rules.notes import left_out_notes
 from agents_lsp.rules.suppression import MARKER
 from agents_lsp.workspace.config import Config, ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
-from agents_lsp.workspace.names import RULES_BY_PACKAGE
+from agents_lsp.workspace.names import RULE_IDS, RULES_BY_PACKAGE
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import tree
 
@@ -257,20 +257,26 @@ def _failure(path: str, activity: str, error: Exception) -> Failure:
 
 
 def all_rules() -> dict[str, Rule]:
-    """In the order of the reference. The rule `a-b` is `a_b` in the module of that name.
+    """In the order of the reference."""
+    return {rule_id: documented_rule(rule_id) for rule_id in RULE_IDS}
 
-    A rule may have a half in each package, so that one need not import the other. The last has the docs.
-    """
-    return {rule.id: rule for package in RULES_BY_PACKAGE for rule in _rules_in(package)}
+
+def documented_rule(rule_id: str) -> Rule:
+    """A rule may have a half in each package, so that one need not import the other. The last has docs."""
+    packages = [package for package, rule_ids in RULES_BY_PACKAGE.items() if rule_id in rule_ids]
+    return _rule_in(packages[-1], rule_id)
 
 
 @cache
 def rules_for(scope: Scope) -> tuple[Rule, ...]:
     """The rules for bundles, and the parsers behind them, are imported only where there is one."""
     package = "bundles" if scope is Scope.BUNDLE else "files"
-    return tuple(rule for rule in _rules_in(package) if scope in rule.scopes)
+    rules = (_rule_in(package, rule_id) for rule_id in RULES_BY_PACKAGE[package])
+    return tuple(rule for rule in rules if scope in rule.scopes)
 
 
-def _rules_in(package: str) -> list[Rule]:
-    names = [rule_id.replace("-", "_") for rule_id in RULES_BY_PACKAGE[package]]
-    return [getattr(import_module(f"agents_lsp.rules.{package}.{name}"), name) for name in names]
+def _rule_in(package: str, rule_id: str) -> Rule:
+    """The rule `a-b` is `a_b` in the module of that name."""
+    name = rule_id.replace("-", "_")
+    found: Rule = getattr(import_module(f"agents_lsp.rules.{package}.{name}"), name)
+    return found

@@ -1,5 +1,6 @@
 """Findings, and what a rule is."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
 from typing import NamedTuple
@@ -81,6 +82,12 @@ class Rule(NamedTuple):
     @property
     def summary(self) -> str:
         return self.docs.partition("\n")[0]
+
+    def page(self, depth: int = 1) -> str:
+        """The docs with the default level, under a heading of this depth."""
+        body = re.sub(r"^## (.+)\n+", "#" * depth + r"# \1\n\n", self.docs, flags=re.M)
+        body = body.replace(self.summary, f"{self.summary} Default: {self.severity.value}.", 1)
+        return f"{'#' * depth} {self.id}\n\n{body}"
 
 
 def rule(

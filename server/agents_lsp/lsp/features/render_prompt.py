@@ -38,7 +38,7 @@ class PromptRequest(NamedTuple):
 
 
 def register(server: Server) -> None:
-    session, scratch = server.session, _ScratchFolder(server)
+    session = server.session
 
     @server.command("agentsLsp.renderPrompt")
     async def render(*arguments: Any) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def register(server: Server) -> None:
         prompt = await prompt_for(session, parse_request(session, arguments))
         listings = [each.text for each in prompt.listed if not each.is_in_text]
         text = "\n".join([prompt.text, *["\n==== listed ===="] * bool(listings), *listings, ""])
-        path = scratch.write(f"{prompt.host}-prompt.md", text)
+        path = server.scratch.write(f"{prompt.host}-prompt.md", text)
         if capability(server, "window.show_document.support"):
             await server.window_show_document_async(types.ShowDocumentParams(uri_of(path), take_focus=True))
         else:
@@ -88,26 +88,6 @@ def register(server: Server) -> None:
                 types.ShowMessageParams(types.MessageType.Info, f"The prompt is in {path}")
             )
         return uri_of(path)
-
-
-class _ScratchFolder:
-    """Private to the user, made on first use and removed with the server."""
-
-    def __init__(self, server: Server) -> None:
-        self._server = server
-        self._path: str | None = None
-
-    def write(self, name: str, text: str) -> str:
-        if self._path is None:
-            from tempfile import TemporaryDirectory
-
-            folder = TemporaryDirectory(prefix="agents-lsp-", ignore_cleanup_errors=True)
-            self._server.on_exit.append(folder.cleanup)
-            self._path = folder.name
-        path = os.path.join(self._path, name)
-        with open(path, "w", encoding="utf-8", errors="replace", newline="") as file:
-            file.write(text)
-        return path
 
 
 def parse_request(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
