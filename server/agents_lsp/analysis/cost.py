@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, verdicts
+from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, readings_by_use, verdict
 from agents_lsp.hosts.base import Host, Load
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import USUAL_RESERVE, Budget, Part, RenderOptions
@@ -101,10 +101,10 @@ class RefCost(NamedTuple):
 
 
 def ref_costs(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> list[RefCost]:
-    """One for each host that loads the target, the default host first. There is always at least one."""
+    """One for each host that loads the target, by `hosts_by_use`. There is always at least one."""
     costs = []
-    for judged in verdicts(snap, file, ref):
-        load, holder = judged.reading.load, judged.reading.source
+    for reading in readings_by_use(start, file):
+        load, holder, judged = reading.load, reading.source, verdict(snap, reading, ref)
         if file.definition and judged.found and judged.found.files:
             pulled = _pulled_in(snap, load.host, load.start, holder.path)
             sent = {each.path: each for each in pulled if each.via and each.via.target == judged.found.target}
@@ -118,8 +118,7 @@ def ref_costs(snap: Snapshot, start: Start, file: InstructionFile, ref: Ref) -> 
                 below += index.children.get(at, ())
             sources = [load.sources[at] for at in below]
             costs += [RefCost(load.host, sources[: len(own)], sources[len(own) :])] if own else []
-    costs.sort(key=lambda cost: cost.host is not start.enabled.default)
-    return costs or [RefCost(None, [as_import(snap, start, file, ref.target)], [])]
+    return costs or [new_ref_cost(snap, start, file, ref.target)._replace(host=None)]
 
 
 def file_cost(load: Load, source: Source) -> RefCost:
@@ -147,15 +146,14 @@ def _pulled_in(snap: Snapshot, host: Host, start: str, path: str) -> list[Source
     return [each for each in added.sources if each.path != path] if added else []
 
 
-def as_import(snap: Snapshot, start: Start, file: InstructionFile, path: str) -> Source:
-    """`path` as it would be sent for a new ref in `file`, by the default host if that follows its refs."""
+def new_ref_cost(snap: Snapshot, start: Start, file: InstructionFile, path: str) -> RefCost:
+    """`path` as it would be sent for a new ref in `file`, by the first host that follows its refs."""
     source = entry_source(snap, SourceKind.REFERENCE, path)
-    followers = [reading for reading in file.readings if reading.follows_refs]
-    reading = min(followers, key=lambda each: each.host is not start.enabled.default, default=None)
-    if reading is None or file.definition:
-        return source
-    via = Import(file.path, Span(0, 0), path, path, (path,))
-    return source._replace(via=via, prepare=reading.source.prepare)
+    reading = next((each for each in readings_by_use(start, file) if each.follows_refs), None)
+    if reading and not file.definition:
+        via = Import(file.path, Span(0, 0), path, path, (path,))
+        source = source._replace(via=via, prepare=reading.source.prepare)
+    return RefCost(reading.host if reading else None, [source], [])
 
 
 class Fit(NamedTuple):
@@ -168,8 +166,7 @@ class Fit(NamedTuple):
 
 def fit_of(snap: Snapshot, start: Start, file: InstructionFile, cost: RefCost) -> Fit | None:
     """Whether a ref's files fit beside the rest of the prompt. None where no limit or size is known."""
-    hosts = [reading.host for reading in file.readings]
-    host = cost.host or min(hosts, key=lambda each: each is not start.enabled.default, default=None)
+    host = cost.host or next((each.host for each in readings_by_use(start, file)), None)
     if host is None or not any(each.content.was_read or each.content.size for each in cost.sources):
         return None
     budget = budget_for(snap, start.folder, of_model=host.context_window(snap, start.folder))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents_lsp.analysis.verdicts import InstructionFile, Start
+from agents_lsp.analysis.verdicts import InstructionFile, Start, readings_by_use
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.search import existing
 from agents_lsp.model.sources import SourceKind
@@ -51,9 +51,9 @@ def slot_at(file: InstructionFile, offset: int) -> KeySlot | None:
 
 def _kinds(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[tuple[Host, SourceKind]]:
     """Hosts that leave the file out count too, as it may be half written."""
-    yield from ((each.host, each.source.kind) for each in file.readings)
+    yield from ((each.host, each.source.kind) for each in readings_by_use(start, file))
     yield from ((load.host, skip.kind) for load, skip in file.skips if skip.kind)
-    for host in start.enabled.hosts if not (file.readings or file.definition) else ():
+    for host in start.enabled.by_use if not (file.readings or file.definition) else ():
         for location in host.locations:
             if any(snap.entry(x).real == file.path for x in existing(snap, start.folder, location.names)):
                 yield host, location.kind

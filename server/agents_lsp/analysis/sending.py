@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.analysis.scopes import first_in_scope
-from agents_lsp.analysis.verdicts import InstructionFile, Start, why_left_out
+from agents_lsp.analysis.verdicts import InstructionFile, Start, hosts_by_use, why_left_out
 from agents_lsp.hosts.base import Load
 from agents_lsp.model.prompt import RenderOptions, listed_of
 from agents_lsp.model.sources import InSubagent, OnInvoke, OnRead, Skip, Source
@@ -25,7 +25,8 @@ class Sending(NamedTuple):
 
 def sendings(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Sending]:
     """From the file's own start, and from the root if a host that starts there gets the file later."""
-    for load in start.loads:
+    order = hosts_by_use(start, file)
+    for load in sorted(start.loads, key=lambda load: order.index(load.host)):
         source = next((each.source for each in file.readings if each.host is load.host), None)
         if source is None:
             skip = why_left_out(start, file, load.host)

@@ -126,6 +126,16 @@ def start_in(snap: Snapshot, folder: str) -> Start:
     return Start(folder, enabled, loads, files)
 
 
+def hosts_by_use(start: Start, file: InstructionFile) -> list[Host]:
+    """The order in which to tell of a file: those that read it first, but an assumed host always last."""
+    readers, enabled = {reading.host for reading in file.readings}, start.enabled
+    return sorted(enabled.hosts, key=lambda host: (host is enabled.assumed, host not in readers))
+
+
+def readings_by_use(start: Start, file: InstructionFile) -> list[Reading]:
+    return [each for host in hosts_by_use(start, file) for each in file.readings if each.host is host]
+
+
 def why_left_out(start: Start, file: InstructionFile, host: Host) -> Skip | None:
     """For a host that has no reading of the file. None if it does not look there."""
     own = (skip for load, skip in file.skips if load.host is host)

@@ -40,6 +40,11 @@ class Enabled(NamedTuple):
         """A primary host before another, a named or traced one before an assumed one, and Pi first."""
         return min(self.hosts, key=lambda host: (not host.is_primary, host is self.assumed), default=PI)
 
+    @property
+    def by_use(self) -> tuple[Host, ...]:
+        """For people to read: any host that is named or left a trace comes before an assumed one."""
+        return tuple(sorted(self.hosts, key=lambda host: host is self.assumed))
+
 
 def enabled_hosts(snap: Snapshot, folder: str) -> Enabled:
     named = snap.inputs.hosts or config_for(snap, folder).hosts

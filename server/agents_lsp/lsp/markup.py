@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from lsprotocol import types
 
 from agents_lsp.analysis.cost import RefCost
+from agents_lsp.hosts.base import Host
 from agents_lsp.syntax.display import backticks_around, plural, printable, size_of
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.syntax.refs import extension_of
@@ -77,13 +78,21 @@ def short_tokens(count: int) -> str:
     return f"~{plural(count, 'token')}"
 
 
-def measure(cost: RefCost) -> str:
+def only_elsewhere(lead: Host, costs: Sequence[RefCost], words: str = "not loaded") -> str:
+    """For a ref that the leading host leaves out, so that nobody takes the others' tokens for its own."""
+    figures = ", ".join(f"{cost.host.title}: ~{cost.tokens:,}" for cost in costs if cost.host)
+    return f"{words} by {lead.title} ({figures})"
+
+
+def measure(cost: RefCost, *, with_tokens: bool = True) -> str:
     contents = [source.content for source in cost.sources]
     unread = sum(not content.was_read for content in contents)
     if unread == len(contents):
         return "not read"
-    words = f"{size_of(sum(content.size for content in contents))} · about {in_tokens(cost)}"
-    if closer := cost.cjk_tokens:
+    words = size_of(sum(content.size for content in contents))
+    if with_tokens:
+        words += f" · about {in_tokens(cost)}"
+    if with_tokens and (closer := cost.cjk_tokens):
         words += f" · closer to {closer:,}, as it is Chinese, Japanese or Korean"
     return words + (f" ({plural(unread, 'file')} not read)" if unread else "")
 

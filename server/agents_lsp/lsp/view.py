@@ -9,7 +9,8 @@ from lsprotocol import types
 from agents_lsp.analysis.definitions import definitions_in, likely_folders
 from agents_lsp.analysis.discovery import own_files, project_folder
 from agents_lsp.analysis.named_paths import NamedPath, named_paths
-from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
+from agents_lsp.analysis.verdicts import InstructionFile, Start, hosts_by_use, start_in
+from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.pi.bundles import CONFIG_FILES, bundle_root, prompt_folder_for, prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import enabled_hosts
@@ -35,6 +36,11 @@ class FileView(NamedTuple):
     start: Start
     file: InstructionFile
     positions: Positions
+
+    @property
+    def hosts(self) -> list[Host]:
+        """The first is the one that a figure without a name is about."""
+        return hosts_by_use(self.start, self.file)
 
     def ref_at(self, position: types.Position) -> Ref | None:
         offset = self.positions.offset(position)

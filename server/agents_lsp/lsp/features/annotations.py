@@ -12,7 +12,7 @@ from agents_lsp.analysis.sending import Sending, sendings
 from agents_lsp.analysis.verdicts import Outcome, verdicts
 from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT, PromptRequest, prompt_for
-from agents_lsp.lsp.markup import in_tokens, short_tokens
+from agents_lsp.lsp.markup import in_tokens, only_elsewhere, short_tokens
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, view_of
@@ -138,6 +138,9 @@ def _label(view: FileView, ref: Ref) -> str | None:
     cost, *others = ref_costs(view.snap, view.start, view.file, ref)
     if not any(source.content.was_read for source in cost.sources):
         return None
+    if cost.host and cost.host is not (lead := view.hosts[0]):
+        is_open = any(each.reading.host is lead and each.outcome is Outcome.UNKNOWN for each in judged)
+        return only_elsewhere(lead, [cost, *others], "perhaps not loaded" if is_open else "not loaded")
     label = "~" + in_tokens(cost)
     if ref.entry.kind is Kind.FOLDER:
         label = f"{plural(len(cost.sources), 'file')}, {label}"

@@ -2,10 +2,10 @@
 
 from lsprotocol import types
 
-from agents_lsp.analysis.cost import RefCost, as_import
+from agents_lsp.analysis.cost import new_ref_cost
 from agents_lsp.analysis.suggestions import Draft, Suggestion, draft_at, suggestions
 from agents_lsp.lsp.features.frontmatter import complete_keys
-from agents_lsp.lsp.markup import Markup, measure, short_tokens, show_text
+from agents_lsp.lsp.markup import Markup, measure, only_elsewhere, short_tokens, show_text
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.syntax.display import printable
@@ -57,13 +57,14 @@ def _item(
     if suggestion.is_folder:
         item.command = _suggest_again(server)
         return item
-    source = as_import(view.snap, view.start, view.file, suggestion.target)
-    item.detail = short_tokens(source.tokens)
+    cost = new_ref_cost(view.snap, view.start, view.file, suggestion.target)
+    is_elsewhere = cost.host and cost.host is not view.hosts[0]
+    item.detail = only_elsewhere(view.hosts[0], [cost]) if is_elsewhere else short_tokens(cost.tokens)
     if capability(server, "text_document.completion.completion_item.label_details_support"):
         item.label_details = types.CompletionItemLabelDetails(description=item.detail)
     page = Markup(capability(server, "text_document.completion.completion_item.documentation_format"))
-    page.title(view.snap.label(suggestion.target), f"· {measure(RefCost(None, [source], []))}")
-    show_text(page, suggestion.target, source.content, _PREVIEW_LINES)
+    page.title(view.snap.label(suggestion.target), f"· {measure(cost)}")
+    show_text(page, suggestion.target, cost.sources[0].content, _PREVIEW_LINES)
     item.documentation = page.content()
     return item
 

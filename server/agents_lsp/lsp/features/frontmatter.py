@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from agents_lsp.analysis.keys import known_keys, slot_at
 from agents_lsp.analysis.scopes import files_in_scope, scope_of
+from agents_lsp.analysis.verdicts import readings_by_use
 from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.server import Server, capability
@@ -61,7 +62,7 @@ def _explain(page: Markup, meanings: list[tuple[Host, str]]) -> None:
 
 def _describe_scope(page: Markup, view: FileView, offset: int) -> Span | None:
     span = None
-    for reading in view.file.readings:
+    for reading in readings_by_use(view.start, view.file):
         scope = scope_of(reading.source)
         block = scope and find_block(view.file.content.text)
         field = block.field(reading.host.scope_key_in(reading.source)) if block else None

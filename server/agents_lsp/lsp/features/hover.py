@@ -6,9 +6,9 @@ from itertools import islice
 
 from lsprotocol import types
 
-from agents_lsp.analysis.cost import RefCost, as_import, fit_of, ref_costs
+from agents_lsp.analysis.cost import RefCost, fit_of, new_ref_cost, ref_costs
 from agents_lsp.analysis.notation import locate
-from agents_lsp.analysis.verdicts import Outcome, Verdict, verdicts, why_left_out
+from agents_lsp.analysis.verdicts import Outcome, Verdict, readings_by_use, verdict, why_left_out
 from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.features.frontmatter import describe_key_at
 from agents_lsp.lsp.markup import Markup, in_tokens, measure, show_text
@@ -79,23 +79,27 @@ def _as_ref(snap: Snapshot, found: Import | None) -> Ref | None:
 
 
 def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None:
-    snap, kind, judged = view.snap, ref.entry.kind, verdicts(view.snap, view.file, ref)
+    snap, kind = view.snap, ref.entry.kind
+    judged = [verdict(snap, reading, ref) for reading in readings_by_use(view.start, view.file)]
     if kind is Kind.MISSING:
         page.title(ref.name, "does not exist. It was looked for at:")
         # No host looks beside a definition, whatever its author meant.
         bases = [view.file.base] if view.file.definition else view.file.bases
         page.items(dict.fromkeys(f"`{locate(snap, view.file, base, ref.name)}`" for base in bases))
         page.paragraph("So the model gets no text for it:")
-        page.items(_host_line(view, host, judged) for host in view.start.enabled.hosts)
+        page.items(_host_line(view, host, judged) for host in view.hosts)
         return
     loaded = next((each.found for each in judged if each.found and each.found.files), None)
     costs = ref_costs(snap, view.start, view.file, ref)
+    # The figures are another host's if the leading one does not load the ref.
+    sender = costs[0].host
+    whose = f" in {sender.title}" if sender and sender is not view.hosts[0] else ""
     if snap.is_secret(ref.target):
         summary = "holds credentials, so its content is withheld"
     elif kind is Kind.FILE:
-        summary = f"· {measure(costs[0])}"
+        summary = f"· {measure(costs[0], with_tokens=not whose)}"
     elif kind is Kind.FOLDER and loaded:
-        summary = f"· {plural(len(loaded.files), 'file')} · {measure(costs[0])}"
+        summary = f"· {plural(len(loaded.files), 'file')} · {measure(costs[0], with_tokens=not whose)}"
     else:
         summary = f"is {kind.value}"
     page.title(snap.label(ref.target), summary)
@@ -103,12 +107,14 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
         page.paragraph(f"Through a symbolic link, this is {code(snap.label(ref.entry.real))}.")
     if not is_meant:
         page.paragraph("This does not look like a ref, but it is taken for one.")
-    page.items(_host_line(view, host, judged, costs) for host in view.start.enabled.hosts)
+    page.items(_host_line(view, host, judged, costs) for host in view.hosts)
     if snap.is_secret(ref.target):
         return
+    if whose:
+        page.paragraph(f"Its size{whose}: {measure(costs[0])}.")
     if fit := fit_of(snap, view.start, view.file, costs[0]):
         room = f"about {plural(fit.room, 'token')} of {fit.budget.limit:,} ({fit.budget.origin})"
-        page.paragraph(f"It {_FITS[fit.fits]}: the rest of the prompt leaves {room}.")
+        page.paragraph(f"It {_FITS[fit.fits]}{whose}: the rest of the prompt leaves {room}.")
     if kind is Kind.FILE:
         show_text(page, ref.target, snap.read(ref.target), _MOST_LINES)
     elif kind is Kind.FOLDER:
@@ -118,18 +124,18 @@ def _describe(page: Markup, view: FileView, ref: Ref, *, is_meant: bool) -> None
 
 
 def _host_line(view: FileView, host: Host, judged: list[Verdict], costs: Sequence[RefCost] = ()) -> str:
-    verdict = next((each for each in judged if each.reading.host is host), None)
-    if verdict is None:
+    own = next((each for each in judged if each.reading.host is host), None)
+    if own is None:
         skip = why_left_out(view.start, view.file, host)
         reason = f": {skip.reason}" if skip else ""
         return f"{host.title} does not read {code(view.snap.label(view.file.path))} at all{reason}."
-    line = f"{host.title} {_OUTCOMES[verdict.outcome]}{f': {verdict.reason}' if verdict.reason else ''}."
+    line = f"{host.title} {_OUTCOMES[own.outcome]}{f': {own.reason}' if own.reason else ''}."
     cost = next((each for each in costs if each.host is host), None)
     if cost and in_tokens(cost) != in_tokens(costs[0]):
         line += f" It sends about {in_tokens(cost)}."
-    if verdict.found and verdict.found.is_replaced:
+    if own.found and own.found.is_replaced:
         line += " It sends an error comment in place of the ref."
-    assumption = verdict.reading.load.assumption if verdict.outcome is Outcome.LOADS else None
+    assumption = own.reading.load.assumption if own.outcome is Outcome.LOADS else None
     return f"{line} {assumption}" if assumption else line
 
 
@@ -149,8 +155,8 @@ def _show_folder(page: Markup, view: FileView, folder: str, found: Import | None
 
 
 def _member(view: FileView, path: str) -> str:
-    source = as_import(view.snap, view.start, view.file, path)
-    size = "withheld" if source.content.is_secret else measure(RefCost(None, [source], []))
+    cost = new_ref_cost(view.snap, view.start, view.file, path)
+    size = "withheld" if cost.sources[0].content.is_secret else measure(cost)
     return f"{code(os.path.basename(path))} · {size}"
 
 

@@ -61,7 +61,7 @@ def register(server: Server) -> None:
         path = parse_request(session, arguments).path
         snap, start = session.repository_of(path).snap, start_folder(session, path)
         enabled = enabled_hosts(snap, start)
-        hosts = enabled.hosts or (enabled.default,)
+        hosts = enabled.by_use or (enabled.default,)
         is_ours = not os.path.isdir(path) and view_of(session, uri_of(path)) is not None
         default, wide = default_host(snap, start).id, detached_snapshot(session, snap)
         subagents = await asyncio.to_thread(lambda: {host.id: host.subagents(wide, start) for host in hosts})
