@@ -1,7 +1,7 @@
 """What differs between all that hosts send at a git revision and in the working tree."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import NamedTuple, TypeVar
 
@@ -11,10 +11,11 @@ from agents_lsp.analysis.states import HostState, host_state
 from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.model.prompt import Prompt, RenderOptions
+from agents_lsp.model.prompt import Prompt, RenderOptions, divided
 from agents_lsp.syntax.display import code, listed, printable
 from agents_lsp.syntax.line_diff import hunks
 from agents_lsp.syntax.tokens import estimate_tokens
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.revision import MissingObjectError, Revision, WorkingTree, resolve_revision
@@ -96,6 +97,18 @@ class Changes(NamedTuple):
             for name in old | new
             if old.get(name) != new.get(name)
         }
+
+    def whole_texts(self) -> tuple[str, str]:
+        """Before and after, for a diff view: the prompt, then what differs besides. Equal if nothing does."""
+        before, after = self.before.whole_text, self.after.whole_text
+        shown = changed_lines(before, after)
+        for each in self.later:
+            if each.texts is None:
+                after += divided(each.subject, each.what)
+            elif not set() < changed_lines(*each.texts) <= shown:
+                before += divided(f"{each.subject} ({each.what})", each.texts[0])
+                after += divided(f"{each.subject} ({each.what})", each.texts[1])
+        return before, after
 
     def _sources(self, prompt: Prompt) -> dict[str, str]:
         texts = defaultdict(list)
@@ -186,7 +199,9 @@ class _Trees(NamedTuple):
 
 
 @contextmanager
-def _trees(revision_name: str, start: str, inputs: Inputs) -> Iterator[_Trees]:
+def _trees(
+    revision_name: str, start: str, inputs: Inputs, buffers: Mapping[str, str] | None = None
+) -> Iterator[_Trees]:
     root = git_root(start)
     if root is None:
         raise RefusalError(f"{start} is not in a git repository, so there is no revision to compare with.")
@@ -195,9 +210,26 @@ def _trees(revision_name: str, start: str, inputs: Inputs) -> Iterator[_Trees]:
         revision.add_folder(start)
         working.add_folder(start)
         now = Snapshot(root, inputs, Reach.REPOSITORY, storage=working)
+        for path, text in _as_stored(now, buffers or {}).items():
+            now.set_buffer(path, text)
         refuse_bad_config(now, start)
         then, old_notes = _past_snapshot(revision, now, start)
         yield _Trees(revision, working, then, now, start, old_notes)
+
+
+def _as_stored(stored: Snapshot, buffers: Mapping[str, str]) -> dict[str, str]:
+    """Unsaved texts as git would take them: not those that it ignores or filters, and with its line ends."""
+    disk, found = Snapshot(stored.root, stored.inputs, Reach.REPOSITORY), dict[str, str]()
+    for path, text in buffers.items():
+        if not paths.is_within(path, stored.root):
+            continue
+        if not disk.is_file(path):
+            found |= {} if disk.is_ignored(path) else {path: text}
+        elif stored.is_file(path):
+            saved, kept = disk.read(path).text, stored.read(path).text
+            if kept in (saved, saved.replace("\r\n", "\n")) and text.removeprefix("\ufeff") != saved:
+                found[path] = text if kept == saved else text.replace("\r\n", "\n")
+    return found
 
 
 def changes_since(
@@ -207,8 +239,9 @@ def changes_since(
     host_id: str | None,
     options: RenderOptions,
     ask_installed: Callable[[Snapshot, str], None],
+    buffers: Mapping[str, str] | None = None,
 ) -> Changes:
-    with _trees(revision_name, start, inputs) as trees:
+    with _trees(revision_name, start, inputs, buffers) as trees:
         then, now = trees.then, trees.now
         host, main = host_for(now, start, host_id), options._replace(agent=None)
         ask_installed(now, host.id)

@@ -42,15 +42,21 @@ def sendings(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Se
 
 
 def _sending(load: Load, source: Source) -> Sending:
+    options = event_for(load, source)
+    awaits_no_file = isinstance(source.listed_on or source.trigger, OnRead) and not options.read_files
+    return Sending(load, source, options, _listing_tokens(load, source), awaits_no_file)
+
+
+def event_for(load: Load, source: Source) -> RenderOptions:
+    """What makes a render show the source. It is empty if nothing is needed, or nothing would do."""
     trigger, awaited = source.trigger, source.listed_on or source.trigger
     read = _example(load, awaited) if isinstance(awaited, OnRead) else None
     awaits_no_file = isinstance(awaited, OnRead) and read is None
-    options = RenderOptions(
+    return RenderOptions(
         agent=trigger.name if isinstance(trigger, InSubagent) else None,
         read_files=(read,) if read else (),
         invoke=trigger.name if isinstance(trigger, OnInvoke) and not awaits_no_file else None,
     )
-    return Sending(load, source, options, _listing_tokens(load, source), awaits_no_file)
 
 
 def _example(load: Load, trigger: OnRead) -> str | None:

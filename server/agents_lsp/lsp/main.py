@@ -12,18 +12,32 @@ from agents_lsp.lsp import sync
 from agents_lsp.lsp.connection import Connection
 from agents_lsp.lsp.features import (
     annotations,
+    changes,
     code_actions,
     compare,
     completion,
     hover,
     navigation,
+    outline,
     rename,
     render_prompt,
 )
 from agents_lsp.lsp.server import Server
 from agents_lsp.workspace.snapshot import Inputs
 
-_FEATURES = (sync, hover, completion, navigation, rename, code_actions, annotations, render_prompt, compare)
+_FEATURES = (
+    sync,
+    hover,
+    completion,
+    navigation,
+    rename,
+    code_actions,
+    annotations,
+    render_prompt,
+    compare,
+    changes,
+    outline,
+)
 
 
 def run(arguments: Namespace) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from agents_lsp.model.sources import Skip, Source, SourceKind
-from agents_lsp.syntax.display import plural
+from agents_lsp.syntax.display import plural, printable
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
 
@@ -131,6 +131,15 @@ class Prompt(NamedTuple):
         return estimate_tokens(self.text)
 
     @property
+    def whole_text(self) -> str:
+        """With all that travels beside the prompt, under dividers of ours."""
+        listings = [each.text for each in self.listed if not each.is_in_text]
+        beside = [("listed", "\n".join(listings))] * bool(listings)
+        beside += [(f"message {each.kind}", each.text) for each in self.messages]
+        beside += [(f"tool {each.name}", each.description) for each in self.tools]
+        return "".join([self.text, "\n", *(divided(*each) for each in beside)])
+
+    @property
     def listed_tokens(self) -> int:
         """What the listings add to `tokens`."""
         return sum(each.tokens for each in self.listed if not each.is_in_text)
@@ -162,6 +171,10 @@ class Prompt(NamedTuple):
             "skipped": [{key: getattr(skip, key) for key in _SKIP_KEYS} for skip in self.skipped],
             "notes": [*self.inexact_reasons, *self.notes],
         }
+
+
+def divided(title: str, text: str) -> str:
+    return f"\n==== {printable(title)} ====\n{text}\n"
 
 
 def refuse_if_too_large(sizes: Iterable[int]) -> None:

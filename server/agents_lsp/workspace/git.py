@@ -56,6 +56,13 @@ def tracked_files(root: str) -> list[str]:
     return sorted(git_records(root, "ls-files", "-z"))
 
 
+def branch_names(root: str) -> list[str]:
+    """Local and remote ones, the latest first. `origin/HEAD` only stands for another."""
+    form = "--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)"
+    names = run_git(root, "for-each-ref", "--sort=-committerdate", form, "refs/heads", "refs/remotes")
+    return [os.fsdecode(name) for name in names.split()]
+
+
 def left_out_files(root: str) -> LeftOut:
     records = [each.split("\t", 1) for each in git_records(root, "ls-files", "-z", "--stage", "-t")]
     return LeftOut(

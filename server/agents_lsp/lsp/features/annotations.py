@@ -11,7 +11,7 @@ from agents_lsp.analysis.render import when_sent
 from agents_lsp.analysis.sending import Sending, sendings
 from agents_lsp.analysis.verdicts import Outcome, verdicts
 from agents_lsp.hosts.base import Host
-from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT, PromptRequest, prompt_for
+from agents_lsp.lsp.features.render_prompt import OPEN_PROMPT, PromptRequest, prompt_for, request_json
 from agents_lsp.lsp.markup import in_tokens, only_elsewhere, short_tokens
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, capability
@@ -70,10 +70,8 @@ def _register_lenses(server: Server) -> None:
 
 def _argument(server: Server, uri: str, view: FileView, sending: Sending) -> dict[str, Any]:
     """For `agentsLsp.renderPrompt`, to show the file as it is sent."""
-    options, uri_for = sending.options, server.session.uri_for
-    source = uri if sending.load.start == view.start.folder else uri_for(sending.load.start)
-    event = {"for": [*map(uri_for, options.read_files)], "invoke": options.invoke, "agent": options.agent}
-    return {"uri": source, "host": sending.load.host.id, **{key: each for key, each in event.items() if each}}
+    start = uri if sending.load.start == view.start.folder else server.session.uri_for(sending.load.start)
+    return request_json(server.session, start, sending.load.host, sending.options)
 
 
 def _title(sending: Sending) -> str | None:

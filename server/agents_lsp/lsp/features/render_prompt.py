@@ -9,6 +9,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.analysis.discovery import project_folder, read_path
 from agents_lsp.analysis.render import host_for, render_prompt
+from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, default_host, enabled_hosts
 from agents_lsp.hosts.settings import is_string_list
 from agents_lsp.lsp.positions import path_of, uri_of
@@ -78,9 +79,7 @@ def register(server: Server) -> None:
     async def open_prompt(*arguments: Any) -> str:
         """For a client with no prompt view of its own."""
         prompt = await prompt_for(session, parse_request(session, arguments))
-        listings = [each.text for each in prompt.listed if not each.is_in_text]
-        text = "\n".join([prompt.text, *["\n==== listed ===="] * bool(listings), *listings, ""])
-        path = server.scratch.write(f"{prompt.host}-prompt.md", text)
+        path = server.scratch.write(f"{prompt.host}-prompt.md", prompt.whole_text)
         if capability(server, "window.show_document.support"):
             await server.window_show_document_async(types.ShowDocumentParams(uri_of(path), take_focus=True))
         else:
@@ -90,7 +89,7 @@ def register(server: Server) -> None:
         return uri_of(path)
 
 
-def parse_request(session: Session, arguments: tuple[Any, ...]) -> PromptRequest:
+def parse_request(session: Session, arguments: tuple[Any, ...], *, must_exist: bool = True) -> PromptRequest:
     if len(arguments) != 1 or not isinstance(arguments[0], dict):
         raise JsonRpcInvalidParams(_USAGE)
     uri, host, agent, invoke, typed = map(arguments[0].get, ("uri", "host", "agent", "invoke", "args"))
@@ -103,13 +102,21 @@ def parse_request(session: Session, arguments: tuple[Any, ...]) -> PromptRequest
     read = arguments[0].get("for") or []
     if not is_string_list(read):
         raise JsonRpcInvalidParams(_USAGE)
-    path = _path(uri)
-    if path not in session.documents and not os.path.exists(path):
+    path = file_path(uri)
+    # A file that is read need not exist, and one outside any project stands for its own start.
+    if must_exist and uri not in read and path not in session.documents and not os.path.exists(path):
         raise JsonRpcInvalidParams(f"{code(path)} does not exist.")
-    return PromptRequest(path, host, agent, tuple(map(_path, read)), invoke, typed or "")
+    return PromptRequest(path, host, agent, tuple(map(file_path, read)), invoke, typed or "")
 
 
-def _path(uri: str) -> str:
+def request_json(session: Session, uri: str, host: Host, options: RenderOptions) -> dict[str, Any]:
+    """The argument with which a client asks for this prompt."""
+    read = [*map(session.uri_for, options.read_files)]
+    event = {"for": read, "invoke": options.invoke, "agent": options.agent}
+    return {"uri": uri, "host": host.id, **{key: each for key, each in event.items() if each}}
+
+
+def file_path(uri: str) -> str:
     path = path_of(uri)
     if path is None:
         raise JsonRpcInvalidParams(f"{code(uri)} is not a file URI.")
@@ -119,7 +126,7 @@ def _path(uri: str) -> str:
 async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
     host, snap = host_for(tracked, start, request.host).id, detached_snapshot(session, tracked)
-    return await asyncio.to_thread(_render, snap, start, host, _options(request, start))
+    return await asyncio.to_thread(_render, snap, start, host, render_options(request, start))
 
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
@@ -128,7 +135,7 @@ async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
 
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
     snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)
-    return await asyncio.to_thread(render_live, snap, start, request.host, _options(request, start))
+    return await asyncio.to_thread(render_live, snap, start, request.host, render_options(request, start))
 
 
 def detached_snapshot(session: Session, tracked: Snapshot) -> Snapshot:
@@ -143,7 +150,7 @@ def start_folder(session: Session, path: str) -> str:
     return view.start.folder if view else project_folder(os.path.dirname(in_real_folder(path)))
 
 
-def _options(request: PromptRequest, start: str) -> RenderOptions:
+def render_options(request: PromptRequest, start: str) -> RenderOptions:
     files = tuple(read_path(start, each) for each in request.read_files)
     return RenderOptions(request.agent, read_files=files, invoke=request.invoke, arguments=request.arguments)
 

@@ -1,0 +1,77 @@
+"""The command that gives a client the tree for the file that the user is in."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from pygls.exceptions import JsonRpcInvalidParams
+
+from agents_lsp.analysis.render import host_for
+from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.registry import enabled_hosts
+from agents_lsp.lsp.features.render_prompt import detached_snapshot, file_path, parse_request, request_json
+from agents_lsp.lsp.following import Followed, follow
+from agents_lsp.lsp.positions import uri_of
+from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.session import Session
+from agents_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from agents_lsp.analysis.outline import Outline, Row
+
+
+def register(server: Server) -> None:
+    session = server.session
+
+    @server.command("agentsLsp.promptOutline")
+    async def prompt_outline(*arguments: Any) -> dict[str, Any]:
+        request = parse_request(session, arguments, must_exist=False)
+        folder = arguments[0].get("folder")
+        if not isinstance(folder, str | None):
+            raise JsonRpcInvalidParams('"folder" must be the URI of a workspace folder.')
+        followed = follow(session, request.path, file_path(folder) if folder else None, request.host)
+        if request.agent:
+            followed = followed._replace(options=followed.options._replace(agent=request.agent))
+        snap = detached_snapshot(session, session.repository_of(followed.place).snap)
+        return _to_json(session, followed, *await asyncio.to_thread(_outline, snap, followed))
+
+
+def _outline(snap: Snapshot, followed: Followed) -> tuple[Host, tuple[Host, ...], "Outline"]:
+    from agents_lsp.analysis.outline import outline
+    from agents_lsp.live.installed import ask_installed
+
+    host, enabled = host_for(snap, followed.start, followed.host), enabled_hosts(snap, followed.start)
+    ask_installed(snap, host.id)
+    return host, enabled.by_use or (enabled.default,), outline(snap, followed.start, host, followed.options)
+
+
+def _to_json(
+    session: Session, followed: Followed, host: Host, enabled: tuple[Host, ...], outline: "Outline"
+) -> dict[str, Any]:
+    uri = uri_of(followed.place)
+
+    def row_json(row: "Row") -> dict[str, Any]:
+        return {
+            "label": row.label,
+            "path": row.path,
+            "kind": row.kind,
+            "name": row.name,
+            "tokens": row.tokens,
+            "detail": row.detail,
+            "request": request_json(session, uri, host, row.event) if any(row.event) else None,
+            "children": [*map(row_json, row.children)],
+        }
+
+    return {
+        "request": request_json(session, uri, host, followed.options),
+        "start": followed.start,
+        "title": host.title,
+        "event": outline.event,
+        "tokens": outline.tokens,
+        "exact": outline.exact,
+        "hosts": [{"id": each.id, "title": each.title} for each in enabled],
+        "groups": [
+            {"id": each.id, "title": each.title, "tokens": each.tokens, "rows": [*map(row_json, each.rows)]}
+            for each in outline.groups
+        ],
+        "notes": outline.notes,
+    }

@@ -1,0 +1,72 @@
+"""Which prompt belongs to a file that the user is looking at."""
+
+import os
+from typing import NamedTuple
+
+from agents_lsp.analysis.discovery import project_folder, read_path
+from agents_lsp.analysis.sending import sendings
+from agents_lsp.hosts.registry import default_host
+from agents_lsp.lsp.positions import uri_of
+from agents_lsp.lsp.session import Session, in_real_folder
+from agents_lsp.lsp.view import FileView, view_of
+from agents_lsp.model.prompt import RenderOptions
+from agents_lsp.model.sources import Source
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.tree import git_root
+
+
+class Followed(NamedTuple):
+    place: str
+    """A file or a folder, as the client spells it, that stands for the start in a request."""
+    start: str
+    host: str | None
+    """None for the default."""
+    options: RenderOptions = RenderOptions()
+
+
+def follow(session: Session, path: str, folder: str | None, host: str | None) -> Followed:
+    """`folder` is the workspace folder that holds the file, if the client knows one."""
+    if os.path.isdir(path):
+        return Followed(path, os.path.realpath(path), host)
+    view = view_of(session, uri_of(path))
+    if view and _is_for_agents(view):
+        return _as_sent(view, path, host)
+    start = _start_for(session, path, folder)
+    if start is None:
+        # A request that named the folder would have all below it searched.
+        place, start = path, project_folder(os.path.dirname(in_real_folder(path)))
+    else:
+        spelled = (each for each in paths.ancestors(path) if os.path.realpath(each) == start)
+        place = next(spelled, start)
+    return Followed(place, start, host, RenderOptions(read_files=(read_path(start, path),)))
+
+
+def _is_for_agents(view: FileView) -> bool:
+    """Source code stays source code when an instruction file imports it."""
+    sources = [each.source for each in view.file.readings]
+    return not sources or any(not each.via or paths.is_markdown(each.path) for each in sources)
+
+
+def _as_sent(view: FileView, path: str, host: str | None) -> Followed:
+    found = sendings(view.snap, view.start, view.file)
+    sent = {
+        each.load.host.id: each for each in found if isinstance(each.source, Source) and not each.is_from_root
+    }
+    if host is None and sent:
+        default = default_host(view.snap, view.start.folder).id
+        host = default if default in sent else next(iter(sent))
+    return Followed(path, view.start.folder, host, sent[host].options if host in sent else RenderOptions())
+
+
+def _start_for(session: Session, path: str, folder: str | None) -> str | None:
+    """None for a file that belongs to no project."""
+    real = in_real_folder(path)
+    root = git_root(os.path.dirname(real))
+    if folder and os.path.isdir(folder):
+        start = os.path.realpath(folder)
+        holds_it = paths.is_within(path, folder) or paths.is_within(real, start)
+        is_project = session.spelling_of(start) or not session.repository_of(path).snap.inputs.only
+        if holds_it and is_project and (root is None or paths.is_within(start, root)):
+            return start
+    snap = session.repository_of(path).snap
+    return None if snap.inputs.only else snap.root

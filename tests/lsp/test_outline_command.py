@@ -1,0 +1,119 @@
+import json
+
+import pytest
+from pygls.exceptions import JsonRpcException
+
+COMMAND = "agentsLsp.promptOutline"
+SHOP = """
+--- CLAUDE.md
+See @docs/style.md and @docs/gone.md
+--- docs/style.md
+Short lines.
+--- src/billing/CLAUDE.md
+Round down. @notes.md
+--- src/billing/notes.md
+Cents only.
+--- src/billing/tax.ts
+export {}
+--- src/web/CLAUDE.md
+No inline styles, and a good many more words than the rule has.
+--- .claude/rules/sql.md
+---
+paths: ["**/*.sql"]
+---
+No stars.
+--- db/a.sql
+select 1
+--- .claude/skills/ship/SKILL.md
+---
+description: Ship it
+---
+Tag and push.
+--- .claude/agents/critic.md
+---
+name: critic
+description: Finds fault
+---
+Be blunt.
+"""
+
+
+async def outline(editor, name, **more):
+    found = await editor.execute(COMMAND, {"uri": editor.uri(name), **more})
+    prompt = await editor.execute("agentsLsp.renderPrompt", found["request"])
+    beside = prompt["listed_tokens"] + sum(each["tokens"] for each in prompt["messages"])
+    by_now = [each for each in found["groups"] if each["id"] in ("start", "file", "listed")]
+    assert found["tokens"] == prompt["tokens"] + beside == sum(each["tokens"] for each in by_now)
+    assert all(each["tokens"] == sum(row["tokens"] for row in each["rows"]) for each in found["groups"])
+    return found
+
+
+def files(found):
+    def labels(rows):
+        return [(row["label"], labels(row["children"])) if row["children"] else row["label"] for row in rows]
+
+    groups = {each["id"]: labels(row for row in each["rows"] if row["path"]) for each in found["groups"]}
+    return {name: rows for name, rows in groups.items() if rows}
+
+
+def row(found, label):
+    return next(row for group in found["groups"] for row in group["rows"] if row["label"] == label)
+
+
+async def test_a_source_file_puts_each_file_in_the_group_that_holds_once_it_is_read(repo, start):
+    repo.lay_out(SHOP)
+    editor = await start()
+    found = await outline(editor, "src/billing/tax.ts", folder=editor.uri("."))
+    assert files(found) == {
+        "start": [("CLAUDE.md", ["docs/style.md"])],
+        "file": [("src/billing/CLAUDE.md", ["src/billing/notes.md"])],
+        "listed": [".claude/agents/critic.md", ".claude/skills/ship/SKILL.md"],
+        "later": ["src/web/CLAUDE.md", ".claude/rules/sql.md"],
+        "never": ["docs/gone.md"],
+    }
+    assert (found["title"], found["event"]) == ("Claude Code", "after reading src/billing/tax.ts")
+    printed = json.loads(repo.run("render", "--for", "src/billing/tax.ts", "--format", "json").stdout)
+    assert await editor.execute("agentsLsp.renderPrompt", found["request"]) == printed
+    assert row(found, "docs/gone.md")["detail"] == "it does not exist"
+
+
+async def test_what_comes_later_opens_as_it_would_be_sent(repo, start):
+    repo.lay_out(SHOP)
+    editor = await start()
+    found = await outline(editor, ".")
+    assert found["event"] == ""
+    for label, text in {
+        ".claude/skills/ship/SKILL.md": "Tag and push.",
+        ".claude/agents/critic.md": "Be blunt.",
+        ".claude/rules/sql.md": "No stars.",
+        "src/web/CLAUDE.md": "No inline styles",
+    }.items():
+        assert text in (await editor.execute("agentsLsp.renderPrompt", row(found, label)["request"]))["text"]
+
+
+async def test_an_agents_own_file_is_followed_as_it_is_sent(repo, start):
+    repo.lay_out(SHOP)
+    editor = await start()
+    skill = await outline(editor, ".claude/skills/ship/SKILL.md")
+    assert skill["event"] == "after invoking ship"
+    assert files(skill)["file"] == [".claude/skills/ship/SKILL.md"]
+    assert files(skill)["listed"] == [".claude/agents/critic.md"]
+    subagent = await outline(editor, ".claude/agents/critic.md")
+    assert subagent["event"] == "as the subagent critic"
+    assert ".claude/agents/critic.md" in files(subagent)["start"]
+    assert files(await outline(editor, ".claude/rules/sql.md"))["file"] == [".claude/rules/sql.md"]
+    nested = await outline(editor, "src/web/CLAUDE.md", folder=editor.uri("."))
+    assert nested["start"] == str(repo.path("src/web"))
+    assert files(nested)["start"] == ["../../CLAUDE.md", "CLAUDE.md"]
+
+
+async def test_bad_arguments_are_clear_errors(repo, start):
+    editor = await start()
+    for argument, cause in [
+        ({}, "takes one argument"),
+        ({"uri": "untitled:1"}, "not a file URI"),
+        ({"uri": editor.uri("a.ts"), "folder": 1}, "workspace folder"),
+        ({"uri": editor.uri("a.ts"), "host": "x"}, "not a host"),
+    ]:
+        with pytest.raises(JsonRpcException, match=cause):
+            await editor.execute(COMMAND, argument)
