@@ -19,6 +19,7 @@ TREES = {
 # The modules, or packages, that may import the Pi tooling.
 PI_SEAMS = (
     *("pi_tools", "hosts.pi.host", "rules.engine", "rules.bundles", "lsp.features.bundles"),
+    "lsp.features.tool_names",
     *("live.inventory", "live.render", "live.run", "live.shadow", "cli.live", "cli.pi_runtime"),
 )
 

@@ -35,10 +35,12 @@ _PLAIN_NAME = re.compile(r"\S*[A-Za-z0-9_/]")
 _LONGEST_FILE_NAME = 255
 
 
-def all_starts(snap: Snapshot) -> Iterator[Start]:
+def all_starts(snap: Snapshot, within: str | None = None) -> Iterator[Start]:
     """Parents first. If the snapshot reaches them, git-ignored files such as `CLAUDE.local.md` count."""
     known = set(start_folders(snap.shared))
     for folder in tree(snap).folders:
+        if within and not paths.is_within(folder, within):
+            continue
         names = snap.shared.names(folder)
         if (folder in known or not MARKER_NAMES.isdisjoint(names)) and own_files(snap, folder):
             yield start_in(snap, folder)

@@ -20,8 +20,9 @@ from agents_lsp.lsp.session import Session, in_real_folder
 from agents_lsp.model.sources import Import
 from agents_lsp.rules.model import Scope
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.refs import Ref
-from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 
 # Past this many definitions in a project, reading them all for each request would take too long.
 _MAX_DEFINITIONS_READ_AFRESH = 250
@@ -126,6 +127,10 @@ def bundle_places(session: Session, uri: str) -> list[BundlePlace]:
     snap, path, start = session.repository_of(spelled).snap.shared, in_real_folder(spelled), None
     if os.path.basename(path) in CONFIG_FILES:
         folders = [os.path.dirname(path)]
+    elif os.path.basename(path) == CONFIG_NAME:
+        here = os.path.dirname(path)
+        folders = [each for each in prompt_folders(snap) if config_for(snap, each).folder == here]
+        folders = folders or [*filter(None, [prompt_folder_for(snap, here)])]
     else:
         path, folders = snap.entry(path).real, list(prompt_folders(snap))
         if folders and not path.endswith(paths.SCRIPT_SUFFIXES):

@@ -29,7 +29,7 @@ from agents_lsp.syntax.jsonc_edits import Slot, slot_at
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
-from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 
 _MOST_TOOLS = 5
 _MOST_CHARACTERS = 2000
@@ -40,7 +40,7 @@ async def describe_tool_at(
     page: Markup, session: Session, places: list[BundlePlace], position: types.Position
 ) -> types.Range | None:
     """Off the event loop, as Pi may have to be asked for the wording of its own tools."""
-    for place, bundle, mention in _mentions_at(places, position):
+    for place, bundle, mention in mentions_at(places, position):
         snap = detached_snapshot(session, place.snap)
         await asyncio.to_thread(_describe, page, snap, place.start or bundle.root, bundle.folder, mention)
         return place.positions.range(mention.span)
@@ -50,7 +50,7 @@ async def describe_tool_at(
 def tool_definitions(
     session: Session, places: list[BundlePlace], position: types.Position
 ) -> tuple[types.Range, list[types.Location]] | None:
-    for place, bundle, mention in _mentions_at(places, position):
+    for place, bundle, mention in mentions_at(places, position):
         return place.positions.range(mention.span), [
             types.Location(session.uri_for(path), session.positions(place.snap, path).range(span))
             for path, span in mentions.definitions(place.snap, bundle, mention)
@@ -58,7 +58,7 @@ def tool_definitions(
     return None
 
 
-def _mentions_at(
+def mentions_at(
     places: list[BundlePlace], position: types.Position
 ) -> Iterator[tuple[BundlePlace, Bundle, Mention]]:
     for place in places:
@@ -67,6 +67,9 @@ def _mentions_at(
             continue
         if os.path.basename(place.path) in CONFIG_FILES:
             mention = mentions.in_config(bundle, place.path, offset)
+        elif os.path.basename(place.path) == CONFIG_NAME:
+            excluded = mentions.excluded_tools(place.positions.lines.text)
+            mention = next((each for each in excluded if each.span.holds(offset)), None)
         else:
             find = mentions.in_source if place.path.endswith(paths.SCRIPT_SUFFIXES) else mentions.in_markdown
             mention = find(place.snap, bundle, place.path, offset)

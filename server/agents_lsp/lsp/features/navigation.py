@@ -1,4 +1,4 @@
-"""Go to definition, document links, and the refs that pull a file in."""
+"""Go to definition, document links, and references to a file or a tool."""
 
 import asyncio
 import os
@@ -98,12 +98,17 @@ def _line_range(line: int) -> types.Range:
 def _register_references(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_REFERENCES)
     async def references(params: types.ReferenceParams) -> list[types.Location] | None:
-        # No text declares a file, so `includeDeclaration` has nothing to add.
         session, spelled = server.session, path_of(params.text_document.uri)
         if spelled is None:
             return None
         view = view_of(session, params.text_document.uri)
         meant = view and (view.ref_at(params.position) or view.import_at(params.position))
+        if not meant and (places := bundle_places(session, params.text_document.uri)):
+            from agents_lsp.lsp.features.tool_names import tool_references
+
+            if (named := tool_references(session, places, params)) is not None:
+                return named
+        # No text declares a file, so `includeDeclaration` has nothing to add.
         real = os.path.realpath(meant.target if meant else spelled)
         found: dict[tuple[str, Span], Snapshot] = {}
         for snap in snapshots_in_view(session, spelled):

@@ -15,7 +15,7 @@ from agents_lsp.lsp.features.navigation import snapshots_in_view
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import in_real_folder
-from agents_lsp.lsp.view import FileView, view_of
+from agents_lsp.lsp.view import FileView, bundle_places, view_of
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.limits import RefusalError
@@ -61,7 +61,7 @@ def register(server: Server) -> None:
     def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
         view = view_of(session, params.text_document.uri)
         if view is None or (found := _renamed_at(view, params.position)) is None:
-            return None
+            return _prepare_tool_rename(server, params)
         ref = found.ref
         movable_path(view.snap, ref)
         # Editors drop a range that does not hold the cursor, which may be on the `@`.
@@ -73,7 +73,7 @@ def register(server: Server) -> None:
         nonlocal offer
         view = view_of(session, params.text_document.uri)
         if view is None or (found := _renamed_at(view, params.position)) is None:
-            return None
+            return _rename_tool(server, params)
         # In a path, unlike in a ref, a leading `/` is the repository's root.
         is_rooted = found.is_path and params.new_name.startswith("/")
         base, typed = (view.snap.root, params.new_name[1:]) if is_rooted else (found.base, params.new_name)
@@ -117,6 +117,26 @@ def register(server: Server) -> None:
         edits = [edit for each in rewrites if not each.obstacle for edit in each.edits]
         _note_unseen(server, snapshots)
         return workspace_edit(server, snap, edits) if edits else None
+
+
+def _prepare_tool_rename(
+    server: Server, params: types.PrepareRenameParams
+) -> types.PrepareRenamePlaceholder | None:
+    if not (places := bundle_places(server.session, params.text_document.uri)):
+        return None
+    from agents_lsp.lsp.features.tool_names import prepare_tool_rename
+
+    return prepare_tool_rename(places, params.position)
+
+
+def _rename_tool(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
+    if not (places := bundle_places(server.session, params.text_document.uri)):
+        return None
+    from agents_lsp.lsp.features.tool_names import rename_tool
+
+    if answer := rename_tool(server, places, params):
+        _note_unseen(server, [places[0].snap])
+    return answer
 
 
 def _renamed_at(view: FileView, position: types.Position) -> _Renamed | None:

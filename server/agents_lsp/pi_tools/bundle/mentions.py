@@ -1,8 +1,9 @@
-"""The places that name a tool of a bundle: entries, routing rules, registrations and code spans."""
+"""The places that name a tool of a bundle: entries, routing rules, source, code spans and the config."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi.builtins import BUILTIN_TOOLS
@@ -14,6 +15,7 @@ from agents_lsp.syntax.markdown import Inert, parse_markdown
 from agents_lsp.workspace.snapshot import Snapshot
 
 _TOOL_NAME = re.compile(r"`+ ?([\w.:-]+)(?:\(\))? ?`+")
+_EXCLUDED = "subagent_exclude_tools"
 
 
 class Mention(NamedTuple):
@@ -23,6 +25,8 @@ class Mention(NamedTuple):
     entry: ToolEntry | None = None
     """The catalog entry, if the mention is its key, which may be a glob."""
     is_registration: bool = False
+    is_variable: bool = False
+    """Whether the offset is on other code than a string that gives the name, as in `name: DEPLOY`."""
 
     def covers(self, bundle: Bundle, tool: str) -> bool:
         if self.entry is None:
@@ -42,40 +46,75 @@ def in_config(bundle: Bundle, path: str, offset: int) -> Mention | None:
 
 
 def in_source(snap: Snapshot, bundle: Bundle, path: str, offset: int) -> Mention | None:
-    """The mention at a tool's name, at `registerTool`, or at the `name` property passed to it."""
-    tools = _registered(snap, bundle)
+    """The mention at a tool's name, at `registerTool`, at the `name` property passed to it, or at a use."""
+    tools = registered(snap, bundle)
     spans = [(place.span, tool) for tool in tools for place in (tool.place, tool.call) if place.path == path]
     hits = [(span, tool) for span, tool in spans if span.holds(offset)]
+    is_variable = False
     if not hits and any(tool.call.path == path for tool in tools):
-        hits = [
-            (span, tool)
-            for span, callee in _name_properties(snap, path, offset)
-            for tool in tools
-            if tool.call.path == path and callee.holds(tool.call.span.start)
-        ]
-    names = tuple(dict.fromkeys(tool.name for _, tool in hits))
-    return Mention(hits[0][0], names, is_registration=True) if hits else None
+        for span, value, callee in _name_properties(snap, path, offset):
+            is_variable = value.holds(offset)
+            hits += [
+                (span, tool)
+                for tool in tools
+                if tool.call.path == path and callee.holds(tool.call.span.start)
+            ]
+    if hits:
+        names = tuple(dict.fromkeys(tool.name for _, tool in hits))
+        return Mention(hits[0][0], names, is_registration=True, is_variable=is_variable)
+    if all(path not in extension.files for extension in extensions_of(snap, bundle)):
+        return None
+    text = snap.read(path).text
+    for name in (*BUILTIN_TOOLS, *(tool.name for tool in tools)):
+        if name in text[max(offset - len(name), 0) : offset + len(name) + 1]:
+            for span in uses_in_source(snap, path, name):
+                if span.holds(offset):
+                    return Mention(span, (name,))
+    return None
+
+
+def uses_in_source(snap: Snapshot, path: str, name: str) -> list[Span]:
+    from agents_lsp.pi_tools.source.name_strings import name_strings
+
+    return [each.span for each in name_strings(snap, path, name) if each.is_use]
 
 
 def in_markdown(snap: Snapshot, bundle: Bundle, path: str, offset: int) -> Mention | None:
-    text = snap.read(path).text
-    # `markdown_of` does not parse a text that can hold no ref.
-    region = parse_markdown(text).region_at(offset)
-    if region is None or region.kind is not Inert.CODE_SPAN:
+    mention = next((each for each in code_spans(snap.read(path).text) if each.span.holds(offset)), None)
+    if mention is None:
         return None
-    word = _TOOL_NAME.fullmatch(text, *region.span)
-    if word is None:
-        return None
-    name = word[1]
+    name = mention.names[0]
     is_known = name in BUILTIN_TOOLS or bundle.catalog.entry_for(name) is not None
-    if is_known or any(tool.name == name for tool in _registered(snap, bundle)):
-        return Mention(region.span, (name,))
-    return None
+    return mention if is_known or any(tool.name == name for tool in registered(snap, bundle)) else None
+
+
+def code_spans(text: str) -> Iterator[Mention]:
+    """Those that hold just a word that could be a tool's name."""
+    # `markdown_of` does not parse a text that can hold no ref.
+    for span, kind in parse_markdown(text).regions:
+        if kind is Inert.CODE_SPAN and (word := _TOOL_NAME.fullmatch(text, *span)):
+            yield Mention(span, (word[1],))
+
+
+def excluded_tools(text: str) -> Iterator[Mention]:
+    """The items of `pi.subagent_exclude_tools` in a config's text."""
+    import tomllib
+
+    from agents_lsp.syntax.toml_strings import strings_in
+
+    if _EXCLUDED not in text:
+        return
+    # `tomllib` tells no places, so each string in turn is swapped for a mark, to see where that lands.
+    for string in strings_in(text):
+        span = Span(string.start, string.start + len(string.spelling))
+        with suppress(ValueError, RecursionError, KeyError, TypeError):
+            if "\0" in tomllib.loads(f'{text[: span.start]}"\\u0000"{text[span.end :]}')["pi"][_EXCLUDED]:
+                yield Mention(span, (string.decoded().text,))
 
 
 def definitions(snap: Snapshot, bundle: Bundle, mention: Mention) -> list[Place]:
     """Go-to-definition targets: a registration's entry; elsewhere the registration, else the entry."""
-    tools = [] if mention.is_registration else _registered(snap, bundle)
+    tools = [] if mention.is_registration else registered(snap, bundle)
     # Where one call registers several tools, the tool's name is the more useful target.
     served = Counter(call for call, _ in {(tool.call, tool.name) for tool in tools})
     places = [
@@ -89,12 +128,12 @@ def definitions(snap: Snapshot, bundle: Bundle, mention: Mention) -> list[Place]
     return list(dict.fromkeys(places))
 
 
-def _registered(snap: Snapshot, bundle: Bundle) -> list[Tool]:
+def registered(snap: Snapshot, bundle: Bundle) -> list[Tool]:
     return [tool for extension in extensions_of(snap, bundle) for tool in extension.tools]
 
 
-def _name_properties(snap: Snapshot, path: str, offset: int) -> Iterator[tuple[Span, Span]]:
-    """The `name: ...` at the offset, with the callee of each call that its object is handed to."""
+def _name_properties(snap: Snapshot, path: str, offset: int) -> Iterator[tuple[Span, Span, Span]]:
+    """The `name: ...` at the offset and its value, with the callee of each call that gets its object."""
     from agents_lsp.pi_tools.source.modules import module_at
     from agents_lsp.syntax.typescript import field, wrapped
 
@@ -106,5 +145,5 @@ def _name_properties(snap: Snapshot, path: str, offset: int) -> Iterator[tuple[S
         holder = wrapped(pair.parent).parent if token in (pair, field(pair, "key")) else None
         while holder and holder.type == "arguments" and (call := holder.parent):
             if callee := field(call, "function"):
-                yield script.span(pair), script.span(callee)
+                yield script.span(pair), script.span(field(pair, "value") or pair), script.span(callee)
             holder = wrapped(call).parent
