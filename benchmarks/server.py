@@ -1,9 +1,9 @@
 """Time the language server against an empty pygls server, in turns, and print the ratios.
 
-usage: server.py REPO1 [REPO10]
+usage: server.py [--switching] REPO1 [REPO10]
 
 These are the benchmark repository at scales 1 and 10. Nothing in them is changed. Exits with 1 if a goal
-is missed.
+is missed. `--switching` times nothing but switching files.
 """
 
 import statistics
@@ -21,6 +21,9 @@ EMPTY = [sys.executable, str(Path(__file__).with_name("server_empty.py"))]
 FILES = {"a package's file": "packages/g0/p10/AGENTS.md", "the root file": "AGENTS.md"}
 START_GOAL, KEYSTROKE_GOAL, HOVER_GOAL = 1.5, 5, 3
 IDLE_CPU_GOAL, IDLE_MB_GOAL, GROWTH_MB_GOAL = 0.1, 200, 2
+SWITCH_GOAL, SWITCH_ALLOWANCE_SECONDS = 3, 0.05
+# The repository's default, and one for which each package's file waits for a read.
+SWITCH_HOSTS = (None, "opencode")
 STARTS, ROUNDS, EDITS = 9, 60, 10_000
 # Long enough for the server to begin the background work that the next keystroke has to interrupt.
 PAUSE_SECONDS = 0.03
@@ -29,10 +32,13 @@ IDLE_SECONDS = 10
 Opener = Callable[[list[str]], Editor]
 
 
-def main(repositories: list[Path]) -> int:
+def main(arguments: list[str]) -> int:
+    repositories = [Path(each).resolve() for each in arguments if each != "--switching"]
+    measures = [measure_switching] if "--switching" in arguments else [measure, measure_switching]
     with tempfile.TemporaryDirectory() as home:
-        met = [each for scale in zip((1, 10), repositories, strict=False) for each in measure(*scale, home)]
-    print(f"Medians of {STARTS} starts, and of {ROUNDS} keystrokes and hovers.")
+        scales = zip((1, 10), repositories, strict=False)
+        met = [each for scale in scales for take in measures for each in take(*scale, home)]
+    print(f"Medians of {STARTS} starts, and of {ROUNDS} keystrokes, hovers and switches.")
     return not all(met)
 
 
@@ -50,6 +56,36 @@ def measure(scale: int, root: Path, home: str) -> Iterator[bool]:
             yield compare("hover", HOVER_GOAL, *in_turns(hover_on_a_ref, ours, empty))
             if file != "AGENTS.md":
                 yield watch_idle(ours, empty) if scale == 10 else watch_growth(ours)
+
+
+def measure_switching(scale: int, root: Path, home: str) -> Iterator[bool]:
+    """Each switch is to a source file in a package that was not visited before. The goal is for scale 1."""
+    files = [next(each.rglob("*.ts")) for each in sorted(root.glob("packages/*/*"))[: 1 + ROUNDS]]
+    opener = partial(Editor, root=root, file=root / "AGENTS.md", home=home)
+
+    def switch(host: str | None, editor: Editor, number: int) -> None:
+        if not editor.outline(files[number], host)["event"].endswith(
+            files[number].relative_to(root).as_posix()
+        ):
+            sys.exit("An outline was not of the file, so its time means nothing.")
+
+    with opener(OURS) as ours, opener(EMPTY) as empty:
+        ours.settle()
+        for host in SWITCH_HOSTS:
+            print(f"Scale {scale}, source files, {host or 'the default host'}")
+            memory, began = megabytes(ours), time.perf_counter()
+            switch(host, ours, ROUNDS)
+            print(f"  {'first outline':18}{(time.perf_counter() - began) * 1000:8.0f} ms")
+            cpu = ours.cpu_seconds()
+            taken, floor = in_turns(partial(switch, host), ours, empty)
+            print(f"  {'CPU a switch':18}{(ours.cpu_seconds() - cpu) / ROUNDS * 1000:8.0f} ms")
+            print(f"  {'memory':18}{megabytes(ours):8.0f} MB   from  {memory:7.0f} MB")
+            allowed = SWITCH_GOAL * floor + SWITCH_ALLOWANCE_SECONDS
+            line = f"{'switch':18}{taken * 1000:8.2f} ms   empty {floor * 1000:7.2f} ms"
+            if scale == 1:
+                yield verdict(line, taken * 1000, round(allowed * 1000, 1))
+            else:
+                print(f"  {line}")
 
 
 def time_starts(opener: Opener) -> tuple[float, float]:
@@ -133,4 +169,4 @@ def verdict(line: str, figure: float, goal: float) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(each).resolve() for each in sys.argv[1:]]) if sys.argv[1:] else __doc__)
+    sys.exit(main(sys.argv[1:]) if sys.argv[1:] else __doc__)

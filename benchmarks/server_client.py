@@ -47,6 +47,12 @@ class Editor:
         position = {"line": line, "character": character}
         return self._ask("textDocument/hover", {"textDocument": {"uri": self._uri}, "position": position})
 
+    def outline(self, file: Path, host: str | None) -> Any:
+        argument = {"uri": file.as_uri(), "host": host}
+        return self._ask(
+            "workspace/executeCommand", {"command": "agentsLsp.promptOutline", "arguments": [argument]}
+        )
+
     def cpu_seconds(self) -> float:
         times = self.process.cpu_times()
         return float(times.user + times.system)

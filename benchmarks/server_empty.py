@@ -20,5 +20,10 @@ def hover(params: types.HoverParams) -> types.Hover:
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "Nothing."))
 
 
+@server.command("agentsLsp.promptOutline")
+def outline(argument: dict[str, str]) -> dict[str, str]:
+    return {"event": argument["uri"]}
+
+
 if __name__ == "__main__":
     server.start_io()

@@ -117,3 +117,64 @@ async def test_bad_arguments_are_clear_errors(repo, start):
     ]:
         with pytest.raises(JsonRpcException, match=cause):
             await editor.execute(COMMAND, argument)
+
+
+async def test_each_file_starts_in_its_own_repository_or_workspace_folder(repo, start):
+    for name in ("one", "two", "one/vendor/lib"):
+        repo.write(f"{name}/CLAUDE.md", f"In {name}.\n")
+        repo.git("init", name)
+    repo.write("two/app/CLAUDE.md", "In the app.\n")
+    editor = await start(folders=("one", "two/app"))
+    for name, folder, expected in [
+        ("one/src/a.ts", "one", "one"),
+        ("one/vendor/lib/a.ts", "one", "one/vendor/lib"),
+        ("two/app/deleted/a.ts", "two/app", "two/app"),
+        ("two/app/a.ts", None, "two"),
+        ("two/a.ts", "one", "two"),
+    ]:
+        found = await outline(editor, name, folder=folder and editor.uri(folder))
+        assert found["start"] == str(repo.path(expected))
+        assert row(found, "CLAUDE.md")["path"] == str(repo.path(f"{expected}/CLAUDE.md"))
+
+
+async def test_a_workspace_behind_a_link_keeps_its_spelling(repo, start):
+    repo.lay_out(SHOP)
+    link = repo.root.parent / "link"
+    link.symlink_to(repo.root)
+    editor = await start(folders=(link,))
+    found = await outline(editor, link / "src/billing/tax.ts", folder=link.as_uri())
+    assert found["event"] == "after reading src/billing/tax.ts"
+    assert found["request"]["uri"] == link.as_uri()
+    assert "file" in files(found)
+
+
+@pytest.mark.parametrize("is_in_git", [False, True])
+async def test_a_stray_file_does_not_have_its_folder_searched(repo, start, is_in_git):
+    repo.lay_out("--- ~/.claude/CLAUDE.md\nMine.\n--- ~/other/CLAUDE.md\nElsewhere.\n")
+    if is_in_git:
+        repo.git("init", str(repo.home))
+    editor = await start()
+    found = await outline(editor, "~/unsaved.py", folder=repo.home.as_uri(), host="claude")
+    assert files(found) == {"start": [".claude/CLAUDE.md"]}
+
+
+async def test_a_repository_without_agent_files_has_no_rows_for_files(repo, start):
+    repo.write("a.ts", "")
+    assert files(await outline(await start(), "a.ts", host="claude")) == {}
+
+
+async def test_credentials_stay_hidden(repo, start):
+    token = "ghp_" + "a1B2" * 9
+    repo.write("CLAUDE.md", f"token: {token}\nSee @docs/{token}.md and @.env\n")
+    repo.write(".env", "PASSWORD=swordfish\n")
+    found = await outline(await start(), "a.ts")
+    assert token not in str(found) and "swordfish" not in str(found)
+    assert not found["exact"]
+
+
+@pytest.mark.parametrize("host", ["pi", "codex"])
+async def test_instructions_on_the_way_that_a_read_does_not_bring_are_not_loaded(repo, start, host):
+    repo.lay_out("--- AGENTS.md\nBe brief.\n--- web/AGENTS.md\nNo tables.\n")
+    found = await outline(await start(), "web/src/a.ts", host=host)
+    assert files(found) == {"start": ["AGENTS.md"], "never": ["web/AGENTS.md"]}
+    assert "start" in row(found, "web/AGENTS.md")["detail"]

@@ -101,6 +101,9 @@ class Changes(NamedTuple):
     def whole_texts(self) -> tuple[str, str]:
         """Before and after, for a diff view: the prompt, then what differs besides. Equal if nothing does."""
         before, after = self.before.whole_text, self.after.whole_text
+        for name, (old, new) in self.changed_texts().items():
+            if name.startswith("tool "):
+                before, after = before + divided(name, old), after + divided(name, new)
         shown = changed_lines(before, after)
         for each in self.later:
             if each.texts is None:

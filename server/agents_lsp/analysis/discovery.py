@@ -42,8 +42,17 @@ def open_snapshot(
     if root is None and workspace and paths.is_within(folder, os.path.realpath(workspace)):
         root = os.path.realpath(workspace)
     if root is None and not is_folder:
-        return Snapshot(project_folder(folder), alone, reach, tracked=tracked)
+        return lone_snapshot(path, inputs, reach, tracked=tracked)
     return Snapshot(root or folder, inputs, reach, tracked=tracked)
+
+
+def lone_snapshot(
+    path: str, inputs: Inputs, reach: Reach = Reach.SHARED, *, tracked: bool = False
+) -> Snapshot:
+    """For a file that belongs to no repository. Its folder is not searched."""
+    folder = os.path.realpath(os.path.dirname(path))
+    alone = inputs._replace(only=paths.child(folder, os.path.basename(path)))
+    return Snapshot(project_folder(folder), alone, reach, tracked=tracked)
 
 
 def read_path(start: str, path: str) -> str:

@@ -11,7 +11,7 @@ from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Host, Load
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions
 from agents_lsp.model.sources import Skip, SourceKind, Why
-from agents_lsp.syntax.display import listed, plural, printable
+from agents_lsp.syntax.display import code, listed, plural, printable
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace import paths
@@ -74,11 +74,12 @@ class _Start(NamedTuple):
 def outline(snap: Snapshot, start: str, host: Host, options: RenderOptions) -> Outline:
     """Raises `RefusalError` where `render` does."""
     as_sent = prompt_as_sent(snap, start, host.id, options)
-    # Thousands of files may wait for another start, and `_start` has those ready.
-    known = _start(snap, start, host, options.agent)
-    skips = [each for each in as_sent.skipped if each.path not in known.files]
+    load, known = host.load(snap, start), _start(snap, start, host, options.agent)
+    passed = (skip for path in options.read_files for skip in _left_for_other_starts(load, path))
+    skips = [each for each in (*as_sent.skipped, *passed) if each.path not in known.files]
+    # Thousands of files may be skipped, and their rows hide credentials themselves.
     prompt = without_credentials(snap, as_sent._replace(skipped=()))
-    rows = _Rows(host.load(snap, start), known.files)
+    rows = _Rows(load, known.files)
     total = prompt.tokens + prompt.listed_tokens + sum(each.tokens for each in prompt.messages)
 
     first, added = prompt.parts[: known.parts], prompt.parts[known.parts :]
@@ -114,6 +115,17 @@ def _start(snap: Snapshot, start: str, host: Host, agent: str | None) -> _Start:
         # What the main agent can call on, or gets besides, says nothing about a subagent.
         files = [each for each in files if each.state in (State.START, State.LISTED)]
     return _Start(len(state.prompt.parts), {each.path: _file(state.load, each) for each in files})
+
+
+def _left_for_other_starts(load: Load, path: str) -> Iterator[Skip]:
+    """A host that never looks below its start does not name these, but the user will ask after them."""
+    snap, host = load.snap, load.host
+    for folder in load.folders_to(path):
+        found = load.in_subfolder(folder)
+        if not (found.sources or found.skipped) and (own := host.entry_files(snap, folder)):
+            reason = f"it is sent only if {host.title} is started in {code(snap.label(folder))}"
+            sent = (each for each in host.load(snap, folder).sources if each.is_at_start and each.path in own)
+            yield from (Skip(each.path, Why.OTHER_START, reason, kind=each.kind) for each in sent)
 
 
 def _file(load: Load, file: FileState) -> _File:

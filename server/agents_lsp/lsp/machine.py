@@ -6,8 +6,11 @@ Much of that lies outside the watched folders, so each request validates it with
 import os
 import stat
 import time
+from contextlib import suppress
 
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.checkout import LeftOut
+from agents_lsp.workspace.limits import TooLargeError
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Disk, Entry, Kind
 
@@ -20,20 +23,21 @@ _Stamp = tuple[int, ...]
 class MachineView:
     def __init__(self, snap: Snapshot) -> None:
         self._snap = snap
-        self._cached: tuple[int, Snapshot, _RecordingDisk] | None = None
+        self._cached: tuple[int, Snapshot, RecordingDisk] | None = None
 
     def current(self) -> Snapshot:
         if self._cached:
             revision, wide, disk = self._cached
-            if revision == self._snap.revision and wide.buffers == self._snap.buffers and disk.is_unchanged():
+            is_same = revision == self._snap.revision and wide.buffers == self._snap.buffers
+            if is_same and disk.size <= _MAX_STAT_CALLS and disk.is_unchanged():
                 return wide
-        disk = _RecordingDisk()
+        disk = RecordingDisk()
         wide = self._snap.widened(disk)
         self._cached = (self._snap.revision, wide, disk)
         return wide
 
 
-class _RecordingDisk(Disk):
+class RecordingDisk(Disk):
     """A disk that records the state of each path. It does so before reading, so that no change is missed."""
 
     def __init__(self) -> None:
@@ -41,11 +45,23 @@ class _RecordingDisk(Disk):
         """Each folder's stamp, and the file types looked up in it, which hold while the stamp does."""
         self._linked: dict[str, Entry] = {}
         self._read: dict[str, _Stamp | None] = {}
+        self._listed: dict[str, tuple[_Stamp | None, dict[str, Kind] | None]] = {}
+
+    @property
+    def size(self) -> int:
+        """About how many calls of `stat` a validation takes."""
+        return len(self._folders) + len(self._read) + len(self._linked) + len(self._listed)
+
+    def has_read(self, path: str) -> bool:
+        return path in self._read
 
     def is_unchanged(self) -> bool:
         return (
-            len(self._folders) + len(self._read) + len(self._linked) <= _MAX_STAT_CALLS
-            and all(_stamp(path) == stamp for path, stamp in self._read.items())
+            all(_stamp(path) == stamp for path, stamp in self._read.items())
+            and all(
+                _stamp(folder) == stamp or self._has_same_names(folder)
+                for folder, (stamp, _) in self._listed.items()
+            )
             and all(
                 _stamp(folder) == stamp or all(_file_type(path) == found for path, found in types.items())
                 for folder, (stamp, types) in self._folders.items()
@@ -62,12 +78,39 @@ class _RecordingDisk(Disk):
         return entry
 
     def names(self, folder: str) -> dict[str, Kind]:
-        self._read.setdefault(folder, _settled_stamp(folder))
-        return super().names(folder)
+        stamp, names = self._listed.setdefault(folder, (_settled_stamp(folder), None))
+        if names is None:
+            names = super().names(folder)
+            self._listed[folder] = stamp, names
+        return names
 
     def read(self, path: str) -> bytes:
         self._read.setdefault(path, _settled_stamp(path))
         return super().read(path)
+
+    def tracked(self, root: str) -> list[str]:
+        self._record_index(root)
+        return super().tracked(root)
+
+    def left_out(self, root: str) -> LeftOut:
+        self._record_index(root)
+        return super().left_out(root)
+
+    def _record_index(self, root: str) -> None:
+        folder = paths.child(root, ".git")
+        with suppress(OSError, TooLargeError):
+            folder = paths.named_git_folder(root, os.fsdecode(Disk.read(self, folder))) or folder
+        index = paths.child(folder, "index")
+        self._read.setdefault(index, _settled_stamp(index))
+
+    def _has_same_names(self, folder: str) -> bool:
+        """Many editors save a file by replacing it, which changes only the stamp of its folder."""
+        stamp, names = _settled_stamp(folder), self._listed[folder][1]
+        with suppress(OSError, ValueError):
+            if Disk.names(self, folder) == names:
+                self._listed[folder] = stamp, names
+                return True
+        return False
 
     def _record_type(self, path: str) -> int:
         folder = os.path.dirname(path)

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agents_lsp.analysis.discovery import inner_repositories, open_snapshot
+from agents_lsp.analysis.discovery import inner_repositories, lone_snapshot, open_snapshot
 from agents_lsp.lsp.positions import BOM, Positions, path_of, uri_of
+from agents_lsp.lsp.renderer import Renderer
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Inputs, Snapshot
@@ -36,6 +37,7 @@ class Session:
         """The open documents, by their path as the client spells it."""
         self.buffers: dict[str, str] = {}
         """The text of each open document, by its real path."""
+        self.renderer = Renderer()
         self._repositories: dict[tuple[str, str | None], Repository] = {}
         self._by_document: dict[str, Repository] = {}
 
@@ -55,6 +57,10 @@ class Session:
         if known := self._by_document.get(spelled):
             return known
         snap = self._snapshot_for(spelled)
+        is_home = paths.is_within(os.path.realpath(self.inputs.home), snap.root)
+        if is_home and (snap.root, None) not in self._repositories and not os.path.isdir(spelled):
+            # Some keep their home folder in git. A stray file must not have all of that searched.
+            snap = snap if snap.inputs.only else lone_snapshot(spelled, self.inputs, tracked=True)
         return self._repositories.get((snap.root, snap.inputs.only)) or self._with_buffers(snap)
 
     def spelling_of(self, path: str) -> str | None:

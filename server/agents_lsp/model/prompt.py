@@ -132,11 +132,10 @@ class Prompt(NamedTuple):
 
     @property
     def whole_text(self) -> str:
-        """With all that travels beside the prompt, under dividers of ours."""
+        """With the listings and the messages, under dividers of ours."""
         listings = [each.text for each in self.listed if not each.is_in_text]
         beside = [("listed", "\n".join(listings))] * bool(listings)
         beside += [(f"message {each.kind}", each.text) for each in self.messages]
-        beside += [(f"tool {each.name}", each.description) for each in self.tools]
         return "".join([self.text, "\n", *(divided(*each) for each in beside)])
 
     @property

@@ -252,8 +252,8 @@ class Snapshot(Memo):
         except (OSError, ValueError):
             names = {}
         for path in self._buffers:
-            if os.path.dirname(path) == real_folder:
-                names.setdefault(os.path.basename(path), Kind.FILE)
+            if os.path.dirname(path) == real_folder and os.path.basename(path) not in names:
+                names = names | {os.path.basename(path): Kind.FILE}
         return names
 
     def set_buffer(self, real_path: str, text: str | None) -> None:
@@ -264,6 +264,11 @@ class Snapshot(Memo):
         self._forget([key_of(Snapshot._buffer, real_path)])
         if was_open != (text is not None):
             self.refresh([real_path])
+
+    def swap_buffers(self, buffers: Mapping[str, str]) -> None:
+        """Forgets nothing, so the caller must know that no answer given so far would change."""
+        for snap in (self, self.shared):
+            snap._buffers = dict(buffers)
 
     @query
     def evidence(self) -> "Evidence | None":

@@ -1,14 +1,13 @@
 """The command that gives a client the tree for the file that the user is in."""
 
-import asyncio
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from agents_lsp.analysis.render import host_for
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import enabled_hosts
-from agents_lsp.lsp.features.render_prompt import detached_snapshot, file_path, parse_request, request_json
+from agents_lsp.lsp.features.render_prompt import file_path, parse_request, request_json
 from agents_lsp.lsp.following import Followed, follow
 from agents_lsp.lsp.positions import uri_of
 from agents_lsp.lsp.server import Server
@@ -31,16 +30,16 @@ def register(server: Server) -> None:
         followed = follow(session, request.path, file_path(folder) if folder else None, request.host)
         if request.agent:
             followed = followed._replace(options=followed.options._replace(agent=request.agent))
-        snap = detached_snapshot(session, session.repository_of(followed.place).snap)
-        return _to_json(session, followed, *await asyncio.to_thread(_outline, snap, followed))
+        tracked, work = session.repository_of(followed.place).snap, partial(_outline, followed)
+        return _to_json(
+            session, followed, *await session.renderer.run(tracked, followed.start, followed.host, work)
+        )
 
 
-def _outline(snap: Snapshot, followed: Followed) -> tuple[Host, tuple[Host, ...], "Outline"]:
+def _outline(followed: Followed, snap: Snapshot, host: Host) -> tuple[Host, tuple[Host, ...], "Outline"]:
     from agents_lsp.analysis.outline import outline
-    from agents_lsp.live.installed import ask_installed
 
-    host, enabled = host_for(snap, followed.start, followed.host), enabled_hosts(snap, followed.start)
-    ask_installed(snap, host.id)
+    enabled = enabled_hosts(snap, followed.start)
     return host, enabled.by_use or (enabled.default,), outline(snap, followed.start, host, followed.options)
 
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.analysis.discovery import project_folder, read_path
-from agents_lsp.analysis.render import host_for, render_prompt
+from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, default_host, enabled_hosts
 from agents_lsp.hosts.settings import is_string_list
@@ -125,8 +125,12 @@ def file_path(uri: str) -> str:
 
 async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
-    host, snap = host_for(tracked, start, request.host).id, detached_snapshot(session, tracked)
-    return await asyncio.to_thread(_render, snap, start, host, render_options(request, start))
+    options = render_options(request, start)
+
+    def render(snap: Snapshot, host: Host) -> Prompt:
+        return render_prompt(snap, start, host.id, options)
+
+    return await session.renderer.run(tracked, start, request.host, render)
 
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
@@ -153,10 +157,3 @@ def start_folder(session: Session, path: str) -> str:
 def render_options(request: PromptRequest, start: str) -> RenderOptions:
     files = tuple(read_path(start, each) for each in request.read_files)
     return RenderOptions(request.agent, read_files=files, invoke=request.invoke, arguments=request.arguments)
-
-
-def _render(snap: Snapshot, start: str, host: str, options: RenderOptions) -> Prompt:
-    from agents_lsp.live.installed import ask_installed
-
-    ask_installed(snap, host)
-    return render_prompt(snap, start, host, options)

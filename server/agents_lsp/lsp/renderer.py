@@ -1,0 +1,88 @@
+"""The thread that renders prompts, and the snapshots that it keeps while nothing that they read changes."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from agents_lsp.analysis.render import host_for
+from agents_lsp.hosts.base import Host
+from agents_lsp.lsp.machine import RecordingDisk
+from agents_lsp.workspace import content
+from agents_lsp.workspace.limits import TooLargeError
+from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+from agents_lsp.workspace.storage import Disk
+
+_MAX_REPOSITORIES = 4
+# Each request may leave more answers in the snapshot, so after this many it is built anew.
+_MAX_USES = 300
+_Result = TypeVar("_Result")
+
+
+class Renderer:
+    """Snapshots are not thread-safe, so these share nothing with the session's, and one thread has them."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._kept: dict[tuple[str, str | None], _Kept] = {}
+        """The one that was used last comes last."""
+
+    async def run(
+        self, tracked: Snapshot, start: str, host_id: str | None, work: Callable[[Snapshot, Host], _Result]
+    ) -> _Result:
+        """`work` gets a view of the whole machine with the buffers of `tracked`, and must not return it."""
+        root, inputs, buffers = tracked.root, tracked.inputs, dict(tracked.buffers)
+
+        def in_thread() -> _Result:
+            kept = self._current(root, inputs, buffers)
+            return work(kept.snap, kept.prepare(start, host_id))
+
+        return await asyncio.wrap_future(self._thread.submit(in_thread))
+
+    def _current(self, root: str, inputs: Inputs, buffers: Mapping[str, str]) -> "_Kept":
+        kept = self._kept.pop((root, inputs.only), None)
+        if kept and kept.holds_for(buffers):
+            kept.snap.swap_buffers(buffers)
+        else:
+            kept = _Kept(root, inputs, buffers)
+        self._kept[root, inputs.only] = kept
+        if len(self._kept) > _MAX_REPOSITORIES:
+            # Files outside any repository cost little to read again.
+            del self._kept[min([*self._kept][:-1], key=lambda key: key[1] is None)]
+        return kept
+
+
+class _Kept:
+    def __init__(self, root: str, inputs: Inputs, buffers: Mapping[str, str]) -> None:
+        self._disk = RecordingDisk()
+        self._uses = 0
+        self.snap = Snapshot(root, inputs, Reach.MACHINE, storage=self._disk, buffers=buffers)
+
+    def prepare(self, start: str, host_id: str | None) -> Host:
+        from agents_lsp.live.installed import ask_installed
+
+        host, wording = host_for(self.snap, start, host_id), self.snap.inputs.installed
+        ask_installed(self.snap, host.id)
+        if wording not in (None, self.snap.inputs.installed):
+            self.snap.forget_all()
+        self._uses += 1
+        return host
+
+    def holds_for(self, buffers: Mapping[str, str]) -> bool:
+        before = self.snap.buffers
+        changed = (path for path in {*before, *buffers} if before.get(path) != buffers.get(path))
+        return (
+            self._uses < _MAX_USES
+            and all(self._is_harmless(path, before.get(path), buffers.get(path)) for path in changed)
+            and self._disk.is_unchanged()
+        )
+
+    def _is_harmless(self, path: str, before: str | None, after: str | None) -> bool:
+        """The file is on disk, and either was never read or has only been opened or closed."""
+        if not self._disk.has_read(path):
+            return os.path.isfile(path)
+        try:
+            return {before, after} == {None, content.decode(Disk().read(path)).text}
+        except (OSError, TooLargeError):
+            return False
