@@ -109,6 +109,12 @@ async def test_every_place_leads_to_all_the_others(editor):
     assert await references(editor, CATALOG, "deploy", declaration=False) == uses
 
 
+async def test_hover_knows_an_exclusion_and_a_use_in_the_source(editor):
+    for name in (CONFIG, "a.ts"):
+        position = at(editor, name, "deploy")[1]
+        assert "Subagents do not get it" in await editor.hover_text(name, position.line, position.character)
+
+
 async def test_references_serve_built_in_tools_and_globs_and_still_files(editor):
     reads = await references(editor, ROUTING, "read")
     assert reads == [(name, "read") for name in ("AGENTS.md", "a.ts", ROUTING, CATALOG)]
@@ -157,7 +163,7 @@ async def test_the_word_is_left_and_named_where_it_may_mean_something_else(repo,
     editor.open("names.ts", text_of(editor, "names.ts") + "const label = 'deploy';\n")
     editor.apply(await rename(editor, CATALOG, "deploy", "ship"))
     assert text_of(editor, "names.ts").endswith("'ship' as const;\nconst label = 'deploy';\n")
-    assert "`docs/a.md:2`, `docs/a.md:4` and `names.ts:2`" in editor.client.messages.pop().message
+    assert "`names.ts:2`, `docs/a.md:2` and `docs/a.md:4`" in editor.client.messages.pop().message
 
 
 async def test_what_cannot_be_renamed_is_refused_before_a_name_is_asked_for(editor):

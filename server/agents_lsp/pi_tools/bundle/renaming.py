@@ -167,8 +167,11 @@ def _left(after: Snapshot, bundles: Sequence[Bundle], files: BundleFiles, old: s
         searched |= {file.path for file in bundle.config_files}
         searched.add(paths.resolve(bundle.root, f"{PROJECT_FOLDER}/settings.json"))
     word = re.compile(rf"(?<![\w/-]){re.escape(old)}(?![\w/-])", re.ASCII)
-    return [
-        Place(path, Span(*match.span()))
-        for path in sorted(searched)
-        for match in word.finditer(after.read(path).text)
-    ]
+    found = [(path, match) for path in sorted(searched) for match in word.finditer(after.read(path).text)]
+    # A string that is just the name goes first, as code may depend on it.
+    found.sort(key=lambda each: not _is_quoted(each[1]))
+    return [Place(path, Span(*match.span())) for path, match in found]
+
+
+def _is_quoted(word: re.Match[str]) -> bool:
+    return word.string[word.start() - 1 : word.end() + 1] in (f'"{word[0]}"', f"'{word[0]}'")
