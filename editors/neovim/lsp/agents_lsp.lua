@@ -4,7 +4,7 @@
 --- subagents, rules and their @refs.
 ---
 --- This file works alone: put it in an `lsp/` folder on the runtimepath, then call
---- `vim.lsp.enable("agents_lsp")`. The rest of the plugin adds `:AgentsPrompt`.
+--- `vim.lsp.enable("agents_lsp")`. The rest of the plugin adds `:AgentsPrompt` and the other views.
 
 -- The server starts only in a project that has one of these.
 local signs = {
@@ -31,6 +31,9 @@ local signs = {
   ".github/instructions",
   ".github/skills",
 }
+-- The JSON files that matter wherever they are, and the folders in which any may.
+local json_names = { "tools.jsonc", "routing.jsonc", "sections.jsonc", "opencode.json", "opencode.jsonc", "package.json" }
+local json_folders = { "/.pi/", "/.claude/", "/.codex/", "/.gemini/", "/.opencode/", "/.cursor/", "/.github/copilot/" }
 local has_plugin = #vim.api.nvim_get_runtime_file("lua/agents_lsp/prompt.lua", false) > 0
 
 local function is_pi_package(folder)
@@ -98,6 +101,49 @@ local function is_agents_toml(path, root)
   end)
 end
 
+local function is_in_pi_package(path, root)
+  for folder in vim.fs.parents(path) do
+    if vim.fs.relpath(root, folder) and is_pi_package(folder) then
+      return true
+    end
+  end
+  return false
+end
+
+local function is_agents_json(path, root)
+  local name = vim.fs.basename(path)
+  return vim.list_contains(json_names, name)
+    or (name == "settings.json" and is_in_pi_package(path, root))
+    or vim.iter(json_folders):any(function(folder)
+      return path:find(folder, 1, true) ~= nil
+    end)
+end
+
+--- Pi's settings can name an extension anywhere in the project. There, only its text gives it away.
+local function is_pi_extension(buffer, path, root)
+  return path:find("/%.pi/") ~= nil
+    or is_in_pi_package(path, root)
+    or (
+      vim.uv.fs_stat(vim.fs.joinpath(root, ".pi")) ~= nil
+      and vim.iter(vim.api.nvim_buf_get_lines(buffer, 0, -1, true)):any(function(line)
+        return line:find("registerTool", 1, true) ~= nil
+      end)
+    )
+end
+
+--- Ordinary source and data files are never sent to the server.
+local function concerns_an_agent(buffer, path, root)
+  local filetype = vim.bo[buffer].filetype
+  if filetype == "toml" then
+    return is_agents_toml(path, root)
+  elseif filetype == "json" or filetype == "jsonc" then
+    return is_agents_json(path, root)
+  elseif filetype:find("^typescript") or filetype:find("^javascript") then
+    return is_pi_extension(buffer, path, root)
+  end
+  return true
+end
+
 local function running_root_of(path)
   for _, client in ipairs(vim.lsp.get_clients({ name = "agents_lsp" })) do
     if client.root_dir and vim.fs.relpath(client.root_dir, path) then
@@ -118,21 +164,32 @@ return {
     end
     local path = vim.fs.normalize(name)
     local root = root_of(path) or running_root_of(path)
-    if root and (not vim.endswith(path, ".toml") or is_agents_toml(path, root)) then
+    if root and concerns_an_agent(buffer, path, root) then
       on_dir(root)
     end
   end,
+  -- For the plugin, which also needs a server for files that are not attached.
+  project_of = root_of,
   init_options = { promptView = has_plugin },
   commands = {
-    ["agentsLsp.showPrompt"] = function(command, context)
-      require("agents_lsp.prompt").open(vim.lsp.get_client_by_id(context.client_id), command.arguments[1])
+    ["agentsLsp.showPrompt"] = function(command)
+      require("agents_lsp.prompt").open_request(command.arguments[1])
     end,
   },
   handlers = {
     ["agentsLsp/didChange"] = function()
       if has_plugin then
-        require("agents_lsp.prompt").refresh()
+        require("agents_lsp.follow").refresh()
       end
     end,
   },
+  on_exit = function(code, signal, id)
+    local client = vim.lsp.get_client_by_id(id)
+    if has_plugin and client then
+      vim.schedule(function()
+        require("agents_lsp.server").note_exit(client, code, signal)
+        require("agents_lsp.follow").refresh()
+      end)
+    end
+  end,
 }

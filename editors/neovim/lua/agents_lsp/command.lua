@@ -1,76 +1,105 @@
--- `:AgentsPrompt [host] [subagent]` and `:AgentsPromptLive`
+-- The user commands, and the completion of their arguments.
 
-local prompt = require("agents_lsp.prompt")
+local follow = require("agents_lsp.follow")
+local server = require("agents_lsp.server")
 
 local M = {}
 
-local COMPLETION_TIMEOUT_MS = 2000
-local NOT_RUNNING = "agents-lsp is not running here. Open an instruction file, or see :checkhealth agents_lsp"
+local COMPLETION_TIMEOUT_MS = 5000
 
 ---@type table<string, boolean> by folder, until Neovim exits
 local trusted = {}
 
---- The server and the file that the current buffer stands for.
----@return vim.lsp.Client?, string uri
-local function subject()
-  local uri = prompt.source_of(vim.api.nvim_get_current_buf())
-  if not uri then
-    local is_file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) ~= ""
-    uri = is_file and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd())
+local function has_too_many(call)
+  if #call.fargs > 2 then
+    vim.notify(("Usage: :%s [host] [subagent]"):format(call.name), vim.log.levels.ERROR)
+    return true
   end
-  return prompt.client_for(uri), uri
 end
 
-function M.run(call)
-  local client, uri = subject()
-  if #call.fargs > 2 then
-    vim.notify("Usage: :AgentsPrompt [host] [subagent]", vim.log.levels.ERROR)
-  elseif not client then
-    vim.notify(NOT_RUNNING, vim.log.levels.ERROR)
-  else
-    prompt.open(client, { uri = uri, host = call.fargs[1], agent = call.fargs[2] }, call.smods)
+function M.prompt(call)
+  if not has_too_many(call) then
+    follow.choose({ host = call.fargs[1], agent = call.fargs[2] }, function(outline, uri)
+      require("agents_lsp.prompt").open(outline, uri, call.smods)
+    end)
   end
+end
+
+function M.outline(call)
+  if not has_too_many(call) then
+    follow.choose(call.fargs[1] and { host = call.fargs[1], agent = call.fargs[2] }, function(outline)
+      require("agents_lsp.outline").open(outline, call.smods)
+    end)
+  end
+end
+
+function M.compare(call)
+  follow.choose(nil, function()
+    require("agents_lsp.compare").open(call.smods)
+  end)
+end
+
+function M.changes(call)
+  follow.choose(nil, function(outline)
+    require("agents_lsp.changes").open(outline, call.fargs[1])
+  end)
+end
+
+local function folder_of(uri)
+  local path = vim.uri_to_fname(uri)
+  return vim.fn.isdirectory(path) == 1 and path or vim.fs.dirname(path)
 end
 
 --- Asks about the file's own repository, which need not be the server's root.
 local function is_trusted(uri)
-  local path = vim.uri_to_fname(uri)
-  local folder = vim.fs.root(path, ".git") or (vim.fn.isdirectory(path) == 1 and path or vim.fs.dirname(path))
+  local folder = vim.fs.root(vim.uri_to_fname(uri), ".git") or folder_of(uri)
   local question = ("Pi will run the extensions in %s. Do you trust this folder?"):format(folder)
   trusted[folder] = trusted[folder] or vim.fn.confirm(question, "&Yes\n&No", 2) == 1
   return trusted[folder]
 end
 
-function M.run_live(call)
-  local client, uri = subject()
-  if not client then
-    vim.notify(NOT_RUNNING, vim.log.levels.ERROR)
-  elseif is_trusted(uri) then
+function M.live(call)
+  local uri = follow.uri()
+  if is_trusted(uri) then
     vim.notify("agents-lsp: running Pi...")
-    prompt.open(client, { uri = uri, trusted = true }, call.smods)
+    require("agents_lsp.prompt").open_request({ uri = uri, trusted = true }, nil, call.smods)
   end
 end
 
-function M.complete(lead, line, cursor)
-  local client, uri = subject()
-  local params = { command = "agentsLsp.promptChoices", arguments = { { uri = uri } } }
-  local response = client and client:request_sync("workspace/executeCommand", params, COMPLETION_TIMEOUT_MS)
-  if not (response and response.result) then
-    return {}
-  end
-  local before = line:sub(1, cursor - #lead):match("[^|]*$")
-  local given = vim.api.nvim_parse_cmd(before, {}).args
-  local choices = {}
-  if #given == 0 then
-    choices = vim.tbl_map(function(host)
-      return host.id
-    end, response.result.hosts)
-  elseif #given == 1 then
-    choices = response.result.subagents[given[1]] or {}
-  end
+--- The command line cannot take an answer later, so this waits.
+local function ask(command, uri)
+  local has_answer, answer = false, nil
+  server.execute(command, { uri = uri }, function(_, result)
+    has_answer, answer = true, result
+  end)
+  vim.wait(COMPLETION_TIMEOUT_MS, function()
+    return has_answer
+  end, 10)
+  return answer
+end
+
+local function starting_with(lead, choices)
   return vim.tbl_filter(function(choice)
     return vim.startswith(choice, lead)
   end, choices)
+end
+
+function M.complete_agent(lead, line, cursor)
+  local outline = ask("promptOutline", follow.uri())
+  local given = vim.api.nvim_parse_cmd(line:sub(1, cursor - #lead):match("[^|]*$"), {}).args
+  local choices = {}
+  if outline and #given == 0 then
+    choices = vim.tbl_map(function(host)
+      return host.id
+    end, outline.hosts)
+  elseif outline and #given == 1 then
+    choices = vim.tbl_get(ask("promptChoices", outline.request.uri) or {}, "subagents", given[1]) or {}
+  end
+  return starting_with(lead, choices)
+end
+
+function M.complete_branch(lead)
+  return starting_with(lead, ask("branches", follow.uri()) or {})
 end
 
 return M

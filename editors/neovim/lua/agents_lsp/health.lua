@@ -44,6 +44,7 @@ function M.check()
   if #clients == 0 then
     vim.health.info("Not running. It starts when you open a file in a project that has instruction files")
   end
+  vim.health.info("If the server failed, the cause is in " .. vim.lsp.log.get_filename())
 end
 
 return M

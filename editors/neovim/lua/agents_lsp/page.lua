@@ -1,19 +1,6 @@
--- Draws a rendered prompt. The labels are virtual text, so a yank of a part gives what the agent sends.
+-- Lays out a rendered prompt. The labels are virtual text, so a yank of a part gives what the agent sends.
 
-local M = {}
-
-local namespace = vim.api.nvim_create_namespace("agents_lsp.prompt")
-
-local function short(path)
-  return vim.fn.fnamemodify(path, ":~:.")
-end
-
-local function set_title(buffer, highlight, title)
-  local bar = ("%%#%s# %%<%s"):format(highlight, (title:gsub("%c", " "):gsub("%%", "%%%%")))
-  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
-    vim.wo[window][0].winbar = bar
-  end
-end
+local text = require("agents_lsp.text")
 
 --- Segments count code points. Returns a function from such an offset to its line.
 local function line_finder(lines)
@@ -36,112 +23,96 @@ local function line_finder(lines)
   end
 end
 
-local function parts_of(prompt, lines)
-  local line_at, parts = line_finder(lines), {}
+local function add_part(page, part, tokens)
+  part.label = ("%s · %s"):format(part.name, text.tokens(tokens))
+  table.insert(page.parts, part)
+  if part.path then
+    local label = { virt_lines = { { { part.label, "LspCodeLens" } } }, virt_lines_above = true }
+    table.insert(page.marks, { part.first, 0, label })
+  end
+end
+
+local function add_segments(page, prompt, project)
+  local line_at = line_finder(page.lines)
   for _, segment in ipairs(prompt.segments) do
-    if type(segment.path) == "string" then
-      local first, last = line_at(segment.start), line_at(math.max(segment.start, segment["end"] - 1))
-      table.insert(parts, { first = first, last = last, path = segment.path, tokens = segment.tokens })
-    end
+    local path = type(segment.path) == "string" and segment.path or nil
+    local first, last = line_at(segment.start), line_at(math.max(segment.start, segment["end"] - 1))
+    local name = path and text.path(path, project) or segment.kind
+    add_part(page, { first = first, last = last, path = path, name = name }, segment.tokens)
   end
-  return parts
 end
 
-local function append_section(lines, title, text)
-  vim.list_extend(lines, { "", ("--- %s ---"):format(title) })
-  vim.list_extend(lines, vim.split(text, "\n"))
+local function add_text(page, contents)
+  vim.list_extend(page.lines, vim.split(contents, "\n"))
 end
 
---- Pi's listings are part of its text, and add no tokens.
-local function append_listings(lines, parts, prompt)
-  if prompt.listed_tokens == 0 then
-    return
-  end
-  vim.list_extend(lines, { "", ("--- listed, ~%d tokens ---"):format(prompt.listed_tokens) })
+local function add_section(page, name, tokens, add_contents)
+  local label = tokens and ("%s · %s"):format(name, text.tokens(tokens)) or name
+  vim.list_extend(page.lines, { "", ("--- %s ---"):format(label) })
+  local part = { first = #page.lines, name = name, label = label }
+  table.insert(page.parts, part)
+  add_contents()
+  part.last = #page.lines
+  return part
+end
+
+local function add_listings(page, prompt, project)
   for _, listing in ipairs(prompt.listed) do
-    local first = #lines + 1
-    vim.list_extend(lines, vim.split(listing.text, "\n"))
-    table.insert(parts, { first = first, last = #lines, path = listing.path, tokens = listing.tokens })
+    local first, name = #page.lines + 1, text.path(listing.path, project)
+    add_text(page, listing.text)
+    add_part(page, { first = first, last = #page.lines, path = listing.path, name = name, is_listing = true }, listing.tokens)
   end
 end
 
-local function audience_of(request, prompt)
-  local words = { prompt.host }
+local function add_notes(page, name, notes)
+  if #notes > 0 then
+    local part = add_section(page, name, nil, function()
+      add_text(page, table.concat(notes, "\n"))
+    end)
+    part.is_closed = #notes > text.LONG
+    table.insert(page.marks, { part.first, 0, { end_row = part.last, hl_group = "Comment" } })
+  end
+end
+
+local function title_of(request, prompt, project)
+  local words = { "" }
   vim.list_extend(words, { request.agent and "subagent " .. request.agent })
-  vim.list_extend(words, { request["for"] and "after a read" })
+  for _, uri in ipairs(request["for"] or {}) do
+    table.insert(words, "after reading " .. text.path(vim.uri_to_fname(uri), project))
+  end
   vim.list_extend(words, { request.invoke and request.invoke .. " invoked" })
-  return table.concat(words, ", ")
-end
-
-local function notes_of(prompt)
-  local notes = vim.tbl_map(function(skip)
-    return ("Skipped %s: %s"):format(short(skip.path), skip.reason)
-  end, prompt.skipped)
-  return table.concat(vim.list_extend(notes, prompt.notes), "\n")
-end
-
-function M.show(buffer, request, prompt)
-  local lines = vim.split(prompt.text, "\n")
-  local parts = parts_of(prompt, lines)
-  append_listings(lines, parts, prompt)
-  for _, message in ipairs(prompt.messages) do
-    append_section(lines, "message: " .. message.kind, message.text)
-  end
-  local sent_lines, notes = #lines, notes_of(prompt)
-  if notes ~= "" then
-    append_section(lines, "notes, which are not sent", notes)
-  end
-  lines = vim.tbl_map(function(line)
-    return (line:gsub("\r$", ""))
-  end, lines)
-  if not vim.deep_equal(lines, vim.api.nvim_buf_get_lines(buffer, 0, -1, true)) then
-    vim.bo[buffer].modifiable = true
-    vim.api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
-  end
-  vim.bo[buffer].modifiable = false
-  vim.b[buffer].agents_lsp_parts = parts
-
-  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  for _, part in ipairs(parts) do
-    local label = ("%s · ~%d tokens"):format(short(part.path), part.tokens)
-    vim.api.nvim_buf_set_extmark(buffer, namespace, part.first - 1, 0, {
-      virt_lines = { { { label, "LspCodeLens" } } },
-      virt_lines_above = true,
-    })
-  end
-  vim.api.nvim_buf_set_extmark(buffer, namespace, sent_lines, 0, { end_row = #lines, hl_group = "Comment" })
-
-  local audience = audience_of(request, prompt)
-  local title = ("%s for %s · ~%d tokens"):format(request.trusted and "Live prompt" or "Prompt", audience, prompt.tokens)
+  local rest = ("%s · %s"):format(table.concat(words, ", "), text.tokens(prompt.tokens))
   if prompt.listed_tokens > 0 then
-    title = ("%s + ~%d listed"):format(title, prompt.listed_tokens)
+    rest = ("%s + ~%s listed"):format(rest, text.figure(prompt.listed_tokens))
   end
-  set_title(buffer, "Title", prompt.exact and title or title .. " · not exact, see the end")
+  local head = ("%s for %s"):format(request.trusted and "Live prompt" or "Prompt", prompt.host)
+  return { head, prompt.exact and rest or rest .. " · not exact" }
 end
 
---- The last text stays, so that a half-typed edit does not lose the reader's place.
-function M.show_failure(buffer, message)
-  set_title(buffer, "ErrorMsg", "Out of date: " .. message)
-end
-
---- Scroll past the agent's own wording to the part that comes from `path`.
-function M.reveal(buffer, path)
-  local part = vim.iter(vim.b[buffer].agents_lsp_parts):find(function(each)
-    return vim.uv.fs_realpath(each.path) == (vim.uv.fs_realpath(path) or false)
-  end)
-  if part then
-    vim.api.nvim_win_call(vim.fn.bufwinid(buffer), function()
-      vim.fn.winrestview({ lnum = part.first, topline = math.max(1, part.first - 2) })
+---@param project string? the folder that paths are written from
+---@return agents_lsp.Page
+return function(request, prompt, project)
+  local page = { title = title_of(request, prompt, project), lines = {}, parts = {}, marks = {} }
+  add_text(page, prompt.text)
+  add_segments(page, prompt, project)
+  -- Pi's listings are part of its text, and add no tokens.
+  if prompt.listed_tokens > 0 then
+    add_section(page, "listed", prompt.listed_tokens, function()
+      add_listings(page, prompt, project)
     end)
   end
+  for _, message in ipairs(prompt.messages) do
+    add_section(page, "message: " .. message.kind, message.tokens, function()
+      add_text(page, message.text)
+    end)
+  end
+  local skipped = vim.tbl_map(function(skip)
+    return ("%s: %s"):format(text.path(skip.path, project), skip.reason)
+  end, prompt.skipped)
+  add_notes(page, "files left out of this prompt", skipped)
+  add_notes(page, "notes, which are not sent", prompt.notes)
+  page.lines = vim.tbl_map(function(line)
+    return (line:gsub("\r$", ""))
+  end, page.lines)
+  return page
 end
-
----@return string? path
-function M.source_at(buffer, line)
-  local part = vim.iter(vim.b[buffer].agents_lsp_parts or {}):rfind(function(each)
-    return each.first <= line and line <= each.last
-  end)
-  return part and part.path
-end
-
-return M

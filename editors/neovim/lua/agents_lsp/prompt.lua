@@ -1,131 +1,124 @@
--- The prompt in a scratch split that follows each edit.
+-- `:AgentsPrompt`: the prompt in a split that follows each edit, and the file that the user is in.
 
-local page = require("agents_lsp.page")
+local View = require("agents_lsp.view")
+local follow = require("agents_lsp.follow")
+local page_of = require("agents_lsp.page")
+local server = require("agents_lsp.server")
 
 local M = {}
 
-local WIDE_ENOUGH_FOR_TWO = 120
+local view = View.new({
+  name = "prompt",
+  syntax = "markdown",
+  options = { wrap = true, linebreak = true, foldtext = "v:lua.require'agents_lsp.view'.fold_text()" },
+  keys = { ["<CR>"] = { View.open_file, "Open the source of this part" } },
+})
 
----@class agents_lsp.View
----@field buffer integer
+---@class agents_lsp.Subject
 ---@field request table the argument of `agentsLsp.renderPrompt`; `trusted` in it makes it live
----@field waits_for integer? the client that is rendering it
----@field is_stale boolean? something changed while the server was rendering
+---@field file string the URI that the user was in
+---@field focus string[] the paths whose part to scroll to, the best first
+---@field is_pinned boolean? asked for by a lens or the outline, so it stays until the user leaves `file`
 
----@type agents_lsp.View?
-local view
+---@type agents_lsp.Subject, agents_lsp.Subject?
+local wanted, shown
 
-local function render(client, request, on_answer)
-  local command = request.trusted and "agentsLsp.renderLivePrompt" or "agentsLsp.renderPrompt"
-  local params = { command = command, arguments = { request } }
-  client:request("workspace/executeCommand", params, on_answer)
-end
-
-local function go_to_source()
-  local path = view and page.source_at(view.buffer, vim.fn.line("."))
-  if not path then
-    vim.notify("This part of the prompt comes from no file.")
-    return
-  end
-  local previous = vim.fn.win_getid(vim.fn.winnr("#"))
-  if previous == 0 or previous == vim.api.nvim_get_current_win() then
-    vim.cmd.split()
-  else
-    vim.api.nvim_set_current_win(previous)
-  end
-  local source = vim.fn.bufadd(path)
-  vim.bo[source].buflisted = true
-  vim.cmd.buffer(source)
-end
-
-local function new_buffer()
-  local buffer = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_name(buffer, "agents-lsp://prompt")
-  vim.bo[buffer].bufhidden = "wipe"
-  vim.bo[buffer].undolevels = -1
-  -- A type of its own keeps Markdown servers and renderers off text that has to stay as it is sent.
-  vim.bo[buffer].filetype = "agentsprompt"
-  vim.bo[buffer].syntax = "markdown"
-  vim.keymap.set("n", "q", "<Cmd>quit<CR>", { buffer = buffer, desc = "Close the prompt" })
-  vim.keymap.set("n", "<CR>", go_to_source, { buffer = buffer, desc = "Open the source of this part" })
-  vim.api.nvim_create_autocmd("BufUnload", {
-    buffer = buffer,
-    callback = function()
-      view = nil
-    end,
-  })
-  return buffer
-end
-
-local function split(buffer, modifiers)
-  local is_wide = vim.api.nvim_win_get_width(0) >= WIDE_ENOUGH_FOR_TWO
-  local is_beside = modifiers.vertical or (is_wide and not modifiers.horizontal)
-  local window = vim.api.nvim_open_win(buffer, false, { split = is_beside and "right" or "below", win = 0 })
-  for name, value in pairs({ wrap = true, linebreak = true, spell = false, conceallevel = 0 }) do
-    vim.wo[window][0][name] = value
-  end
-end
-
---- The server that is attached to a file, or else whose project holds it.
----@return vim.lsp.Client?
-function M.client_for(uri)
-  local path = vim.uri_to_fname(uri)
-  local clients = vim.lsp.get_clients({ name = "agents_lsp" })
-  return vim.iter(clients):find(function(client)
-    return vim.iter(pairs(client.attached_buffers)):any(function(buffer)
-      return vim.uri_from_bufnr(buffer) == uri
+--- Scrolls past the agent's own wording.
+local function reveal(paths)
+  local function part_from(path)
+    local real = vim.uv.fs_realpath(path) or path
+    return vim.iter(view.page.parts):find(function(part)
+      return part.path ~= nil and not part.is_listing and (vim.uv.fs_realpath(part.path) or part.path) == real
     end)
-  end) or vim.iter(clients):find(function(client)
-    return client.root_dir ~= nil and vim.fs.relpath(client.root_dir, path) ~= nil
+  end
+  local part = vim.iter(paths):map(part_from):next() or vim.iter(view.page.parts):find(function(each)
+    return each.path ~= nil
   end)
+  local line = part and part.first or 1
+  for _, window in ipairs(vim.fn.win_findbuf(view.buffer)) do
+    vim.api.nvim_win_call(window, function()
+      -- The filler line is the part's label.
+      vim.fn.winrestview({ lnum = line, col = 0, topline = line, topfill = 1 })
+    end)
+  end
 end
 
---- The URI that the prompt in `buffer` is for, if it shows one.
-function M.source_of(buffer)
-  return view and view.buffer == buffer and view.request.uri or nil
+local function render(subject, on_answer)
+  server.execute(subject.request.trusted and "renderLivePrompt" or "renderPrompt", subject.request, on_answer)
 end
 
---- Show a prompt in the split, which opens unless this tab page has it. The cursor stays where it is.
-function M.open(client, request, modifiers)
-  render(client, request, function(failure, prompt)
-    if failure then
-      vim.notify("agents-lsp: " .. failure.message, vim.log.levels.ERROR)
-      return
-    end
-    view = { buffer = view and view.buffer or new_buffer(), request = request }
-    if vim.fn.bufwinid(view.buffer) == -1 then
-      split(view.buffer, modifiers or {})
-    end
-    page.show(view.buffer, request, prompt)
-    page.reveal(view.buffer, vim.uri_to_fname(request.uri))
-  end)
+local function show(subject, prompt)
+  view:show(page_of(subject.request, prompt, server.project_of(subject.request.uri)))
+  if not (shown and shown.file == subject.file and vim.deep_equal(shown.request, subject.request)) then
+    reveal(subject.focus)
+  end
+  shown = subject
 end
 
-function M.refresh()
-  local current = view
-  local client = current and M.client_for(current.request.uri)
+local refresh = follow.one_at_a_time(function(done)
+  local subject = wanted
   -- A live prompt runs the project's code, which only the user's own command may do.
-  if not (current and client) or current.request.trusted then
-    return
+  if subject.request.trusted then
+    return done()
   end
-  current.is_stale = current.waits_for == client.id
-  if current.is_stale then
-    return
-  end
-  current.waits_for = client.id
-  render(client, current.request, function(failure, prompt)
-    current.waits_for = nil
-    if view ~= current then
+  render(subject, function(failure, prompt)
+    done()
+    if not view.buffer or subject.request.trusted ~= wanted.request.trusted then
       return
     elseif failure then
-      page.show_failure(current.buffer, failure.message)
-    else
-      page.show(current.buffer, current.request, prompt)
-    end
-    if current.is_stale then
-      M.refresh()
+      view:show_failure(failure)
+    elseif vim.deep_equal(subject, wanted) then
+      show(subject, prompt)
     end
   end)
+end)
+
+local function subject_of(outline, uri)
+  local focus = { vim.uri_to_fname(uri) }
+  for _, group in ipairs(outline.groups) do
+    if group.id == "file" and type(group.rows[1].path) == "string" then
+      table.insert(focus, group.rows[1].path)
+    end
+  end
+  return { request = outline.request, file = uri, focus = focus }
+end
+
+local function on_outline(failure, outline, uri)
+  if wanted.is_pinned and wanted.file == uri then
+    refresh()
+  elseif failure then
+    view:show_failure(failure)
+  else
+    wanted = subject_of(outline, uri)
+    refresh()
+  end
+end
+
+local function open(subject, modifiers)
+  render(subject, function(failure, prompt)
+    if failure then
+      return follow.report(failure)
+    end
+    wanted, shown = subject, nil
+    view:open(modifiers)
+    show(subject, prompt)
+    follow.listen(view.name, not subject.request.trusted and on_outline or nil)
+    -- The user may have moved on in the meantime.
+    if subject.file ~= follow.uri() then
+      follow.refresh()
+    end
+  end)
+end
+
+function M.open(outline, uri, modifiers)
+  open(subject_of(outline, uri), modifiers)
+end
+
+--- Shows exactly this request, scrolled to the part from `path` or else from the current file.
+function M.open_request(request, path, modifiers)
+  local uri = follow.uri()
+  server.allow_restart()
+  open({ request = request, file = uri, focus = { path or vim.uri_to_fname(uri) }, is_pinned = true }, modifiers)
 end
 
 return M

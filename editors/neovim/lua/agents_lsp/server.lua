@@ -1,0 +1,112 @@
+-- Runs the server's commands for any file. The file is only named: its buffer is not attached.
+
+local M = {}
+
+local NAME = "agents_lsp"
+local POLL_MS = 20
+local SIGTERM = 15
+local NO_PROJECT = ""
+
+---@type table<string, "failed"|"stopped"> by root. Only a command of the user's starts these again.
+local ended = {}
+---@type table<function, integer> the callbacks that wait for an answer, and from which client
+local waiting = {}
+
+--- The server that is attached to a file, or else the innermost whose project holds it.
+---@return vim.lsp.Client?
+local function running_for(uri)
+  local path, best = vim.uri_to_fname(uri), nil
+  for _, client in ipairs(vim.lsp.get_clients({ name = NAME })) do
+    if not client:is_stopped() then
+      for buffer in pairs(client.attached_buffers) do
+        if vim.uri_from_bufnr(buffer) == uri then
+          return client
+        end
+      end
+      local root = client.root_dir
+      if root and vim.fs.relpath(root, path) and (not best or #root > #best.root_dir) then
+        best = client
+      end
+    end
+  end
+  return best
+end
+
+---@return string? root nil if no agent has files in the project
+function M.project_of(uri)
+  local client, path = running_for(uri), vim.fs.normalize(vim.uri_to_fname(uri))
+  if client then
+    return client.root_dir
+  end
+  -- The search begins in the parent of what it is given.
+  return vim.lsp.config[NAME].project_of(vim.fn.isdirectory(path) == 1 and vim.fs.joinpath(path, "_") or path)
+end
+
+---@return "failed"|"stopped"|nil
+function M.how_it_ended(uri)
+  return not running_for(uri) and ended[M.project_of(uri) or NO_PROJECT] or nil
+end
+
+function M.allow_restart()
+  ended = {}
+end
+
+local function complaint(how)
+  return ("the server has %s. See :checkhealth agents_lsp"):format(how)
+end
+
+function M.note_exit(client, code, signal)
+  local how = (code ~= 0 or (signal ~= 0 and signal ~= SIGTERM)) and "failed" or "stopped"
+  ended[client.root_dir or NO_PROJECT] = how
+  for _, answer in ipairs(vim.tbl_keys(waiting)) do
+    if waiting[answer] == client.id then
+      answer(complaint(how))
+    end
+  end
+end
+
+--- Files outside any project share a server with no root, so that none scans a folder such as home.
+---@return vim.lsp.Client?
+local function start_for(uri)
+  local root = M.project_of(uri)
+  if ended[root or NO_PROJECT] then
+    return nil
+  end
+  local config = vim.deepcopy(vim.lsp.config[NAME])
+  config.root_dir = root
+  local id = vim.lsp.start(config, { attach = false, silent = true, reuse_client = config.reuse_client })
+  if not id then
+    ended[root or NO_PROJECT] = "failed"
+  end
+  return id and vim.lsp.get_client_by_id(id)
+end
+
+--- Calls `on_answer` once, even if the server dies.
+---@param on_answer fun(failure: string?, result: any)
+function M.execute(command, argument, on_answer)
+  local client = running_for(argument.uri) or start_for(argument.uri)
+  if not client then
+    return on_answer(complaint(M.how_it_ended(argument.uri) or "failed"))
+  end
+  local function answer(failure, result)
+    if waiting[answer] then
+      waiting[answer] = nil
+      on_answer(failure, result)
+    end
+  end
+  local function send()
+    if client:is_stopped() or not waiting[answer] then
+      return answer(complaint("stopped"))
+    elseif not client.initialized then
+      return vim.defer_fn(send, POLL_MS)
+    end
+    local params = { command = "agentsLsp." .. command, arguments = { argument } }
+    client:request("workspace/executeCommand", params, function(failure, result)
+      answer(failure and failure.message, result)
+    end)
+  end
+  waiting[answer] = client.id
+  send()
+end
+
+return M
