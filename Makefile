@@ -2,6 +2,8 @@ PYTHON ?= python3
 
 BIN := .venv/bin
 ENVIRONMENT := .venv/.installed
+# A system's Python may have no pip of its own, and packing needs none of the test tools.
+PIP := build/packing/bin/pip
 AGNIX_VERSION := 0.59.3
 AGNIX := .tools/agnix-$(AGNIX_VERSION)/bin/agnix
 # Runs a command with this checkout's agents-lsp, and shows it as a user would type it.
@@ -10,6 +12,7 @@ as_user = echo '$$ $(1)'; PATH="$(CURDIR)/$(BIN):$$PATH" $(1)
 TYPESCRIPT := editors/vscode editors/pi
 NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
 NPM := $(PYTHON) scripts/with_tools.py --node npm
+check_python = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one with PYTHON=...")'
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
@@ -48,8 +51,11 @@ docs: $(ENVIRONMENT)
 	$(BIN)/agents-lsp rules --format markdown > docs/rules.md
 	$(BIN)/python scripts/config_schema.py > schema/agents-lsp.schema.json
 
-vsix: editors/vscode/node_modules/.installed
+# The extension carries the server's wheel, to set up a copy of its own.
+vsix: editors/vscode/node_modules/.installed $(PIP)
 	@mkdir -p dist
+	@rm -f editors/vscode/dist/*.whl
+	$(PIP) wheel --quiet --disable-pip-version-check --no-deps --wheel-dir editors/vscode/dist .
 	$(NPM) --prefix editors/vscode run package -- --out ../../dist/agents-lsp.vsix
 
 e2e: $(ENVIRONMENT) vsix
@@ -101,8 +107,12 @@ $(AGNIX): | $(ENVIRONMENT)
 	$(NPM) --prefix $* ci --no-audit --no-fund
 	@touch $@
 
+$(PIP):
+	@$(check_python)
+	$(PYTHON) -m venv build/packing
+
 $(ENVIRONMENT): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one with PYTHON=...")'
+	@$(check_python)
 	@echo 'Installing agents-lsp and its test tools into .venv'
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install -qq --disable-pip-version-check --editable '.[dev]'

@@ -5,7 +5,8 @@ import { Prompts } from "./prompts.ts";
 import { PromptView } from "./promptView.ts";
 import type { PromptRequest } from "./protocol.ts";
 import { onceRelevant } from "./relevance.ts";
-import { PATH_SETTING, Server } from "./server.ts";
+import { Server } from "./server.ts";
+import { PATH_SETTING } from "./serverStatus.ts";
 import { createStatusBar } from "./statusBar.ts";
 import { createTree } from "./tree.ts";
 import { messageOf } from "./words.ts";
@@ -16,7 +17,7 @@ type Target = vscode.Uri | ({ uri?: string } & Partial<PromptRequest>) | undefin
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = (running = new Server());
+  const server = (running = new Server(context));
   const prompts = new Prompts(server);
   const focus = new Focus(server, prompts);
   const view = new PromptView(prompts);
@@ -32,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   };
 
   context.subscriptions.push(
+    server.status,
     prompts,
     focus,
     view,
@@ -42,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("agentsLsp.showLivePrompt", (target) => live.show(sourceOf(target))),
     command("agentsLsp.pickHost", (target) => prompts.pickReader(sourceOf(target))),
     command("agentsLsp.restart", () => server.restart()),
+    command("agentsLsp.setUpServer", () => server.setUpCopy()),
     command("agentsLsp.showOutput", () => server.output.show(true)),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING) && server.wasStarted) void server.restart();

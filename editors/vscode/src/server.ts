@@ -1,14 +1,31 @@
 /** The language server's process, and our own requests to it. */
 
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, LanguageClient, State } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  ExecuteCommandRequest,
+  LanguageClient,
+  State,
+} from "vscode-languageclient/node";
 import { findServer } from "./executable.ts";
+import { OwnCopy } from "./ownCopy.ts";
 import type { Choices, Prompt, PromptRequest } from "./protocol.ts";
+import { ServerProcess } from "./serverProcess.ts";
+import { pathSetting, ServerStatus } from "./serverStatus.ts";
+import { searchPath, SetUp } from "./setUp.ts";
+import type { Command } from "./subprocess.ts";
 import { messageOf } from "./words.ts";
 
-export const PATH_SETTING = "agentsLsp.serverPath";
 const RENDER_LIVE = "agentsLsp.renderLivePrompt";
+/** The views need it. Version numbers do not tell the releases apart. */
+const NEWEST_COMMAND = "agentsLsp.promptOutline";
+const START_TIMEOUT_MS = 60_000;
+/** A server that crashes again within this time is not restarted unasked. */
+const CRASH_INTERVAL_MS = 180_000;
+const OFFER = "The extension can set up its own copy, with Python and a few packages that pip downloads.";
 
 // By name, since VS Code gives some Markdown files other languages: SKILL.md is "skill".
 const DOCUMENTS = [
@@ -22,14 +39,32 @@ const DOCUMENTS = [
   "**/.github/copilot/{settings.json,settings.local.json}",
 ];
 
+/** Leaves it to us to tell of a failed start, in one message that has the cause. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown, show?: boolean | "force"): void {
+    super.error(message, data, show === "force" ? false : show);
+  }
+}
+
 export class Server {
   readonly output = vscode.window.createOutputChannel("agents-lsp", { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when earlier answers may be out of date. */
   readonly onDidChange = this.changed.event;
+  readonly status = new ServerStatus(this.output);
+  private readonly copy: OwnCopy;
+  private readonly setUp: SetUp;
   private client?: LanguageClient;
+  private process?: ServerProcess;
+  private lastCrash = 0;
   /** The last start or stop. Each waits for the one before, so two servers never run at once. */
   private transition?: Promise<void>;
+
+  constructor(context: vscode.ExtensionContext) {
+    const storage = path.join(context.globalStorageUri.fsPath, "server");
+    this.copy = new OwnCopy(storage, context.asAbsolutePath("dist"));
+    this.setUp = new SetUp(this.copy, this.output);
+  }
 
   get isRunning(): boolean {
     return this.client?.state === State.Running;
@@ -45,14 +80,27 @@ export class Server {
   }
 
   restart(): Promise<void> {
-    return (this.transition = this.stop().then(() => this.launch()));
+    return (this.transition = this.disconnectAfter(this.transition).then(() => this.launch()));
   }
 
-  async stop(): Promise<void> {
-    await this.transition;
-    const client = this.client;
-    this.client = undefined;
-    await client?.dispose().catch((error: unknown) => this.output.warn(messageOf(error)));
+  stop(): Promise<void> {
+    this.setUp.cancel();
+    return this.disconnectAfter(this.transition);
+  }
+
+  /** Makes a fresh copy of the server, and restarts. */
+  async setUpCopy(): Promise<void> {
+    const result = await this.setUp.run();
+    if (result === "cancelled") return;
+    if (result !== "done") {
+      this.status.report("set-up failed", result.failure);
+      return;
+    }
+    await this.restart();
+    const program = this.process?.child.spawnfile;
+    if (!program || program === this.copy.use()?.[0]) return;
+    const reason = pathSetting() ? "agentsLsp.serverPath names it" : "it is on the PATH";
+    void vscode.window.showInformationMessage(`The copy is set up, but ${program} is used while ${reason}.`);
   }
 
   choices(uri: vscode.Uri): Promise<Choices> {
@@ -71,35 +119,124 @@ export class Server {
   private async execute<Answer>(command: string, argument: object): Promise<Answer> {
     await this.start();
     if (!this.client || !this.isRunning) {
-      throw new Error('The agents-lsp server is not running. Run "Agents: Restart Server".');
+      throw new Error(
+        this.status.message ?? 'The agents-lsp server is not running. Run "Agents: Restart Server".',
+      );
     }
+    if (!this.offers(command)) throw new Error(this.status.message ?? `This agents-lsp lacks ${command}.`);
     return (await this.client.sendRequest(ExecuteCommandRequest.type, {
       command,
       arguments: [argument],
     })) as Answer;
   }
 
+  private offers(command: string): boolean {
+    return !!this.client?.initializeResult?.capabilities.executeCommandProvider?.commands.includes(command);
+  }
+
+  /** The setting has the last word. Our own copy stands in for one on the PATH that is absent, broken or old. */
   private async launch(): Promise<void> {
+    this.status.clear();
     try {
-      const command = findServer(vscode.workspace.getConfiguration().get(PATH_SETTING, ""));
-      this.output.info(`Starting ${command}`);
-      this.client = this.createClient(command);
-      await this.client.start();
+      const program = findServer(pathSetting(), searchPath());
+      const hasStandIn = !pathSetting() && this.copy.exists;
+      if (program) {
+        await this.connect([program]).catch((error: unknown) => {
+          if (!hasStandIn) throw error;
+          this.output.warn(messageOf(error));
+        });
+      }
+      if (this.offers(NEWEST_COMMAND)) return;
+      if (hasStandIn) await this.launchCopy();
+      if (this.status.message || this.offers(NEWEST_COMMAND)) return;
+      if (this.isRunning) {
+        const cure = pathSetting() ? "Update it, or clear agentsLsp.serverPath." : OFFER;
+        const old = program ?? "The server";
+        this.status.report(
+          "out of date",
+          `${old} is too old for the prompt views, though its checks work. ${cure}`,
+        );
+      } else {
+        this.status.report("not set up", `agents-lsp is not on the PATH. ${OFFER}`);
+      }
     } catch (error) {
-      void this.explain(messageOf(error));
+      this.status.report("server failed", messageOf(error));
     }
   }
 
-  private createClient(command: string): LanguageClient {
-    const client = new LanguageClient(
+  /** The user agreed to the first copy, so it is renewed without a question. */
+  private async launchCopy(): Promise<void> {
+    const result = this.copy.isCurrent ? "done" : await this.setUp.run();
+    const command = this.copy.use();
+    if (command) {
+      await this.disconnectAfter();
+      await this.connect(command);
+      this.copy.tidy().catch((error: unknown) => this.output.warn(messageOf(error)));
+    }
+    if (typeof result === "object") this.status.report("set-up failed", result.failure);
+  }
+
+  private async connect(command: Command): Promise<void> {
+    this.output.info(`Starting ${command.join(" ")}`);
+    const process = (this.process = new ServerProcess(command, (line) => this.output.info(line)));
+    const client = (this.client = this.createClient(process));
+    const failure = await Promise.race([
+      client.start().then(
+        () => undefined,
+        // If the process is ending, it has the better explanation.
+        (error: unknown) => sleep(2000, messageOf(error)),
+      ),
+      process.ended,
+      sleep(START_TIMEOUT_MS, "it did not answer within a minute", { ref: false }),
+    ]);
+    if (failure !== undefined) {
+      await this.disconnectAfter();
+      throw new Error(`The agents-lsp server (${command[0]}) did not start: ${failure}`);
+    }
+    void process.ended.then((cause) => {
+      if (this.process === process) this.recover(`The agents-lsp server crashed: ${cause}`);
+    });
+  }
+
+  private recover(crash: string): void {
+    const isRepeat = Date.now() - this.lastCrash < CRASH_INTERVAL_MS;
+    this.lastCrash = Date.now();
+    if (isRepeat) {
+      this.status.report("server failed", crash);
+    } else {
+      this.output.error(crash);
+      void this.restart();
+    }
+  }
+
+  private async disconnectAfter(transition?: Promise<void>): Promise<void> {
+    await transition;
+    const { client, process } = this;
+    this.client = this.process = undefined;
+    if (client?.isRunning())
+      await client.dispose().catch((error: unknown) => this.output.warn(messageOf(error)));
+    process?.child.kill();
+  }
+
+  private createClient({ child }: ServerProcess): LanguageClient {
+    const client = new QuietClient(
       "agentsLsp",
       "agents-lsp",
-      // Not in the workspace: Windows and version managers look for programs in the working folder.
-      { command, args: ["serve"], options: { cwd: path.dirname(command) } },
+      () => Promise.resolve({ reader: child.stdout, writer: child.stdin }),
       {
         documentSelector: DOCUMENTS.map((pattern) => ({ scheme: "file", pattern })),
         initializationOptions: { promptView: true },
         outputChannel: this.output,
+        // Each failure ends with the process, where we see it.
+        initializationFailedHandler: () => false,
+        errorHandler: {
+          error: () => ({ action: ErrorAction.Continue }),
+          closed: () => {
+            // A server that has only lost its streams would linger. One that is ending keeps its exit code.
+            setTimeout(() => child.kill(), 2000);
+            return { action: CloseAction.DoNotRestart };
+          },
+        },
         middleware: {
           // The client makes each server command an editor command, whose caller could claim trust.
           executeCommand: (name, values, next): unknown => (name === RENDER_LIVE ? null : next(name, values)),
@@ -112,14 +249,5 @@ export class Server {
       this.changed.fire();
     });
     return client;
-  }
-
-  private async explain(failure: string): Promise<void> {
-    this.output.error(failure);
-    const [settings, retry] = ["Open Setting", "Try Again"];
-    const answer = await vscode.window.showErrorMessage(failure, settings, retry);
-    if (answer === retry) await this.restart();
-    if (answer === settings)
-      await vscode.commands.executeCommand("workbench.action.openSettings", PATH_SETTING);
   }
 }
