@@ -3,8 +3,10 @@
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -30,10 +32,22 @@ def isolated(*command):
 
 @pytest.mark.parametrize("session", ["session", "definitions"])
 def test_an_editing_session_in_vs_code(repo, session):
+    run_session(repo, session)
+
+
+def test_the_extension_sets_up_its_own_server(repo):
+    # The session has no network, so pip gets the dependencies from a folder.
+    wheels = ROOT / "build" / "wheels"
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    subprocess.run([sys.executable, "-m", "pip", "download", "-qq", "--dest", wheels, *needed], check=True)
+    run_session(repo, "install", PYTHON=sys.executable, PIP_NO_INDEX="1", PIP_FIND_LINKS=wheels.as_uri())
+
+
+def run_session(repo, session, **variables):
     assert VSIX.exists(), "The extension is not packaged; run `make vsix`"
     screenshots = SCREENSHOTS / session
     shutil.rmtree(screenshots, ignore_errors=True)
-    environ = repo.environ()
+    environ = repo.environ() | variables
     # Short paths: they show in the screenshots, and code-server puts a socket in the home folder.
     with tempfile.TemporaryDirectory(prefix="") as folder:
         shop = shutil.copytree(ROOT / "examples" / "shop", Path(folder, "shop"))

@@ -12,6 +12,14 @@ const shop = required("WORKSPACE");
 const programs = required("EMPTY_ON_PATH");
 const alarm = path.join(homedir(), "a planted program ran");
 
+/** This checkout, but with the newest command renamed in its answers. */
+const OLD_RELEASE = `#!/bin/sh
+"${required("PYTHON")}" -I -m agents_lsp "$@" | "${required("PYTHON")}" -I -c '
+import os
+while data := os.read(0, 1 << 16):
+    os.write(1, data.replace(b"agentsLsp.promptOutline", b"agentsLsp.somethingElse"))'
+`;
+
 function write(file: string, text: string): void {
   mkdirSync(path.dirname(file), { recursive: true });
   rmSync(file, { force: true });
@@ -64,8 +72,31 @@ function crash(): void {
   process.kill(Number(running[0]?.split("/")[2]), "SIGKILL");
 }
 
-step("offer", "with nothing on the PATH, a copy is offered", async () => {
+step("failed", "a server that fails shows in the status item, which leads to the log", async () => {
+  write(
+    path.join(programs, "agents-lsp"),
+    "#!/bin/sh\necho First words >&2\necho No module named x >&2\nexit 3\n",
+  );
   await code.openWindow(shop, "AGENTS.md");
+  await status("server failed").waitFor();
+  await code.palette(">Notifications: Clear All Notifications");
+  await status("server failed").click();
+  await code.screenshot("failed-message");
+  await press("Show Log", "exit code 3: No module named x");
+  await code.find(".output-view .view-line", /First\swords/).waitFor();
+});
+
+step("old", "an older release keeps checking, and a copy is offered", async () => {
+  write(path.join(programs, "agents-lsp"), OLD_RELEASE);
+  await restart();
+  await status("out of date").waitFor();
+  await toast(/too old for the prompt views.*its own copy/).waitFor();
+  await squiggle.waitFor({ state: "attached" });
+});
+
+step("offer", "with nothing on the PATH, a copy is offered", async () => {
+  rmSync(path.join(programs, "agents-lsp"));
+  await restart();
   await toast("can set up its own copy").waitFor();
   await status("not set up").waitFor();
 });
@@ -76,35 +107,9 @@ step("no-python", "a Python that is too old is named", async () => {
   await status("set-up failed").waitFor();
 });
 
-step("failed", "a server that fails shows in the status item, which leads to the log", async () => {
-  write(
-    path.join(programs, "agents-lsp"),
-    "#!/bin/sh\necho First words >&2\necho No module named x >&2\nexit 3\n",
-  );
-  await restart();
-  await status("server failed").waitFor();
-  await code.palette(">Notifications: Clear All Notifications");
-  await status("server failed").click();
-  await code.screenshot("failed-message");
-  await press("Show Log", "exit code 3: No module named x");
-  await code.find(".output-view .view-line", /First\swords/).waitFor();
-});
-
-step("old", "an older release keeps checking, and a copy is offered", async () => {
-  // This checkout, but without the command in its answer to `initialize`.
-  const script = `#!/bin/sh\nunset PYTHONPATH\n"${required("PYTHON")}" -m agents_lsp "$@" | "${required("PYTHON")}" -c '
-import os
-while data := os.read(0, 1 << 16):
-    os.write(1, data.replace(b"agentsLsp.promptOutline", b"agentsLsp.somethingElse"))'\n`;
-  write(path.join(programs, "agents-lsp"), script);
-  await restart();
-  await status("out of date").waitFor();
-  await squiggle.waitFor({ state: "attached" });
-});
-
-step("installed", "the offer sets up a copy, which takes over", async () => {
+step("installed", "with a suitable Python, the copy is set up and started", async () => {
   symlinkSync(required("PYTHON"), path.join(programs, "python3.99"));
-  await press("Set Up", "too old for the prompt views");
+  await press("Try Again", "too old");
   await toast("Installing with pip").waitFor();
   await code.screenshot("progress");
   await status("").waitFor({ state: "hidden" });
@@ -113,7 +118,6 @@ step("installed", "the offer sets up a copy, which takes over", async () => {
 });
 
 step("crash", "a server is restarted after one crash, and a second is reported", async () => {
-  rmSync(path.join(programs, "agents-lsp"));
   await code.palette(">View: Clear Output");
   crash();
   await code.find(".output-view .view-line", /Starting\s/).waitFor();
@@ -135,11 +139,16 @@ step("renewed", "a copy of another wheel is renewed without a question, and remo
   assert.notEqual(records()[0], old);
 });
 
-step("later", "a later window finds the copy, and nothing from the workspace has run", async () => {
-  const before = records();
-  await code.openWindow(shop, "AGENTS.md");
-  await expectWorking();
-  assert.deepEqual(records(), before);
-  assert.equal(await toast("agents-lsp").count(), 0);
-  assert.equal(existsSync(alarm) && readFileSync(alarm, "utf8"), false);
-});
+step(
+  "later",
+  "a later window prefers the copy to an older release, and nothing planted has run",
+  async () => {
+    write(path.join(programs, "agents-lsp"), OLD_RELEASE);
+    const before = records();
+    await code.openWindow(shop, "AGENTS.md");
+    await expectWorking();
+    assert.deepEqual(records(), before);
+    assert.equal(await toast("agents-lsp").count(), 0);
+    assert.equal(existsSync(alarm) && readFileSync(alarm, "utf8"), false);
+  },
+);
