@@ -1,5 +1,7 @@
 """Findings as diagnostics, sent under each name by which the client knows the file."""
 
+from copy import copy
+
 from lsprotocol import types
 
 from agents_lsp.lsp.positions import uri_of
@@ -7,7 +9,9 @@ from agents_lsp.lsp.server import NAME, Server, capability
 from agents_lsp.lsp.session import Document
 from agents_lsp.rules.engine import documented_rule
 from agents_lsp.rules.model import Finding, Severity
-from agents_lsp.workspace.paths import is_within
+from agents_lsp.syntax.display import printable
+from agents_lsp.syntax.redaction import redact
+from agents_lsp.workspace.paths import is_within, relative
 from agents_lsp.workspace.snapshot import Snapshot
 
 _SEVERITIES = {
@@ -59,6 +63,8 @@ class Publisher:
         self._server, self._session = server, server.session
         self._sent: dict[str, list[types.Diagnostic]] = {}
         """By the client's spelling. A file that is clean and not open has no entry."""
+        self._unanswered: set[str] = set()
+        """Documents whose last edit an agent is waiting on, even if there is nothing new to say."""
 
     def publish(self, path: str) -> None:
         """Send a file's diagnostics, unless the client has just these."""
@@ -68,13 +74,13 @@ class Publisher:
         if spelled and spelled not in self._session.documents:
             diagnostics = self._current(path)
             if diagnostics != self._sent.pop(spelled, []):
-                self._send(uri_of(spelled), diagnostics)
+                self._send(uri_of(spelled), self._adapted(spelled, diagnostics))
             if diagnostics:
                 self._sent[spelled] = diagnostics
 
     def publish_open(self, document: Document) -> None:
         diagnostics = self._current(document.real) or self._current(document.named)
-        if diagnostics != self._sent.get(document.spelled):
+        if diagnostics != self._sent.get(document.spelled) or document.spelled in self._unanswered:
             self._send_open(document, diagnostics)
 
     def publish_at_once(self, document: Document) -> None:
@@ -85,6 +91,8 @@ class Publisher:
             if findings is not None:
                 self._send_open(document, to_diagnostics(self._server, repository.snap, findings))
                 return
+        if self._session.is_agent:
+            self._unanswered.add(document.spelled)
 
     def withdraw(self, spelled: str, uri: str) -> None:
         if self._sent.pop(spelled, None):
@@ -104,7 +112,23 @@ class Publisher:
 
     def _send_open(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
         self._sent[document.spelled] = diagnostics
-        self._send(document.uri, diagnostics, document.version)
+        self._unanswered.discard(document.spelled)
+        self._send(document.uri, self._adapted(document.spelled, diagnostics), document.version)
+
+    def _adapted(self, spelled: str, diagnostics: list[types.Diagnostic]) -> list[types.Diagnostic]:
+        """Make up for what an agent leaves out when it passes diagnostics on to its model."""
+        session = self._session
+        folder = next((each for each in session.folders if is_within(spelled, each)), None)
+        adapted = [copy(each) for each in diagnostics]
+        for each in adapted:
+            # Claude Code gives only the file's name, which many a SKILL.md or AGENTS.md shares.
+            if session.is_agent and folder and "/" in (name := relative(spelled, folder)):
+                each.message = f"{printable(redact(name))}: {each.message}"
+            # Only in open files: OpenCode repeats the errors of all others after every write.
+            is_hidden = self._server.shows_only_errors and each.severity == types.DiagnosticSeverity.Warning
+            if is_hidden and spelled in session.documents:
+                each.severity = types.DiagnosticSeverity.Error
+        return adapted
 
     def _send(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None) -> None:
         self._server.text_document_publish_diagnostics(

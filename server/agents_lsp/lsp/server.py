@@ -41,6 +41,7 @@ class Server(LanguageServer):
         """Called whenever all diagnostics have caught up with a change."""
         self.client_info: types.ClientInfo | None = None
         self.has_prompt_view = False
+        self.shows_only_errors = False
         self._logged: set[str] = set()
         self._shown: set[types.MessageType] = set()
 

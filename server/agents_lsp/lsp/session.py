@@ -31,6 +31,8 @@ class Session:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.encoding = "utf-16"
+        self.is_agent = False
+        """An agent saves each edit, and tells of none that it makes in a shell. So only the disk counts."""
         self.folders: dict[str, str] = {}
         """The real path of each workspace folder, by the client's spelling."""
         self.documents: dict[str, Document] = {}
@@ -81,7 +83,8 @@ class Session:
     def edit(self, document: Document, text: str, version: int) -> None:
         document.text, document.version = text, version
         document.was_on_disk = os.path.exists(document.real)
-        self._set_buffer(document.real, text)
+        if not self.is_agent:
+            self._set_buffer(document.real, text)
 
     def refresh(self, changed: Iterable[str]) -> None:
         for repository in self.repositories:
@@ -118,7 +121,7 @@ class Session:
             )
             is_on_disk = os.path.exists(document.real)
             document.was_on_disk |= is_on_disk
-            if is_on_disk or not document.was_on_disk:
+            if not self.is_agent and (is_on_disk or not document.was_on_disk):
                 texts.setdefault(document.real, []).append(document.text)
         for real in self.buffers.keys() - texts.keys():
             self._set_buffer(real, None)

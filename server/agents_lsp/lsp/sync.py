@@ -10,11 +10,19 @@ from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Document, in_real_folder
 from agents_lsp.syntax.lines import LineIndex
+from agents_lsp.workspace.paths import ancestors, child, parent
 
 
 def register(server: Server) -> None:
     session, publisher = server.session, Publisher(server)
     checker = Checker(server, publisher)
+
+    def answer(document: Document) -> None:
+        if session.is_agent:
+            # The watcher may not have seen the edit yet, nor the folders that were made for it.
+            listings = (child(each, "") for each in ancestors(parent(document.named)))
+            checker.take_changes([document.real, document.named, *listings])
+        publisher.publish_at_once(document)
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -22,9 +30,11 @@ def register(server: Server) -> None:
         session.encoding = types.PositionEncodingKind(encoding).value
         uris = [folder.uri for folder in params.workspace_folders or ()] or [server.workspace.root_uri or ""]
         session.folders = _folders(uris)
-        options = params.initialization_options
+        options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
         server.client_info = params.client_info
-        server.has_prompt_view = isinstance(options, dict) and options.get("promptView") is True
+        server.has_prompt_view = options.get("promptView") is True
+        server.shows_only_errors = options.get("showsOnlyErrors") is True
+        session.is_agent = options.get("agent") is True
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
@@ -58,15 +68,18 @@ def register(server: Server) -> None:
         if spelled := path_of(item.uri):
             document = session.documents[spelled] = Document(item.uri, spelled, item.text, item.version)
             checker.rearrange()
-            publisher.publish_at_once(document)
+            answer(document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def change_document(params: types.DidChangeTextDocumentParams) -> None:
         if document := session.document(params.text_document.uri):
             text = _changed(document.text, params.content_changes, session.encoding)
             session.edit(document, text, params.text_document.version)
-            checker.restart(TYPING_REST_SECONDS)
-            publisher.publish_at_once(document)
+            if session.is_agent:
+                checker.restart()
+            else:
+                checker.restart(TYPING_REST_SECONDS)
+            answer(document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def save_document(params: types.DidSaveTextDocumentParams) -> None:
