@@ -7,6 +7,7 @@ packages where this runs as root. To add a program, add it to one of the tables.
 With --node, only Node is provided, and a recent one on the PATH will do.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -20,13 +21,29 @@ CODE_SERVER_PACKAGES = ("code-server=4.114.0",)
 # actionlint hands the scripts in a workflow to shellcheck.
 LINTER_PACKAGES = ("actionlint=1.7.12", "shellcheck=0.11.0")
 NPM_PACKAGES = ("@earendil-works/pi-coding-agent@1.10.0",)
+# Each gets a folder of its own, at the version that the conformance cases were recorded with.
+AGENT_PACKAGES = {
+    "claude": "@anthropic-ai/claude-code",
+    "gemini": "@google/gemini-cli",
+    "codex": "@openai/codex",
+    "pi": "@earendil-works/pi-coding-agent",
+    "opencode": "opencode-ai",
+    "copilot": "@github/copilot",
+}
+END_TO_END_AGENTS = ("claude", "opencode")
 # By the program that each provides. `ip` and `unshare` keep a program under test off the network.
-DEBIAN_PACKAGES = {"chromium": "chromium", "ip": "iproute2", "unshare": "util-linux"}
+DEBIAN_PACKAGES = {
+    "chromium": "chromium",
+    "emacs": "emacs-nox elpa-eglot elpa-markdown-mode",
+    "ip": "iproute2",
+    "unshare": "util-linux",
+}
 OLDEST_NODE = 24
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 CONDA, CODE_SERVER, NPM = TOOLS / "conda", TOOLS / "code-server", TOOLS / "npm"
-LINTERS = TOOLS / "linters"
+LINTERS, AGENTS = TOOLS / "linters", TOOLS / "conformance"
+CASES = TOOLS.parent / "tests" / "conformance"
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -63,6 +80,18 @@ def provide_everything() -> None:
     keep_current(CODE_SERVER, CODE_SERVER_PACKAGES, install_from_conda)
     keep_current(LINTERS, LINTER_PACKAGES, install_from_conda)
     keep_current(NPM, NPM_PACKAGES, install_from_npm)
+    for host in END_TO_END_AGENTS:
+        provide_agent(host)
+
+
+def provide_agent(host: str, version: str | None = None) -> None:
+    package = f"{AGENT_PACKAGES[host]}@{version or recorded_versions()[host]}"
+    keep_current(AGENTS / host, [package], install_from_npm)
+
+
+def recorded_versions() -> dict[str, str]:
+    files = (CASES / name for name in ("sources.json", "more-hosts.json", "hosts.json"))
+    return dict(pair for file in files for pair in json.loads(file.read_bytes())["versions"].items())
 
 
 def keep_current(
@@ -80,14 +109,15 @@ def install_system_packages() -> None:
     missing = {program: name for program, name in DEBIAN_PACKAGES.items() if not shutil.which(program)}
     if not missing or sys.platform != "linux":
         return
+    packages = " ".join(missing.values())
     if os.geteuid() != 0 or not shutil.which("apt-get"):
         sys.exit(
             f"The end-to-end tests need {', '.join(missing)} on the PATH. "
-            f"On Debian or Ubuntu: sudo apt-get install {' '.join(missing.values())}"
+            f"On Debian or Ubuntu: sudo apt-get install {packages}"
         )
     os.environ["DEBIAN_FRONTEND"] = "noninteractive"
     run("apt-get", "update", "-qq")
-    run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", *missing.values())
+    run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", *packages.split())
 
 
 def install_from_conda(folder: Path, packages: Sequence[str]) -> None:

@@ -63,3 +63,10 @@ def test_neovim_starts_for_any_file_of_a_host(host):
 def test_a_github_folder_alone_starts_neither():
     assert unmatched(activating_globs(), [".github/workflows/ci.yml"])
     assert ".github" not in strings("neovim/lsp/agents_lsp.lua", "local signs = {")
+
+
+@pytest.mark.parametrize("file", ["claude-code/.lsp.json", "opencode/opencode.json", "emacs/agents-lsp.el"])
+def test_the_docs_show_a_set_up_as_it_is_shipped(file):
+    page = (EDITORS.parent / "docs/clients.md").read_text(encoding="utf-8")
+    without_header = re.sub(r"\A;;;.*\n\n", "", (EDITORS / file).read_text(encoding="utf-8"))
+    assert without_header in re.findall(r"^```\w+\n(.*?)^```$", page, re.M | re.S)

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 from e2e.loopback import event_stream, mock_model
 
@@ -37,7 +38,6 @@ class Call(NamedTuple):
 
 
 class Agent(NamedTuple):
-    package: str
     program: str
     """A glob below node_modules."""
     endpoint: str
@@ -47,14 +47,14 @@ class Agent(NamedTuple):
     """From the mock's URL and the home to the arguments before the prompt, and the variables."""
 
     def version(self, modules):
-        return json.loads(Path(modules, self.package, "package.json").read_bytes())["version"]
+        [package] = json.loads(Path(modules).with_name("package.json").read_bytes())["dependencies"]
+        return json.loads(Path(modules, package, "package.json").read_bytes())["version"]
 
     def sent_text(self, modules, start, home):
         return "\n".join(texts(self.requests(modules, start, home)[0]))
 
     def requests(self, modules, start, home, prompt=PROMPT, calls=(), flags=(), env=()):
         """The body of each request, when the user types `prompt` and the model makes `calls` one by one."""
-        program = next(Path(modules).absolute().glob(self.program))
         pending = list(calls)
 
         def answer(request):
@@ -62,13 +62,21 @@ class Agent(NamedTuple):
             call = pending.pop(0) if pending and prompt in texts(request) else None
             return event_stream(*self.reply(call))
 
-        with mock_model(self.endpoint, answer) as (url, bodies), tempfile.TemporaryDirectory() as scratch:
+        with mock_model(self.endpoint, answer) as (url, bodies):
             arguments, variables = self.launch(url, home)
-            environ = {**variables, "PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": scratch}
-            said = _run([program, *arguments, prompt, *flags], start, environ | dict(env))
+            said = self.run(modules, start, home, [*arguments, prompt, *flags], variables | dict(env))
         if not bodies:
-            raise NoRequestError(f"{self.package} sent no request. It said: {said}")
+            raise NoRequestError(f"The agent sent no request. It said: {said}")
         return bodies
+
+    def run(self, modules, start, home, arguments, env=()):
+        """What the program prints. Without `launch`'s variables, it has no model to ask."""
+        program = next(Path(modules).absolute().glob(self.program), None)
+        if not program:
+            raise FileNotFoundError(f"{modules} has no {self.program}; scripts/with_tools.py installs it.")
+        with tempfile.TemporaryDirectory() as scratch:
+            environ = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": scratch, **dict(env)}
+            return _run([program, *arguments], start, environ)
 
 
 def texts(node):
@@ -176,13 +184,15 @@ def _shared_cache():
 
 
 def _claude_reply(call):
+    # It merges answers that share an id.
+    unique = uuid4().hex
     if call:
-        block = {"type": "tool_use", "id": "toolu_1", "name": call.tool, "input": {}}
+        block = {"type": "tool_use", "id": f"toolu_{unique}", "name": call.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "ok"}
     stop = "tool_use" if call else "end_turn"
-    message = {"id": stop, "type": "message", "role": "assistant", "model": "mock", "content": []}
+    message = {"id": unique, "type": "message", "role": "assistant", "model": "mock", "content": []}
     return [
         {"type": "message_start", "message": message | {"usage": {"input_tokens": 1, "output_tokens": 1}}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -223,22 +233,17 @@ def _pi_reply(call):
 
 AGENTS = {
     "claude": Agent(
-        "@anthropic-ai/claude-code",
         # Without install scripts, the program in .bin is only a stub.
         "@anthropic-ai/claude-code-linux-*/claude",
         "/messages",
         _claude_reply,
         _claude,
     ),
-    "gemini": Agent("@google/gemini-cli", ".bin/gemini", ":streamGenerateContent", _gemini_reply, _gemini),
-    "codex": Agent("@openai/codex", ".bin/codex", "/responses", _codex_reply, _codex),
-    "pi": Agent("@earendil-works/pi-coding-agent", ".bin/pi", "/chat/completions", _pi_reply, _pi),
-    "opencode": Agent(
-        "opencode-ai", "opencode-linux-*/bin/opencode", "/chat/completions", _pi_reply, _opencode
-    ),
-    "copilot": Agent(
-        "@github/copilot", "@github/copilot-linux-*/copilot", "/chat/completions", _pi_reply, _copilot
-    ),
+    "gemini": Agent(".bin/gemini", ":streamGenerateContent", _gemini_reply, _gemini),
+    "codex": Agent(".bin/codex", "/responses", _codex_reply, _codex),
+    "pi": Agent(".bin/pi", "/chat/completions", _pi_reply, _pi),
+    "opencode": Agent("opencode-linux-*/bin/opencode", "/chat/completions", _pi_reply, _opencode),
+    "copilot": Agent("@github/copilot-linux-*/copilot", "/chat/completions", _pi_reply, _copilot),
 }
 
 

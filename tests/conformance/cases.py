@@ -34,13 +34,6 @@ def recorded_source_cases():
     return [case for file in SOURCE_FILES for case in json.loads(file.read_bytes())["cases"]]
 
 
-def recorded_versions():
-    sources, more, hosts = (
-        json.loads(file.read_bytes())["versions"] for file in (*SOURCE_FILES[:2], CASE_FILES[0])
-    )
-    return sources | more | hosts
-
-
 def expected_render(case, host, sent):
     """What the agent sent, unless the case pins a known gap in our model."""
     return case.get("gap", {}).get(host, sent)

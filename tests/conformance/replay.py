@@ -17,7 +17,6 @@ from conformance.cases import (
     in_order,
     recorded_cases,
     recorded_source_cases,
-    recorded_versions,
     rendered_files,
 )
 from conformance.comparison import differences
@@ -25,7 +24,7 @@ from conformance.generator import generated_case, generated_read_case, generated
 from conformance.shrink import shrunk
 from e2e.loopback import isolate
 
-FOLDER = with_tools.TOOLS / "conformance"
+FOLDER = with_tools.AGENTS
 # Pi's start has end-to-end tests of its own.
 START_HOSTS = ("claude", "gemini", "codex")
 # The others add nothing to a file that they read.
@@ -37,7 +36,7 @@ def main():
     if sys.platform != "linux":
         sys.exit("The agents are run in a network namespace, which only Linux has.")
     hosts = options.host or list(AGENTS)
-    install({host: getattr(options, host) or recorded_versions()[host] for host in hosts})
+    install({host: getattr(options, host) for host in hosts})
     isolate()
     if options.fresh:
         shutil.rmtree(FOLDER / "answers", ignore_errors=True)
@@ -93,9 +92,7 @@ def install(versions):
             )
     with_tools.provide_node()
     for host, version in versions.items():
-        with_tools.keep_current(
-            FOLDER / host, [f"{AGENTS[host].package}@{version}"], with_tools.install_from_npm
-        )
+        with_tools.provide_agent(host, version)
 
 
 def replay(cases, host, shrink):
