@@ -71,14 +71,22 @@ class Repository:
         self._reports.pop(path, None)
         folder = project_folder(os.path.dirname(opened_as))
         snap = self.snap if self._can_wait_for_tree() else _without_tree(self.snap, folder)
-        own = [Subject(Scope.START, folder)] if opened_as in own_files(snap, folder) else []
-        own += (Subject(Scope.DEFINITION, each, path) for each in likely_folders(snap, opened_as))
+        own = _own_subjects(snap, path, opened_as)
         if own and snap is not self.snap:
             # A suppression may be meant for a host that is not known yet.
             return [each for each in _report(snap, path, tuple(own)).findings if each.rule != "unused-ignore"]
         known = self._subjects_by_path.get(path, ())[:_MAX_SUBJECTS_PER_KEYSTROKE]
         report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
         return report.findings if report.files or report.findings or path in self._subjects_by_path else None
+
+    def findings_with(self, path: str, opened_as: str, text: str) -> tuple[Snapshot, list[Finding]]:
+        """A first impression of a file's findings if it had this text, and the snapshot in which it does."""
+        known = self._subjects_by_path.get(path, ())[:1]
+        snap = _without_tree(
+            self.snap, known[0].folder if known else project_folder(os.path.dirname(opened_as))
+        )
+        snap.set_buffer(path, text)
+        return snap, _report(snap, path, known or tuple(_own_subjects(snap, path, opened_as))).findings
 
     def sweep(self, on_progress: Callable[[float], None] = lambda share: None) -> Iterator[str | None]:
         """Check everything in small steps. Each step yields None, or a path whose findings may have changed.
@@ -147,6 +155,13 @@ class Repository:
         left = set(before).difference(self._folders) if before is not self._folders else ()
         if any(snap.is_ignored(folder, is_folder=True) for folder in left):
             snap.forget_all()
+
+
+def _own_subjects(snap: Snapshot, path: str, opened_as: str) -> list[Subject]:
+    """Those that a file's name and place suggest."""
+    folder = project_folder(os.path.dirname(opened_as))
+    own = [Subject(Scope.START, folder)] if opened_as in own_files(snap, folder) else []
+    return own + [Subject(Scope.DEFINITION, each, path) for each in likely_folders(snap, opened_as)]
 
 
 def _split(snap: Snapshot, subject: Subject) -> list[Subject]:

@@ -17,6 +17,11 @@ from agents_lsp.workspace.snapshot import Snapshot
 MARKER = "agents-lsp:"
 _DIRECTIVE = re.compile(r"(?:<!--|//|/\*+)\s*agents-lsp:\s*ignore\b")
 _RULE = re.compile(r"[ \t,]+([A-Za-z][A-Za-z0-9_]*(?:-[A-Za-z0-9_]+)*)")
+_TYPED = re.compile(
+    rf"{_DIRECTIVE.pattern}(?:[ \t,]++\w++(?:-\w++)++(?=[ \t,]))*+(?P<gap>[ \t,]++)(?P<rule>(?:\w[\w-]*+)?)\Z"
+)
+_REST_OF_RULE = re.compile(r"\w*(?:-\w+)*")
+_LONGEST_DIRECTIVE = 1000
 _SLASH_COMMENTS = (".jsonc", *SCRIPT_SUFFIXES)
 _NO_COMMENTS = (".json", ".toml")
 _INDENT = re.compile(r"[ \t]*")
@@ -48,6 +53,43 @@ def find_suppressions(text: str, comments: Iterable[Span]) -> list[Suppression]:
     return found
 
 
+class RuleSlot(NamedTuple):
+    """The place in a comment where a rule stands or could."""
+
+    span: Span
+    comment: Span
+    others: frozenset[str]
+    is_due: bool
+    """It follows `ignore` or a comma."""
+    missing_end: str
+    """What would close the comment, if nothing does on this line."""
+
+
+def rule_slot_at(snap: Snapshot, path: str, cursor: int) -> RuleSlot | None:
+    lines, text = snap.lines(path), snap.read(path).text
+    typed = _TYPED.search(text, max(0, cursor - _LONGEST_DIRECTIVE), cursor)
+    if typed is None or path.endswith(_NO_COMMENTS):
+        return None
+    opening, rest = typed.start(), _REST_OF_RULE.match(text, cursor)
+    span = Span(typed.start("rule"), rest.end() if rest else cursor)
+    if path.endswith(_SLASH_COMMENTS):
+        is_real = any(each.start == opening for each in _comments(snap, path))
+    else:
+        # Inside a paragraph, it is no comment until it is closed.
+        is_real = text[opening] == "<" and markdown_of(snap, path).inert_at(opening) in (None, Inert.COMMENT)
+    if not is_real:
+        return None
+    closer, line_end = {"<!": "-->", "/*": "*/"}.get(typed[0][:2], ""), lines.span(lines.line_of(cursor)).end
+    end = text.find(closer, span.end, line_end) if closer else line_end
+    comment = Span(opening, line_end if end < 0 else end + len(closer))
+    rest_of_comment = text[opening : span.start] + text[span.end : comment.end]
+    others = frozenset(
+        each.rule for each in find_suppressions(rest_of_comment, [Span(0, len(rest_of_comment))])
+    )
+    is_due = "," in typed["gap"] or text.endswith(("\tignore", " ignore", ":ignore"), 0, typed.start("gap"))
+    return RuleSlot(span, comment, others, is_due, f" {closer}" if end < 0 else "")
+
+
 def suppression_comment(rule: str, *, markdown: bool) -> str:
     return f"<!-- {MARKER} ignore {rule} -->" if markdown else f"// {MARKER} ignore {rule}"
 
@@ -71,21 +113,20 @@ def suppressors(snap: Snapshot, finding: Finding) -> list[Suppression]:
 def _by_rule_and_line(snap: Snapshot, path: str) -> dict[tuple[str, int], list[Suppression]]:
     covering: dict[tuple[str, int], list[Suppression]] = {}
     for each in suppressions_in(snap, path):
-        first = snap.lines(path).line_of(each.comment.start)
-        for line in range(first, _last_covered(snap, path, each.comment) + 1):
+        for line in covered_lines(snap, path, each.comment):
             covering.setdefault((each.rule, line), []).append(each)
     return covering
 
 
-def _last_covered(snap: Snapshot, path: str, comment: Span) -> int:
+def covered_lines(snap: Snapshot, path: str, comment: Span) -> range:
     """No comment can stand inside a code block, so one directly above covers all of it."""
     lines = snap.lines(path)
-    following = lines.line_of(comment.end) + 1
+    last = lines.line_of(comment.end) + 1
     if paths.is_markdown(path):
-        region = markdown_of(snap, path).region_at(lines.span(following).end - 1)
+        region = markdown_of(snap, path).region_at(lines.span(last).end - 1)
         if region and region.kind is Inert.CODE_BLOCK:
-            return lines.line_of(region.span.end - 1)
-    return following
+            last = lines.line_of(region.span.end - 1)
+    return range(lines.line_of(comment.start), last + 1)
 
 
 def _comments(snap: Snapshot, path: str) -> list[Span]:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import pyromark
 
 from agents_lsp.syntax.frontmatter import COMMON
-from agents_lsp.syntax.lines import LineIndex, Span, code_point_offsets
+from agents_lsp.syntax.lines import Span, code_point_offsets
 
 _START = attrgetter("span.start")
-_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
+OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
 _LONE_CR = re.compile(r"\r(?!\n)")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _AFTER_FENCE = re.compile(r"(?<=```|~~~)[ \t]++(?![^\r\n])")
@@ -22,9 +22,6 @@ _NOT_LOCAL = re.compile(
 )
 _FRAGMENT = re.compile(r"[#?]")
 _LINE_NUMBER = re.compile(r":L?\d")
-_LINE_ANCHOR = re.compile(r"L?([0-9]{1,9})(?:-L?[0-9]+)?")
-_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.+)", re.M)
-_NOT_IN_SLUG = re.compile(r"[^\w -]")
 
 
 class Inert(Enum):
@@ -61,13 +58,19 @@ class Markdown(NamedTuple):
         return region.kind if region else None
 
 
-def parse_markdown(text: str) -> Markdown:
-    # The parser misses fences after a lone CR and rejects lone surrogates. Both swaps keep offsets.
+def for_parser(text: str) -> str:
+    """The text with the same offsets, as the parser needs it. It misses fences after a lone CR."""
     text = _LONE_CR.sub("\n", text) if "\r" in text else text
     if "\t" in text:
         # The parser alone lets no tab follow a closing fence.
         text = _AFTER_FENCE.sub(lambda blanks: " " * len(blanks[0]), text)
+    return text
+
+
+def parse_markdown(text: str) -> Markdown:
+    text = for_parser(text)
     skipped = COMMON.body_start(text)
+    # The parser rejects lone surrogates.
     data = text[skipped:].encode("utf-8", "replace")
     marks = _marks(data.decode())
     if len(data) != len(text) - skipped:
@@ -92,7 +95,7 @@ def _marks(source: str) -> list[tuple[int, int, Inert | str]]:
     """Byte ranges of inert text, of HTML that may hold comments, and of links with their destinations."""
     marks: list[tuple[int, int, Inert | str]] = []
     event: Any
-    for event, at in pyromark.events_with_range(source, options=_OPTIONS, merge_text=True):
+    for event, at in pyromark.events_with_range(source, options=OPTIONS, merge_text=True):
         if "Text" in event or "End" in event:
             continue
         tag = event if isinstance(event, str) else event.get("Start", event)
@@ -107,7 +110,7 @@ def _marks(source: str) -> list[tuple[int, int, Inert | str]]:
         elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] == "Inline":
             marks.append((at["start"], at["end"], link["dest_url"]))
     if "]:" in source:
-        definitions = pyromark.reference_definitions(source, options=_OPTIONS).values()
+        definitions = pyromark.reference_definitions(source, options=OPTIONS).values()
         marks += [(found["span"]["start"], found["span"]["end"], found["dest"]) for found in definitions]
     return marks
 
@@ -132,13 +135,3 @@ def local_path(destination: str) -> str:
     path = _FRAGMENT.split(destination, maxsplit=1)[0]
     number = _LINE_NUMBER.search(path, len(path.rstrip("0123456789:L-")))
     return path[: number.start()] if number else path
-
-
-def line_of_anchor(lines: LineIndex, anchor: str) -> int:
-    """The first line if it leads nowhere."""
-    if number := _LINE_ANCHOR.fullmatch(anchor):
-        return max(0, min(int(number[1]), len(lines)) - 1)
-    for heading in _HEADING.finditer(lines.text):
-        if _NOT_IN_SLUG.sub("", heading[1]).strip().lower().replace(" ", "-") == anchor.lower():
-            return lines.line_of(heading.start())
-    return 0

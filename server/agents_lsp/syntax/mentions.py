@@ -27,7 +27,8 @@ _OUTPUT_OPTION = re.compile(r"-o|-t|--(?:out|dest|target|exclude|ignore|save|rep
 _NOT_A_PATH = re.compile(r"""[\x00-\x1f<>|"`=;\\:]|^[~@$%]|\$\{|//|(?<!\[)\.\.\.|…|^\s|\s$""")
 _FOLDER_VARIABLE = re.compile(r'"?\$\{?CLAUDE_(?:SKILL|PROJECT)_DIR\}?"?/')
 """Both stand for a folder around the file, where a name is looked for anyway."""
-_PLACE_IN_FILE = re.compile(r"(?:::?[\w.:, ()\[\]-]+|#[\w-]+)\Z")
+_PLACE_IN_FILE = re.compile(r"(?:::?[\w.:, ()\[\]-]+|#[\w\u0300-\u1fff\ufe0f-]+)\Z")
+"""The range holds the marks with which many scripts write their vowels."""
 _NOT_ONE_NAME = re.compile(r" [-&./]|^\./\S+\.\w+ ")
 _FILE_NAME = re.compile(r"\.[A-Za-z][\w.-]*|[A-Z][a-z]+file|justfile|LICENSE|CODEOWNERS")
 

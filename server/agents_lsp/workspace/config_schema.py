@@ -92,6 +92,20 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 }
 
 
+def schema_at(keys: Sequence[str]) -> Schema:
+    """Empty if the keys lead nowhere."""
+    schema = SCHEMA
+    for key in keys:
+        schema = schema.get("properties", {}).get(key) or schema.get("additionalProperties") or {}
+    return schema
+
+
+def expected_by(schema: Schema) -> str:
+    if "enum" in schema:
+        return listed([code(choice) for choice in schema["enum"]], "or")
+    return _TYPES[schema["type"]][1]
+
+
 def violations(
     value: Any, schema: Schema = SCHEMA, keys: tuple[str, ...] = ()
 ) -> Iterator[tuple[list[str], str]]:

@@ -1,10 +1,13 @@
-"""Completion after `@`, and the way in to that of keys and of a prompt folder."""
+"""Completion of paths after `@` and of headings after `#`, and the way in to all other completion."""
 
 from lsprotocol import types
 
+from agents_lsp.analysis.anchors import AnchorDraft, anchor_draft_at, headings_to_offer
 from agents_lsp.analysis.cost import new_ref_cost
 from agents_lsp.analysis.suggestions import Draft, Suggestion, draft_at, suggestions
+from agents_lsp.lsp.features.config_file import complete_setting, config_at
 from agents_lsp.lsp.features.frontmatter import complete_keys
+from agents_lsp.lsp.features.ignore_comments import complete_rule_ids
 from agents_lsp.lsp.markup import Markup, measure, only_elsewhere, short_tokens, show_text
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
@@ -12,31 +15,58 @@ from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.lines import Span
 
 _PREVIEW_LINES = 15
+_TRIGGERS = ["@", "/", '"', "#", " "]
+"""A client shows nothing for an empty answer, which is what nearly every `#` and space gets."""
 
 
 def register(server: Server) -> None:
-    @server.feature(
-        types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["@", "/", '"'])
-    )
+    session = server.session
+
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=_TRIGGERS))
     def complete(params: types.CompletionParams) -> types.CompletionList | None:
-        uri = params.text_document.uri
-        if uri.endswith(".jsonc") and (places := bundle_places(server.session, uri)):
+        uri, position = params.text_document.uri, params.position
+        trigger = params.context.trigger_character if params.context else None
+        if config := config_at(session, uri):
+            return complete_setting(config, position, after_space=trigger == " ")
+        rules = complete_rule_ids(session, uri, position, after_space=trigger == " ")
+        if rules or trigger == " ":
+            return rules
+        if uri.endswith(".jsonc") and trigger != "#" and (places := bundle_places(session, uri)):
             from agents_lsp.lsp.features.bundles import complete_config
 
-            return complete_config(server, places, params.position)
-        view = view_of(server.session, params.text_document.uri)
+            return complete_config(server, places, position)
+        view = view_of(session, uri)
         if view is None:
             return None
-        cursor = view.positions.offset(params.position)
-        draft = draft_at(view.snap, view.file, cursor)
-        if draft is None:
-            return complete_keys(server, view, cursor)
-        written = view.file.content.text[draft.span.start + 1 : cursor]
-        found = suggestions(view.snap, view.file, draft)
-        # We match and rank, so the client has to ask again at each key.
-        return types.CompletionList(
-            True, [_item(server, view, draft, written, each, rank) for rank, each in enumerate(found)]
+        cursor = view.positions.offset(position)
+        if anchor := anchor_draft_at(view.snap, view.file, cursor):
+            return _headings(view, anchor)
+        if draft := draft_at(view.snap, view.file, cursor):
+            return _paths(server, view, draft, cursor)
+        return complete_keys(server, view, cursor)
+
+
+def _headings(view: FileView, draft: AnchorDraft) -> types.CompletionList:
+    items = [
+        types.CompletionItem(
+            heading.anchor,
+            kind=types.CompletionItemKind.Reference,
+            detail=printable(heading.title),
+            sort_text=f"{heading.line:07}",
+            text_edit=types.TextEdit(view.positions.range(draft.span), heading.anchor),
         )
+        for heading in headings_to_offer(view.snap, draft.target)
+    ]
+    return types.CompletionList(False, items)
+
+
+def _paths(server: Server, view: FileView, draft: Draft, cursor: int) -> types.CompletionList:
+    written = view.file.content.text[draft.span.start + 1 : cursor]
+    found = suggestions(view.snap, view.file, draft)
+    # We match and rank, so the client has to ask again at each key.
+    return types.CompletionList(
+        True, [_item(server, view, draft, written, each, rank) for rank, each in enumerate(found)]
+    )
 
 
 def _item(

@@ -10,6 +10,7 @@ from agents_lsp.analysis.cost import RefCost, fit_of, new_ref_cost, ref_costs
 from agents_lsp.analysis.notation import locate
 from agents_lsp.analysis.verdicts import Outcome, Verdict, readings_by_use, verdict, why_left_out
 from agents_lsp.hosts.base import Host
+from agents_lsp.lsp.features.config_file import config_at, describe_setting
 from agents_lsp.lsp.features.frontmatter import describe_key_at
 from agents_lsp.lsp.markup import Markup, in_tokens, measure, show_text
 from agents_lsp.lsp.server import Server, capability
@@ -35,7 +36,10 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
         page = Markup(capability(server, "text_document.hover.content_format"))
-        where = _on_ref(server, page, params) or await _on_tool(server, page, params)
+        if config := config_at(server.session, params.text_document.uri):
+            where = describe_setting(page, config, params.position)
+        else:
+            where = _on_ref(server, page, params) or await _on_tool(server, page, params)
         return types.Hover(page.content(), where) if where else None
 
 

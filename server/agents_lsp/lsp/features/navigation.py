@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 
 from lsprotocol import types
 
@@ -13,13 +12,12 @@ from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
+from agents_lsp.syntax.headings import anchor_at, line_of_anchor
 from agents_lsp.syntax.lines import Span
-from agents_lsp.syntax.markdown import line_of_anchor
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-_ANCHOR = re.compile(r"[#:][\w-]{1,200}")
 _Jump = tuple[types.Range, list[types.Location]]
 _STARTS_A_SLICE = 4
 
@@ -87,8 +85,9 @@ def _link_target(server: Server, view: FileView, ref: Ref) -> str:
 
 
 def _anchored_line(view: FileView, ref: Ref) -> int:
-    anchor = _ANCHOR.match(view.file.content.text, ref.span.end)
-    return line_of_anchor(view.snap.lines(ref.target), anchor[0][1:]) if anchor else 0
+    text, end = view.file.content.text, ref.span.end
+    anchor = anchor_at(text, end + 1) if text.startswith(("#", ":"), end) else ""
+    return line_of_anchor(view.snap.lines(ref.target), text[end] + anchor) if anchor else 0
 
 
 def _line_range(line: int) -> types.Range:
