@@ -50,7 +50,7 @@ def test_vscode_starts_for_any_file_of_a_host(host):
 
 @each_host
 def test_vscode_sends_every_file_of_a_host(host):
-    assert unmatched(strings("vscode/src/server.ts", "const DOCUMENTS = ["), files_of(host)) == []
+    assert unmatched(strings("vscode/src/documents.ts", "const DOCUMENTS = ["), files_of(host)) == []
 
 
 @each_host

@@ -17,4 +17,5 @@ export default defineConfig(
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   },
+  { files: ["media/*.js"], extends: [typescript.configs.disableTypeChecked] },
 );

@@ -141,3 +141,13 @@ async def test_the_server_compares_with_unsaved_edits(repo, start):
     assert [file["path"] for file in found["files"]] == [
         str(repo.path(each)) for each in ("CLAUDE.md", "a.md")
     ]
+
+
+async def test_the_server_adds_the_words_and_totals_of_the_table(repo, start):
+    repo.lay_out("--- CLAUDE.md\nRoot.\n--- api/CLAUDE.md\nFor the API.\n--- api/a.ts\n")
+    editor = await start()
+    request = {"uri": editor.uri("."), "for": [editor.uri("api/a.ts")]}
+    found = await editor.execute("agentsLsp.compare", request)
+    cells = [file["hosts"]["claude"] for file in found["files"]]
+    assert [each["word"] for each in cells] == ["start", "read"]
+    assert [each["tokens"]["claude"] for each in found["totals"]] == [each["tokens"] for each in cells]

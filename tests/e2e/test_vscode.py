@@ -30,7 +30,7 @@ def isolated(*command):
     return [*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *command]
 
 
-@pytest.mark.parametrize("session", ["session", "definitions"])
+@pytest.mark.parametrize("session", ["session", "definitions", "following"])
 def test_an_editing_session_in_vs_code(repo, session):
     run_session(repo, session)
 

@@ -1,7 +1,8 @@
 /** The read-only "Live Prompt" document. Only its command runs Pi: no edit or restored tab does. */
 
 import * as vscode from "vscode";
-import { layOut } from "./page.ts";
+import { layOut, type Page } from "./page.ts";
+import { registerPageFeatures } from "./pageFeatures.ts";
 import type { Server } from "./server.ts";
 
 const SCHEME = "agents-live-prompt";
@@ -12,8 +13,11 @@ const NOT_RUN = '[agents-lsp: no prompt]\n\nRun "Agents: Run Pi and Show Its Pro
 export class LiveView implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  private readonly texts = new Map<string, string>();
-  private readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+  private readonly pages = new Map<string, Page>();
+  private readonly registration = vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+    registerPageFeatures(SCHEME, (uri) => this.pages.get(uri.toString())),
+  );
 
   constructor(private readonly server: Server) {}
 
@@ -21,7 +25,7 @@ export class LiveView implements vscode.TextDocumentContentProvider, vscode.Disp
     if (!vscode.workspace.isTrusted) {
       throw new Error("Pi would run this workspace's extensions, so trust the workspace first.");
     }
-    const { start } = await this.server.choices(source);
+    const { start } = await this.server.choices(source.toString());
     const folder = vscode.Uri.file(start);
     // An empty window counts as trusted, and says nothing about a loose file's project.
     if (!vscode.workspace.getWorkspaceFolder(source)) {
@@ -32,14 +36,14 @@ export class LiveView implements vscode.TextDocumentContentProvider, vscode.Disp
       () => this.server.renderLive(source),
     );
     const uri = vscode.Uri.joinPath(folder, NAME).with({ scheme: SCHEME });
-    this.texts.set(uri.toString(), layOut(prompt, start).text);
+    this.pages.set(uri.toString(), layOut(prompt, start));
     this.changed.fire(uri);
     const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: false };
     await vscode.window.showTextDocument(uri, options);
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
-    return this.texts.get(uri.toString()) ?? NOT_RUN;
+    return this.pages.get(uri.toString())?.text ?? NOT_RUN;
   }
 
   dispose(): void {

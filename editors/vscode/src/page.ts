@@ -6,14 +6,21 @@ import { label, tokens } from "./words.ts";
 export interface Page {
   text: string;
   parts: Part[];
+  /** What follows the prompt, each under its divider. */
+  sections: Block[];
 }
 
 /** Placed by line: VS Code evens out a document's line ends, which would shift offsets. */
-export interface Part {
-  path: string;
-  title: string;
+export interface Block {
+  name: string;
+  detail: string;
   firstLine: number;
   lastLine: number;
+}
+
+/** The text that one file gives. */
+export interface Part extends Block {
+  path: string;
 }
 
 export function layOut(prompt: Prompt, start: string): Page {
@@ -24,20 +31,21 @@ export function layOut(prompt: Prompt, start: string): Page {
   // Pi's listings are part of its text.
   const listed = prompt.listed_tokens ? prompt.listed : [];
   const listings = listed.map((each) => each.text).join("\n");
-  const blocks = [
-    prompt.text,
-    ...(listed.length ? [section(`Listed, ${tokens(prompt.listed_tokens)}`, listings)] : []),
-    ...prompt.messages.map((each) => section(`Message: ${each.kind}, ${tokens(each.tokens)}`, each.text)),
-    ...(remarks.length
-      ? [section("Not sent to the model", remarks.map((each) => `- ${each}`).join("\n"))]
-      : []),
-  ];
-  const parts = [...partsOf(prompt, start), ...listingParts(listed, lineCount(`${prompt.text}\n\n`), start)];
-  return { text: `${blocks.join("\n\n")}\n`, parts };
-}
+  const appended: [name: string, detail: string, text: string][] = [];
+  if (listed.length) appended.push(["Listed", tokens(prompt.listed_tokens), listings]);
+  for (const each of prompt.messages)
+    appended.push([`Message: ${each.kind}`, tokens(each.tokens), each.text]);
+  if (remarks.length)
+    appended.push(["Not sent to the model", "", remarks.map((each) => `- ${each}`).join("\n")]);
 
-function section(title: string, text: string): string {
-  return `──── ${title} ────\n${text}`;
+  let text = `${prompt.text}\n`;
+  const parts = [...partsOf(prompt, start), ...listingParts(listed, lineCount(text) + 1, start)];
+  const sections = appended.map(([name, detail, body]) => {
+    const firstLine = lineCount(text);
+    text += `\n──── ${detail ? `${name}, ${detail}` : name} ────\n${body}\n`;
+    return { name, detail, firstLine, lastLine: lineCount(text) - 2 };
+  });
+  return { text, parts, sections };
 }
 
 function partsOf(prompt: Prompt, start: string): Part[] {
@@ -47,7 +55,8 @@ function partsOf(prompt: Prompt, start: string): Part[] {
     const via = segment.parent === null ? [] : [`via ${label(segment.parent, start)}`];
     return {
       path: segment.path,
-      title: [label(segment.path, start), tokens(segment.tokens), ...via].join(" · "),
+      name: label(segment.path, start),
+      detail: [tokens(segment.tokens), ...via].join(" · "),
       firstLine: lineAt(segment.start),
       lastLine: lineAt(Math.max(segment.start, segment.end - 1)),
     };
@@ -58,7 +67,8 @@ function listingParts(listed: Listing[], firstLine: number, start: string): Part
   let next = firstLine;
   return listed.map((each) => ({
     path: each.path,
-    title: `${label(each.path, start)} · listed · ${tokens(each.tokens)}`,
+    name: label(each.path, start),
+    detail: `listed · ${tokens(each.tokens)}`,
     firstLine: next,
     lastLine: (next += lineCount(`${each.text}\n`) - 1) - 1,
   }));

@@ -1,100 +1,93 @@
-/** The read-only "Effective Prompt" document. There is one for each start folder. */
+/** The read-only "Effective Prompt" document. It follows the active file, unless it was opened for one event. */
 
 import * as vscode from "vscode";
-import { layOut, type Part } from "./page.ts";
-import type { Prompts, Rendered } from "./prompts.ts";
-import type { PromptRequest } from "./protocol.ts";
-import { readersOf } from "./readers.ts";
-import { size } from "./words.ts";
+import type { Focus } from "./focus.ts";
+import { layOut, type Page } from "./page.ts";
+import { registerPageFeatures } from "./pageFeatures.ts";
+import type { Prompt, PromptRequest, Subject } from "./protocol.ts";
+import { subjectOf } from "./readers.ts";
+import type { Server } from "./server.ts";
+import { messageOf, occasion, size } from "./words.ts";
 
 const SCHEME = "agents-prompt";
 // package.json gives a file of this name its language.
-const NAME = "Effective Prompt";
+const URI = vscode.Uri.from({ scheme: SCHEME, path: "/Effective Prompt" });
 
-interface View {
-  /** The file or folder whose prompt this is. */
-  source: vscode.Uri;
-  /** From the code lens that opened it. It holds until the user picks a reader. */
-  request?: PromptRequest;
-  /** The text is about to change, and is then scrolled to the source's part. */
-  awaitsReveal?: boolean;
-  shown?: { heading: vscode.Command[]; parts: Part[] };
+/** A request that the view stays with, and the file to scroll to. */
+export interface Pin {
+  request: PromptRequest;
+  path: string;
 }
 
-export class PromptView
-  implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider, vscode.DefinitionProvider
-{
+interface Shown {
+  page: Page;
+  heading: vscode.Command[];
+  /** Equal for two renderings of the same request. */
+  key: string;
+  /** The first line of what the user came to see. */
+  line?: number;
+}
+
+export class PromptView implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider {
   private readonly textChanged = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.textChanged.event;
   private readonly lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
-  private readonly views = new Map<string, View>();
   private readonly registrations: vscode.Disposable;
+  private pin?: Pin;
+  /** Unset while it is out of date. A hidden view is not rendered until it shows again. */
+  private rendering?: Promise<Shown>;
+  private shown?: Shown;
+  /** The key that the view was last scrolled for. An edit leaves the scroll position alone. */
+  private revealed?: string;
 
-  constructor(private readonly prompts: Prompts) {
+  constructor(
+    private readonly server: Server,
+    private readonly focus: Focus,
+  ) {
     this.registrations = vscode.Disposable.from(
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
-      vscode.languages.registerDefinitionProvider({ scheme: SCHEME }, this),
-      prompts.onDidPick(() => {
-        for (const view of this.views.values()) view.request = undefined;
+      registerPageFeatures(SCHEME, () => this.shown?.page),
+      focus.onDidPick(() => (this.pin = undefined)),
+      focus.onDidChange(() => {
+        this.rendering = undefined;
+        this.refresh();
+      }),
+      vscode.window.onDidChangeVisibleTextEditors(() => {
+        if (!this.rendering) this.refresh();
       }),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        const view = this.views.get(document.uri.toString());
-        if (!view?.awaitsReveal) return;
-        view.awaitsReveal = false;
-        this.reveal(document.uri);
-      }),
-      prompts.onDidChange(() => {
-        for (const { uri } of vscode.workspace.textDocuments) {
-          if (uri.scheme === SCHEME) this.textChanged.fire(uri);
-        }
+        if (document.uri.scheme === SCHEME) this.reveal();
       }),
     );
   }
 
-  async show(source: vscode.Uri, request?: PromptRequest): Promise<void> {
-    const outcome = await this.prompts.of(source, request);
-    if ("failure" in outcome) throw new Error(outcome.failure);
-    const uri = vscode.Uri.joinPath(vscode.Uri.file(outcome.choices.start), NAME).with({ scheme: SCHEME });
-    const open = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
-    const awaitsReveal = open && open.getText() !== layOut(outcome.prompt, outcome.choices.start).text;
-    Object.assign(this.viewOf(uri), { source, request, awaitsReveal });
-    if (open) this.textChanged.fire(uri);
-    const viewColumn = editorOf(uri)?.viewColumn ?? vscode.ViewColumn.Beside;
-    await vscode.window.showTextDocument(uri, { viewColumn, preserveFocus: true, preview: false });
-    this.reveal(uri);
+  async show(pin?: Pin): Promise<void> {
+    const shown = await this.render(pin);
+    [this.pin, this.rendering, this.revealed] = [pin, Promise.resolve(shown), undefined];
+    const viewColumn = editors()[0]?.viewColumn ?? vscode.ViewColumn.Beside;
+    await vscode.window.showTextDocument(URI, { viewColumn, preserveFocus: true, preview: false });
+    this.refresh();
   }
 
-  /** What a prompt document is the prompt of. Any other URI stands for itself. */
-  sourceOf(uri: vscode.Uri): vscode.Uri {
-    return uri.scheme === SCHEME ? this.viewOf(uri).source : uri;
-  }
-
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const view = this.viewOf(uri);
-    const request = this.prompts.of(view.source, view.request);
-    const outcome = await request;
-    const isStale = request !== this.prompts.of(view.source, view.request);
-    if (isStale) return this.provideTextDocumentContent(uri);
+  async provideTextDocumentContent(): Promise<string> {
+    const rendering = (this.rendering ??= this.render(this.pin).catch(failed));
+    const shown = await rendering;
+    if (rendering !== this.rendering) return this.provideTextDocumentContent();
+    this.shown = shown;
     this.lensesChanged.fire();
-    if ("failure" in outcome) {
-      view.shown = undefined;
-      return `[agents-lsp: no prompt]\n\n${outcome.failure}\n`;
-    }
-    const { text, parts } = layOut(outcome.prompt, outcome.choices.start);
-    view.shown = { heading: headingOf(outcome, view.source), parts };
-    return text;
+    this.reveal();
+    return shown.page.text;
   }
 
-  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
-    const { heading = [], parts = [] } = this.viewOf(uri).shown ?? {};
+  provideCodeLenses(): vscode.CodeLens[] {
     const lens = (line: number, command: vscode.Command) => new vscode.CodeLens(lineStart(line), command);
     return [
-      ...heading.map((command) => lens(0, command)),
-      ...parts.map(({ firstLine, title, path }) =>
+      ...(this.shown?.heading ?? []).map((command) => lens(0, command)),
+      ...(this.shown?.page.parts ?? []).map(({ firstLine, name, detail, path }) =>
         lens(firstLine, {
-          title,
+          title: `${name} · ${detail}`,
           tooltip: `Open ${path}`,
           command: "vscode.open",
           arguments: [vscode.Uri.file(path), vscode.ViewColumn.One],
@@ -103,45 +96,70 @@ export class PromptView
     ];
   }
 
-  provideDefinition({ uri }: vscode.TextDocument, { line }: vscode.Position): vscode.Location | undefined {
-    const part = this.viewOf(uri).shown?.parts.find(
-      (each) => each.firstLine <= line && line <= each.lastLine,
-    );
-    return part && new vscode.Location(vscode.Uri.file(part.path), lineStart(0));
-  }
-
   dispose(): void {
     this.registrations.dispose();
   }
 
-  /** The agent's own wording can fill the first screen. */
-  private reveal(uri: vscode.Uri): void {
-    const { source, shown } = this.viewOf(uri);
-    const own = shown?.parts.find((part) => vscode.Uri.file(part.path).fsPath === source.fsPath);
-    if (own) editorOf(uri)?.revealRange(lineStart(own.firstLine), vscode.TextEditorRevealType.AtTop);
+  private refresh(): void {
+    for (const { document } of editors()) this.textChanged.fire(document.uri);
   }
 
-  private viewOf(uri: vscode.Uri): View {
-    // A tab that is restored with the window has only its URI to go by.
-    const view = this.views.get(uri.toString()) ?? {
-      source: vscode.Uri.joinPath(uri, "..").with({ scheme: "file" }),
-    };
-    this.views.set(uri.toString(), view);
-    return view;
+  private async render(pin?: Pin): Promise<Shown> {
+    const [subject, wanted] = await this.subjectFor(pin);
+    const prompt = await this.server.render(subject.request);
+    const page = layOut(prompt, subject.start);
+    const [part] = wanted.flatMap((path) => page.parts.filter((each) => isSameFile(each.path, path)));
+    const key = JSON.stringify([subject.request, wanted[0]]);
+    return { page, heading: headingOf(subject, prompt, pin), key, line: part?.firstLine };
+  }
+
+  /** With the files to scroll to, the best first. */
+  private async subjectFor(pin?: Pin): Promise<[Subject, string[]]> {
+    if (pin) return [subjectOf(await this.server.choices(pin.request.uri), pin.request), [pin.path]];
+    const outline = await this.focus.outline();
+    const added = outline.groups.find((group) => group.id === "file")?.rows ?? [];
+    return [outline, [this.focus.source?.fsPath ?? [], ...added.map((row) => row.path ?? [])].flat()];
+  }
+
+  /** The agent's own wording can fill the first screen. Waits until the editor has the new text. */
+  private reveal(): void {
+    const [editor, shown] = [editors()[0], this.shown];
+    if (!editor || !shown || shown.key === this.revealed) return;
+    const evened = (text: string) => text.replace(/\r\n?/g, "\n");
+    if (evened(editor.document.getText()) !== evened(shown.page.text)) return;
+    this.revealed = shown.key;
+    if (shown.line !== undefined)
+      editor.revealRange(lineStart(shown.line), vscode.TextEditorRevealType.AtTop);
   }
 }
 
-function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {
-  return vscode.window.visibleTextEditors.find((each) => each.document.uri.toString() === uri.toString());
+function editors(): vscode.TextEditor[] {
+  return vscode.window.visibleTextEditors.filter((each) => each.document.uri.scheme === SCHEME);
+}
+
+function isSameFile(one: string, other: string): boolean {
+  return vscode.Uri.file(one).fsPath === vscode.Uri.file(other).fsPath;
 }
 
 function lineStart(line: number): vscode.Range {
   return new vscode.Range(line, 0, line, 0);
 }
 
-function headingOf({ choices, reader, prompt }: Rendered, source: vscode.Uri): vscode.Command[] {
-  const inexact = prompt.exact ? "" : " · not exact, see the notes at the end";
-  const total = { title: `${reader.title} · ${size(prompt)}${inexact}`, command: "" };
-  const pick = { title: "Change host or subagent", command: "agentsLsp.pickHost", arguments: [source] };
-  return readersOf(choices).length > 1 ? [total, pick] : [total];
+function failed(error: unknown): Shown {
+  const text = `[agents-lsp: no prompt]\n\n${messageOf(error)}\n`;
+  return { page: { text, parts: [], sections: [] }, heading: [], key: "" };
+}
+
+function headingOf(subject: Subject, prompt: Prompt, pin?: Pin): vscode.Command[] {
+  const inexact = prompt.exact ? "" : " · not exact";
+  return [
+    {
+      title: `${occasion(subject)} · ${size(prompt)}${inexact}`,
+      tooltip: prompt.exact ? undefined : "The notes at the end say why",
+      command: "",
+    },
+    pin
+      ? { title: "Follow the active file", command: "agentsLsp.showPrompt" }
+      : { title: "Change agent", command: "agentsLsp.pickHost" },
+  ];
 }

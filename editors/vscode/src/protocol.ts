@@ -2,6 +2,8 @@
 
 /** Whose prompt to render, and after which event. */
 export interface PromptRequest {
+  /** A file or a folder, which says where the agent starts. */
+  uri: string;
   host: string;
   agent?: string;
   /** The name of a skill or command, and what is typed after it. */
@@ -60,9 +62,74 @@ export interface Skip {
 export interface Choices {
   /** The folder that the agent starts in. */
   start: string;
-  isInstructionFile: boolean;
-  default: string;
-  hosts: { id: string; title: string }[];
+  hosts: Host[];
   /** By the host's id. */
   subagents: Record<string, string[] | undefined>;
+}
+
+export interface Host {
+  id: string;
+  title: string;
+}
+
+/** A prompt, and the words that name it. */
+export interface Subject {
+  request: PromptRequest;
+  start: string;
+  /** Of the host. */
+  title: string;
+  /** Such as "after reading src/a.ts". Empty for a plain start. */
+  event: string;
+}
+
+/** What an agent has been told once it gets to a file, and what it has not. */
+export interface Outline extends Subject {
+  tokens: number;
+  exact: boolean;
+  hosts: Host[];
+  groups: Group[];
+  notes: string[];
+}
+
+export interface Group {
+  id: string;
+  title: string;
+  tokens: number;
+  rows: Row[];
+}
+
+export interface Row {
+  label: string;
+  path: string | null;
+  kind: string;
+  /** Of a skill, a command or a subagent. */
+  name: string;
+  /** With those of its children. */
+  tokens: number;
+  /** When it comes, or why it never does. */
+  detail: string;
+  /** Shows it as it would be sent. */
+  request: PromptRequest | null;
+  children: Row[];
+}
+
+export interface Changes {
+  before: string;
+  after: string;
+  notes: string[];
+}
+
+export interface Comparison {
+  hosts: string[];
+  files: ComparedFile[];
+  /** Rows of tokens, by the host's id. */
+  totals: { title: string; tokens: Record<string, number> }[];
+  notes: string[];
+}
+
+export interface ComparedFile {
+  path: string;
+  kind: string;
+  /** `word` is the state, or "read". `showReason` is false where the word says as much. */
+  hosts: Record<string, { word: string; tokens: number; reason: string; showReason: boolean }>;
 }

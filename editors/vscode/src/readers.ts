@@ -1,8 +1,12 @@
 /** Who a prompt is rendered for: a host, or one of its subagents. */
 
-import type { Choices, PromptRequest } from "./protocol.ts";
+import { fileURLToPath } from "node:url";
+import type { Choices, PromptRequest, Subject } from "./protocol.ts";
+import { label } from "./words.ts";
 
-export interface Reader extends PromptRequest {
+export interface Reader {
+  host: string;
+  agent?: string;
   title: string;
 }
 
@@ -17,25 +21,13 @@ export function readersOf({ hosts, subagents }: Choices): Reader[] {
   ]);
 }
 
-/** For a code lens, which names its own host and event. */
-export function readerAsked({ hosts }: Choices, request: PromptRequest): Reader {
-  const host = hosts.find((each) => each.id === request.host)?.title ?? request.host;
+/** For a code lens or a row of the tree, which names its own host and event. */
+export function subjectOf({ hosts, start }: Choices, request: PromptRequest): Subject {
+  const title = hosts.find((each) => each.id === request.host)?.title ?? request.host;
   const steps = [
-    request.agent,
-    request.for?.length ? "after a read" : undefined,
-    request.invoke && `${request.invoke} invoked`,
+    request.agent && `as the subagent ${request.agent}`,
+    ...(request.for ?? []).map((uri) => `after reading ${label(fileURLToPath(uri), start)}`),
+    request.invoke && `once ${request.invoke} is invoked`,
   ];
-  return { ...request, title: [host, ...steps.filter(Boolean)].join(" › ") };
-}
-
-/** The user's pick holds for the whole window, so a folder may not offer it. */
-export function readerFor(choices: Choices, picked?: Reader): Reader {
-  const readers = readersOf(choices);
-  const find = (host?: string, agent?: string) =>
-    readers.find((each) => each.host === host && each.agent === agent);
-  return (
-    find(picked?.host, picked?.agent) ??
-    find(picked?.host) ??
-    find(choices.default) ?? { host: choices.default, title: choices.default }
-  );
+  return { request, start, title, event: steps.filter(Boolean).join(", ") };
 }

@@ -10,9 +10,10 @@ import {
   LanguageClient,
   State,
 } from "vscode-languageclient/node";
+import { DOCUMENT_SELECTOR } from "./documents.ts";
 import { findServer } from "./executable.ts";
 import { OwnCopy } from "./ownCopy.ts";
-import type { Choices, Prompt, PromptRequest } from "./protocol.ts";
+import type { Changes, Choices, Comparison, Outline, Prompt, PromptRequest } from "./protocol.ts";
 import { ServerProcess } from "./serverProcess.ts";
 import { pathSetting, ServerStatus } from "./serverStatus.ts";
 import { searchPath, SetUp } from "./setUp.ts";
@@ -26,18 +27,6 @@ const START_TIMEOUT_MS = 60_000;
 /** A server that crashes again within this time is not restarted unasked. */
 const CRASH_INTERVAL_MS = 180_000;
 const OFFER = "The extension can set up its own copy, with Python and a few packages that pip downloads.";
-
-// By name, since VS Code gives some Markdown files other languages: SKILL.md is "skill".
-const DOCUMENTS = [
-  "**/*.{md,MD,markdown,mdc,mdx}",
-  "**/*.{jsonc,ts,mts,cts,tsx,js,mjs,cjs,jsx}",
-  // Gemini CLI's commands and Codex's subagents. A link may lead there, so the agent's folder is not named.
-  "**/{agents,commands}/**/*.toml",
-  "**/{.agents-lsp.toml,.cursorrules,opencode.json,package.json}",
-  "**/.pi/**/settings.json",
-  "**/.{claude,codex,gemini}/{config.toml,settings.json,settings.local.json}",
-  "**/.github/copilot/{settings.json,settings.local.json}",
-];
 
 /** Leaves it to us to tell of a failed start, in one message that has the cause. */
 class QuietClient extends LanguageClient {
@@ -103,12 +92,28 @@ export class Server {
     void vscode.window.showInformationMessage(`The copy is set up, but ${program} is used while ${reason}.`);
   }
 
-  choices(uri: vscode.Uri): Promise<Choices> {
-    return this.execute("agentsLsp.promptChoices", { uri: uri.toString() });
+  choices(uri: string): Promise<Choices> {
+    return this.execute("agentsLsp.promptChoices", { uri });
   }
 
-  render(uri: vscode.Uri, request: PromptRequest): Promise<Prompt> {
-    return this.execute("agentsLsp.renderPrompt", { ...request, uri: uri.toString() });
+  outline(place: { uri: string; folder?: string; host?: string; agent?: string }): Promise<Outline> {
+    return this.execute("agentsLsp.promptOutline", place);
+  }
+
+  render(request: PromptRequest): Promise<Prompt> {
+    return this.execute("agentsLsp.renderPrompt", request);
+  }
+
+  compare(request: PromptRequest): Promise<Comparison> {
+    return this.execute("agentsLsp.compare", request);
+  }
+
+  changes(request: PromptRequest & { revision: string }): Promise<Changes> {
+    return this.execute("agentsLsp.promptChanges", request);
+  }
+
+  branches(uri: string): Promise<string[]> {
+    return this.execute("agentsLsp.branches", { uri });
   }
 
   /** Runs the workspace's code. */
@@ -224,8 +229,8 @@ export class Server {
       "agents-lsp",
       () => Promise.resolve({ reader: child.stdout, writer: child.stdin }),
       {
-        documentSelector: DOCUMENTS.map((pattern) => ({ scheme: "file", pattern })),
-        initializationOptions: { promptView: true },
+        documentSelector: DOCUMENT_SELECTOR,
+        initializationOptions: { promptView: true, sourcesOnRequest: true },
         outputChannel: this.output,
         // Each failure ends with the process, where we see it.
         initializationFailedHandler: () => false,

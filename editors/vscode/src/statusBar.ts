@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Focus } from "./focus.ts";
-import { size } from "./words.ts";
+import { occasion, reader, tokens } from "./words.ts";
 
 export function createStatusBar(focus: Focus): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("tokens", vscode.StatusBarAlignment.Right, 101);
@@ -15,9 +15,8 @@ export function createStatusBar(focus: Focus): vscode.Disposable {
       item.text = "$(warning) No prompt";
       item.tooltip = outcome.failure;
     } else {
-      const { choices, reader, prompt } = outcome;
-      item.text = `$(hubot) ${reader.title}: ${size(prompt)}`;
-      item.tooltip = `The estimated size of the prompt for a start in ${choices.start}. Click to show it.`;
+      item.text = `$(hubot) ${reader(outcome)}: ${tokens(outcome.tokens)}`;
+      item.tooltip = `The estimated size of the prompt of ${occasion(outcome)}. Click to show it.`;
     }
     item.show();
   });

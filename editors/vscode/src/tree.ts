@@ -1,45 +1,58 @@
 /** The "Agent Prompt" view in the Explorer. */
 
-import path from "node:path";
 import * as vscode from "vscode";
 import type { Focus } from "./focus.ts";
-import { outline, type Row } from "./outline.ts";
-import { size } from "./words.ts";
+import { type Node, nodesOf } from "./nodes.ts";
+import { occasion, tokens } from "./words.ts";
+
+const HEAVY = new vscode.ThemeIcon("flame", new vscode.ThemeColor("list.warningForeground"));
 
 export function createTree(focus: Focus): vscode.Disposable {
-  let rows: Row[] = [];
+  let nodes: Node[] = [];
+  // VS Code forgets the folding of a group that is absent for one file.
+  const folded = new Map<string, boolean>();
   const changed = new vscode.EventEmitter<void>();
-  const view = vscode.window.createTreeView<Row>("agentsLsp.loaded", {
+  const view = vscode.window.createTreeView<Node>("agentsLsp.loaded", {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getChildren: (row) => (row ? row.children : rows),
-      getTreeItem: itemOf,
+      getChildren: (node) => (node ? node.children : nodes),
+      getTreeItem: (node) => itemOf(node, folded.get(node.id) ?? node.isFolded),
     },
   });
-  const listener = focus.onDidChange((outcome) => {
-    view.message = outcome && "failure" in outcome ? outcome.failure : undefined;
-    if (outcome && "prompt" in outcome) {
-      const { choices, reader, prompt } = outcome;
-      view.description = `${reader.title} in ${path.basename(choices.start)} · ${size(prompt)}`;
-      rows = outline(prompt, choices.start);
-    } else {
-      view.description = undefined;
-      rows = [];
-    }
-    changed.fire();
-  });
-  return vscode.Disposable.from(listener, view, changed);
+  return vscode.Disposable.from(
+    focus.onDidChange((outcome) => {
+      const outline = outcome && "groups" in outcome ? outcome : undefined;
+      view.message = outcome && ("failure" in outcome ? outcome.failure : occasion(outcome));
+      view.description = outline && tokens(outline.tokens);
+      const next = outline ? nodesOf(outline) : [];
+      if (JSON.stringify(next) === JSON.stringify(nodes)) return;
+      nodes = next;
+      changed.fire();
+    }),
+    view.onDidCollapseElement(({ element }) => folded.set(element.id, true)),
+    view.onDidExpandElement(({ element }) => folded.set(element.id, false)),
+    vscode.commands.registerCommand("agentsLsp.openSource", ({ path }: Node) => path && openSource(path)),
+    view,
+    changed,
+  );
 }
 
-function itemOf(row: Row): vscode.TreeItem {
+/** In the first column, so that it does not cover the view that led to it. */
+export function openSource(path: string): Thenable<unknown> {
+  return vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path), vscode.ViewColumn.One);
+}
+
+function itemOf(node: Node, isFolded?: boolean): vscode.TreeItem {
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  const folding = row.folded ? Collapsed : Expanded;
-  const item = new vscode.TreeItem(row.label, row.children?.length ? folding : None);
-  item.description = row.description;
-  item.tooltip = [row.path ?? row.label, row.description].filter(Boolean).join(": ");
-  item.iconPath = row.icon ? new vscode.ThemeIcon(row.icon) : vscode.ThemeIcon.File;
-  if (row.path !== undefined) {
-    item.resourceUri = vscode.Uri.file(row.path);
+  const { id, label, description, tooltip, icon, path, request } = node;
+  const item = new vscode.TreeItem(label, node.children.length ? (isFolded ? Collapsed : Expanded) : None);
+  Object.assign(item, { id, description, tooltip });
+  item.iconPath = node.isHeavy ? HEAVY : icon ? new vscode.ThemeIcon(icon) : vscode.ThemeIcon.File;
+  item.resourceUri = path === undefined ? undefined : vscode.Uri.file(path);
+  if (request) {
+    item.command = { title: "Show as Sent", command: "agentsLsp.showPrompt", arguments: [request, path] };
+    item.contextValue = path && "sentLater";
+  } else if (path) {
     item.command = { title: "Open", command: "vscode.open", arguments: [item.resourceUri] };
   }
   return item;

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
-import { outline, type Row } from "../src/outline.ts";
+import { pathToFileURL } from "node:url";
 import { layOut } from "../src/page.ts";
 import type { Prompt } from "../src/protocol.ts";
-import { readerAsked, readerFor, readersOf } from "../src/readers.ts";
+import { readersOf, subjectOf } from "../src/readers.ts";
+import { type PageSymbol, symbolsOf } from "../src/structure.ts";
 
 const START = path.resolve("/my shop");
 const at = (name: string) => path.resolve(START, name);
@@ -36,10 +37,10 @@ function promptOf(pieces: [text: string, file?: string, parent?: string][], more
   };
 }
 
-function drawn(rows: Row[], indent = ""): string[] {
-  return rows.flatMap((row) => [
-    `${indent}${row.label}: ${row.description ?? ""}`,
-    ...drawn(row.children ?? [], `${indent}  `),
+function drawn(symbols: PageSymbol[], indent = ""): string[] {
+  return symbols.flatMap((each) => [
+    `${indent}${each.name} ${each.firstLine}-${each.lastLine}`,
+    ...drawn(each.children, `${indent}  `),
   ]);
 }
 
@@ -50,8 +51,14 @@ test("parts keep their lines after emoji, CJK and every kind of line end", () =>
     ["c", "docs/a b.md", "AGENTS.md"],
   ]);
   assert.deepEqual(layOut(prompt, START).parts, [
-    { path: at("AGENTS.md"), title: "AGENTS.md · ~1 token", firstLine: 2, lastLine: 3 },
-    { path: at("docs/a b.md"), title: "docs/a b.md · ~1 token · via AGENTS.md", firstLine: 4, lastLine: 4 },
+    { path: at("AGENTS.md"), name: "AGENTS.md", detail: "~1 token", firstLine: 2, lastLine: 3 },
+    {
+      path: at("docs/a b.md"),
+      name: "docs/a b.md",
+      detail: "~1 token · via AGENTS.md",
+      firstLine: 4,
+      lastLine: 4,
+    },
   ]);
 });
 
@@ -68,25 +75,6 @@ test("messages and remarks follow the prompt under dividers, and only if there a
     "text\n\n──── Message: project-map, ~1,200 tokens ────\nmap\n\n" +
       `──── Not sent to the model ────\n- Skipped ${at("../x.md")}: it does not exist\n- A note.\n`,
   );
-});
-
-test("the outline nests refs, adds up a file's pieces and accounts for the rest", () => {
-  const prompt = promptOf(
-    [["-"], ["b", "b.md", "a.md"], ["a", "a.md"], ["c", "c.md", "b.md"], ["a", "a.md"]],
-    EXTRAS,
-  );
-  assert.deepEqual(drawn(outline(prompt, START)), [
-    "a.md: ~2 tokens",
-    "  b.md: ~1 token",
-    "    c.md: ~1 token",
-    "Other text: ~1 token",
-    "Messages: 1",
-    "  project-map: ~1,200 tokens",
-    "Skipped: 1",
-    `  ${at("../x.md")}: it does not exist`,
-    "Notes: 1",
-    "  A note.: ",
-  ]);
 });
 
 const LISTED = [
@@ -106,51 +94,55 @@ test("listings follow the text, unless they are part of it, and lead to their fi
     ],
   );
   assert.equal(layOut({ ...prompt, listed_tokens: 0 }, START).text, "one\ntwo\n");
-  assert.deepEqual(drawn(outline(prompt, START)).slice(1), [
-    "Listed: 2",
-    "  ship: skill, ~4 tokens",
-    "  scout: subagent, ~2 tokens",
+});
+
+test("symbols nest headings in files, and files in tags and sections", () => {
+  const prompt = promptOf(
+    [
+      ["<context>\n"],
+      ["# A\n## B\n```sh\n# code\n```\n\n## C\n```\n", "a.md"],
+      ["## D\r\ntext\r\n", "d.md"],
+      ["</context>"],
+    ],
+    { listed: LISTED, listed_tokens: 6, notes: ["A note."] },
+  );
+  assert.deepEqual(drawn(symbolsOf(layOut(prompt, START))), [
+    "context 0-11",
+    "  a.md 1-8",
+    "    A 1-8",
+    "      B 2-5",
+    "      C 7-8",
+    "  d.md 9-10",
+    "    D 9-10",
+    "Listed 13-16",
+    "  ship/SKILL.md 14-15",
+    "  scout.md 16-16",
+    "Not sent to the model 18-19",
   ]);
 });
 
+const CHOICES = {
+  start: START,
+  hosts: [
+    { id: "pi", title: "Pi" },
+    { id: "claude", title: "Claude Code" },
+  ],
+  subagents: { pi: ["scout"] },
+};
+
 test("a lens keeps its host and event", () => {
-  const hosts = [{ id: "claude", title: "Claude Code" }];
-  const choices = { start: START, isInstructionFile: true, default: "pi", hosts, subagents: {} };
-  const request = { host: "claude", invoke: "ship", for: ["file:///a.ts"] };
-  assert.deepEqual(readerAsked(choices, request), {
-    ...request,
-    title: "Claude Code › after a read › ship invoked",
+  const request = { uri: "", host: "claude", invoke: "ship", for: [pathToFileURL(at("a b.ts")).href] };
+  assert.deepEqual(subjectOf(CHOICES, request), {
+    request,
+    start: START,
+    title: "Claude Code",
+    event: "after reading a b.ts, once ship is invoked",
   });
 });
 
-test("the outline loses no file to a loop or an absent parent", () => {
-  const prompt = promptOf([
-    ["a", "a.md", "b.md"],
-    ["b", "b.md", "a.md"],
-    ["c", "c.md", "gone.md"],
-  ]);
-  assert.deepEqual(drawn(outline(prompt, START)), ["c.md: ~1 token", "a.md: ~1 token", "  b.md: ~1 token"]);
-});
-
-test("a pick falls back to its host, then to the default, where a folder lacks it", () => {
-  const hosts = [
-    { id: "pi", title: "Pi" },
-    { id: "codex", title: "Codex" },
-  ];
-  const choices = {
-    start: START,
-    isInstructionFile: true,
-    default: "codex",
-    hosts,
-    subagents: { pi: ["scout"] },
-  };
-  const titleFor = (host: string, agent?: string) => readerFor(choices, { host, agent, title: "" }).title;
+test("each host is offered with its subagents", () => {
   assert.deepEqual(
-    readersOf(choices).map((each) => each.title),
-    ["Pi", "Pi › scout", "Codex"],
-  );
-  assert.deepEqual(
-    [titleFor("pi", "scout"), titleFor("pi", "gone"), titleFor("gone")],
-    ["Pi › scout", "Pi", "Codex"],
+    readersOf(CHOICES).map((each) => each.title),
+    ["Pi", "Pi › scout", "Claude Code"],
   );
 });

@@ -14,7 +14,7 @@ from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.hosts.search import expand_names, searched_folders
 from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import RenderOptions
-from agents_lsp.model.sources import SourceKind, Why
+from agents_lsp.model.sources import OnRead, SourceKind, Why
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.globs import matches_path
 from agents_lsp.syntax.redaction import redact
@@ -24,6 +24,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import tree
 
 NOT_LOOKED_FOR = "it does not look for this file"
+READ = "read"
+"""The word for a file that is sent only because another was read."""
 _ABOUT_THE_VENDORS_TEXT = re.compile("own wording|<model>")
 _ORDER = [*State]
 _KIND_ORDER = [*SourceKind]
@@ -86,6 +88,40 @@ def compare_hosts(snap: Snapshot, start: str, options: RenderOptions) -> Compari
         titles = listed([each.title for each in untraced])
         notes.append(f"Nothing shows whether {titles} is in use. To add it, pass `{flags}`.")
     return Comparison(snap, start, states, rows, notes)
+
+
+def word_for(file: FileState) -> str:
+    return READ if file.why is Why.DEFERRED else file.state.value
+
+
+def is_telling(file: FileState, *, is_grouped: bool) -> bool:
+    """Whether the reason says more than the legend does."""
+    if file.reason in ("", NOT_LOOKED_FOR) or file.why is Why.DEFERRED:
+        return False
+    if file.why or file.state is State.NEVER:
+        return True
+    if file.source and (file.source.listed_on or file.source.trigger) == OnRead(paths.parent(file.path)):
+        return False
+    is_called = file.name and file.source and not file.source.listed_on
+    return not (is_called or is_grouped)
+
+
+def totals_of(comparison: Comparison, *, has_read: bool) -> Iterator[tuple[str, list[int]]]:
+    root = comparison.snap.root
+    added = [
+        sum(
+            each.tokens
+            for each in state.files.values()
+            if word_for(each) == READ and paths.is_within(each.real, root)
+        )
+        for state in comparison.states
+    ]
+    yield (
+        "Total at the start",
+        [state.start_tokens - own for state, own in zip(comparison.states, added, strict=True)],
+    )
+    if has_read:
+        yield "Added by the read", added
 
 
 def _row(snap: Snapshot, real: str, found: list[list[FileState]], meant: FileState | None) -> FileRow:

@@ -7,16 +7,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agents_lsp.analysis.compare import NOT_LOOKED_FOR, Comparison, FileRow, compare_hosts
+from agents_lsp.analysis.compare import (
+    READ,
+    Comparison,
+    FileRow,
+    compare_hosts,
+    is_telling,
+    totals_of,
+    word_for,
+)
 from agents_lsp.analysis.gaps import gaps, place_of
-from agents_lsp.analysis.states import FileState, State
+from agents_lsp.analysis.states import State
 from agents_lsp.cli.markdown import as_code, cell, fitting, folded, without_folders
 from agents_lsp.cli.targets import render_options, shown, snapshot_for, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, write_json
-from agents_lsp.model.sources import OnRead, SourceKind, Why
+from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.display import listed, plural, terminal_width
 from agents_lsp.syntax.redaction import redact
-from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Inputs, Reach
 
 _WIDTH = 100
@@ -27,11 +34,10 @@ _MOST_WITH_DETAILS = 12
 """Rules, and files that are sent at the start, keep their own lines for longer."""
 _TABLE_BYTES = 20_000
 _GAPS_BYTES = 8_000
-_READ = "read"
 # For each word in a cell: its mark in a narrow table, its colour and its meaning.
 _WORDS = {
     "start": ("S", "good", "sent at the start"),
-    _READ: ("R", "warning", "sent once the named file is read"),
+    READ: ("R", "warning", "sent once the named file is read"),
     "listed": ("L", "help", "only its listing is sent at the start"),
     "later": ("+", "help", "sent once it is called, or a file in its folder or scope is read"),
     "never": ("-", "dim", "not sent; where no reason is given, the agent does not look there"),
@@ -70,14 +76,10 @@ def run(arguments: Namespace) -> int:
     return ExitCode.CLEAN
 
 
-def _word(file: FileState) -> str:
-    return _READ if file.why is Why.DEFERRED else file.state.value
-
-
 def _lines(comparison: Comparison) -> list[_Line]:
     groups: dict[object, list[FileRow]] = {}
     for row in comparison.rows:
-        groups.setdefault((place_of(comparison, row), *map(_word, row.cells)), []).append(row)
+        groups.setdefault((place_of(comparison, row), *map(word_for, row.cells)), []).append(row)
     lines, sizes = [], Counter(place_of(comparison, row) for row in comparison.rows)
     for rows in groups.values():
         place = place_of(comparison, rows[0])
@@ -97,8 +99,8 @@ def _line(comparison: Comparison, name: str, rows: list[FileRow]) -> _Line:
     label, cells, told = comparison.snap.label, [], dict[str, list[str]]()
     for index, host in enumerate(comparison.hosts):
         own = [row.cells[index] for row in rows]
-        cells.append((_word(own[0]), sum(each.tokens for each in own)))
-        if telling := [each for each in own if _is_telling(each, is_grouped=len(rows) > 1)]:
+        cells.append((word_for(own[0]), sum(each.tokens for each in own)))
+        if telling := [each for each in own if is_telling(each, is_grouped=len(rows) > 1)]:
             reason = telling[0].reason
             if len(telling) < len(own) or any(each.reason != reason for each in telling):
                 reason += (
@@ -113,39 +115,9 @@ def _line(comparison: Comparison, name: str, rows: list[FileRow]) -> _Line:
     return _Line(redact(name), cells, [*map(redact, reasons)])
 
 
-def _is_telling(file: FileState, *, is_grouped: bool) -> bool:
-    """Whether the reason says more than the legend does."""
-    if file.reason in ("", NOT_LOOKED_FOR) or file.why is Why.DEFERRED:
-        return False
-    if file.why or file.state is State.NEVER:
-        return True
-    if file.source and (file.source.listed_on or file.source.trigger) == OnRead(paths.parent(file.path)):
-        return False
-    is_called = file.name and file.source and not file.source.listed_on
-    return not (is_called or is_grouped)
-
-
-def _totals(comparison: Comparison, read: str) -> Iterator[tuple[str, list[int]]]:
-    root = comparison.snap.root
-    added = [
-        sum(
-            each.tokens
-            for each in state.files.values()
-            if _word(each) == _READ and paths.is_within(each.real, root)
-        )
-        for state in comparison.states
-    ]
-    yield (
-        "Total at the start",
-        [state.start_tokens - own for state, own in zip(comparison.states, added, strict=True)],
-    )
-    if read:
-        yield "Added by the read", added
-
-
 def _told_on_read(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
     for state in comparison.states:
-        files = (each for each in state.files.values() if _word(each) == _READ)
+        files = (each for each in state.files.values() if word_for(each) == READ)
         yield state.load.host.title, [redact(comparison.snap.label(each.real)) for each in files]
 
 
@@ -177,7 +149,7 @@ def _write_text(comparison: Comparison, read: str) -> None:
         table = [[_cell_text(*each, is_narrow=is_narrow) for each in line.cells] for line in lines]
         totals = [
             (name, [_figure(each, is_narrow=is_narrow) for each in own])
-            for name, own in _totals(comparison, read)
+            for name, own in totals_of(comparison, has_read=bool(read))
         ]
         widths = [
             max(map(len, column)) + 2 for column in zip(ids, *table, *(own for _, own in totals), strict=True)
@@ -236,7 +208,8 @@ def _markdown(comparison: Comparison, read: str) -> str:
     rows, more = fitting(rows, _TABLE_BYTES)
     rows += [_table_row(f"and {plural(more, 'more row')}", [""] * len(titles))] if more else []
     rows += [
-        _table_row(f"**{name}**", [f"{each:,}" for each in own]) for name, own in _totals(comparison, read)
+        _table_row(f"**{name}**", [f"{each:,}" for each in own])
+        for name, own in totals_of(comparison, has_read=bool(read))
     ]
     text = [f"### What each agent gets in {spell(comparison.snap.label(comparison.start))}", ""]
     text += [_table_row("File", titles), "|---|" + "--:|" * len(titles), *rows, "", _legend(lines)]

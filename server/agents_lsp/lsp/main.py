@@ -16,6 +16,7 @@ from agents_lsp.lsp.features import (
     code_actions,
     compare,
     completion,
+    extension_sources,
     hover,
     navigation,
     outline,
@@ -37,6 +38,7 @@ _FEATURES = (
     compare,
     changes,
     outline,
+    extension_sources,
 )
 
 

@@ -42,6 +42,7 @@ class Server(LanguageServer):
         self.client_info: types.ClientInfo | None = None
         self.has_prompt_view = False
         self.shows_only_errors = False
+        self.sends_sources_on_request = False
         self._logged: set[str] = set()
         self._shown: set[types.MessageType] = set()
 

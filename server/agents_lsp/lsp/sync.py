@@ -35,6 +35,7 @@ def register(server: Server) -> None:
         server.has_prompt_view = options.get("promptView") is True
         server.shows_only_errors = options.get("showsOnlyErrors") is True
         session.is_agent = options.get("agent") is True
+        server.sends_sources_on_request = options.get("sourcesOnRequest") is True
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:

@@ -52,8 +52,8 @@ step("tree", "the status bar and the tree say what loads", async () => {
   await code.find(".pane-header", "Agent Prompt").click();
   // Folding the file list leaves room for every row; those out of view are not drawn.
   await code.find(".pane-header .title", /^shop$/i).click();
-  await treeRow(/^AGENTS\.md.*\d+ tokens/).waitFor();
-  assert.equal(await treeRow(/^docs\/style\.md.*\d+ tokens/).getAttribute("aria-level"), "2");
+  await treeRow(/^AGENTS\.md.*~\d+/).waitFor();
+  assert.equal(await treeRow(/^docs\/style\.md.*~\d+/).getAttribute("aria-level"), "3");
   await treeRow(/^docs\/Testing\.md.*does not exist/).waitFor();
 });
 
@@ -83,7 +83,7 @@ step("quick-fix", "a quick fix mends the ref, and the prompt follows before a sa
   await code.screenshot("quick-fix-menu");
   await keyboard.press("Enter");
   await agents.locator(".squiggly-error").waitFor({ state: "detached" });
-  await treeRow(/^docs\/testing\.md.*\d+ tokens/).waitFor();
+  await treeRow(/^docs\/testing\.md.*~\d+/).waitFor();
   await total.filter({ hasNotText: before.trim() }).waitFor();
   await prompt.getByText(words("before each commit")).first().waitFor();
   assert.equal(readFileSync(path.join(shop, "AGENTS.md"), "utf8"), saved);
@@ -97,7 +97,7 @@ step("completion", "a completed ref reaches the prompt", async () => {
   await item.waitFor();
   await code.screenshot("completion-list");
   await item.click();
-  await treeRow(/^api\/routes\.md.*\d+ tokens/).waitFor();
+  await treeRow(/^api\/routes\.md.*~\d+/).waitFor();
   await prompt.getByText(words("The API is in @api/routes.md")).waitFor();
 });
 

@@ -10,7 +10,7 @@ import { chromium, errors, type Locator, type Page } from "playwright-core";
 
 const PATIENCE_MS = 120_000;
 const DATA = path.join(homedir(), "code-server");
-const SETTINGS = {
+export const SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -80,6 +80,13 @@ export class Workbench {
     // Without the address in the file's URI, VS Code draws no squiggles.
     const payload = JSON.stringify([["openFile", `vscode-remote://${this.address}${folder}/${file}`]]);
     await this.page.goto(`http://${this.address}/?${new URLSearchParams({ folder, payload }).toString()}`);
+    await this.editor(file).waitFor();
+  }
+
+  /** A multi-root window. */
+  async openWorkspace(workspace: string, file: string): Promise<void> {
+    const payload = JSON.stringify([["openFile", `vscode-remote://${this.address}${file}`]]);
+    await this.page.goto(`http://${this.address}/?${new URLSearchParams({ workspace, payload }).toString()}`);
     await this.editor(file).waitFor();
   }
 

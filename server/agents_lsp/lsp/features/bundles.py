@@ -22,8 +22,8 @@ from agents_lsp.pi_tools.bundle import mentions
 from agents_lsp.pi_tools.bundle.apply import why_not_applied
 from agents_lsp.pi_tools.bundle.completions import Completion, completions_at
 from agents_lsp.pi_tools.bundle.mentions import Mention
-from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at, bundle_for
-from agents_lsp.pi_tools.tools import PiTool, tools_of
+from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at, bundle_for, read_entries
+from agents_lsp.pi_tools.tools import PiTool, extensions_for, tools_of
 from agents_lsp.syntax.display import code, listed, plural, printable
 from agents_lsp.syntax.jsonc_edits import Slot, slot_at
 from agents_lsp.syntax.lines import Span
@@ -56,6 +56,16 @@ def tool_definitions(
             for path, span in mentions.definitions(place.snap, bundle, mention)
         ]
     return None
+
+
+def extension_files(snap: Snapshot, folder: str, *, is_prompt_folder: bool) -> list[str]:
+    """The source of a bundle's extensions, or of those that Pi loads in a start folder."""
+    if is_prompt_folder:
+        bundle = bundle_at(snap, folder)
+        extensions = [extension for _, extension in read_entries(snap, bundle)] if bundle else []
+    else:
+        extensions = list(extensions_for(snap, folder, None))
+    return [path for each in extensions for path in each.files if path.endswith(paths.SCRIPT_SUFFIXES)]
 
 
 def mentions_at(

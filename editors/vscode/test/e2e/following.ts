@@ -1,0 +1,239 @@
+/** A multi-root window with examples/shop and a large generated repository. The views follow the active file. */
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { after } from "node:test";
+import { stepsIn, words } from "./steps.ts";
+import { generateStore } from "./store.ts";
+import { required, SETTINGS, Workbench, writeSettings } from "./workbench.ts";
+
+const shop = required("WORKSPACE");
+const beside = (name: string) => path.join(shop, "..", name);
+const store = beside("store");
+generateStore(store);
+writeFileSync(beside("both.code-workspace"), JSON.stringify({ folders: [{ path: shop }, { path: store }] }));
+// All that the server is sent goes to a file too.
+const tracer = `#!/bin/sh\ntee -a '${beside("trace")}' | agents-lsp "$@"\n`;
+writeFileSync(beside("traced"), tracer, { mode: 0o755 });
+
+const code = await Workbench.start();
+after(code.close);
+const settings = { ...SETTINGS, "breadcrumbs.enabled": true, "typescript.validate.enable": false };
+writeSettings("User", settings);
+writeSettings("Machine", { "agentsLsp.serverPath": beside("traced") });
+const { keyboard, mouse } = code.page;
+const step = stepsIn(code);
+const prompt = code.page.locator('.monaco-editor[data-uri^="agents-prompt:"]');
+const tree = code.page.locator(".pane", {
+  has: code.page.locator(".pane-header", { hasText: "Agent Prompt" }),
+});
+const row = (text: RegExp) => tree.locator(".monaco-list-row", { hasText: text }).first();
+const says = (text: string) => tree.locator(".message", { hasText: text }).waitFor();
+const lens = (text: string) => code.find(".codelens-decoration a", words(text));
+const table = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+const compared = (name: string) => table.locator(".file", { has: table.getByText(name, { exact: true }) });
+
+interface Message {
+  method?: string;
+  params?: { command?: string; textDocument?: { uri: string } };
+}
+
+function received(): Message[] {
+  const bodies = readFileSync(beside("trace"), "utf8").split(/Content-Length: \d+\r\n\r\n/);
+  return bodies.filter(Boolean).map((body) => JSON.parse(body) as Message);
+}
+
+const commandsIn = (messages: Message[]) => messages.flatMap((each) => each.params?.command ?? []);
+const methodsOn = (name: string) =>
+  received().flatMap((each) => (each.params?.textDocument?.uri.endsWith(name) ? each.method : []));
+
+/** Waits until nothing has been sent for a second, and gives the number of messages so far. */
+async function settled(): Promise<number> {
+  const count = received().length;
+  await code.page.waitForTimeout(1000);
+  return received().length === count ? count : settled();
+}
+
+async function open(root: string, name: string): Promise<void> {
+  await keyboard.press("Control+1");
+  await code.repeat(() => code.palette(path.join(root, name)), code.editor(`${path.basename(root)}/${name}`));
+}
+
+async function press(title: string): Promise<void> {
+  await tree.locator(".pane-header").hover();
+  await tree.locator(`.pane-header [aria-label^="${title}"]`).first().click();
+}
+
+async function inBothThemes(name: string): Promise<void> {
+  for (const theme of ["Light", "Dark"]) {
+    writeSettings("User", { ...settings, "workbench.colorTheme": `Default ${theme} Modern` });
+    await code.find(`.monaco-workbench.${theme === "Light" ? "vs" : "vs-dark"}`).waitFor();
+    await mouse.move(800, 0);
+    await code.page.waitForTimeout(700);
+    await code.screenshot(`${name}-${theme.toLowerCase()}`);
+  }
+}
+
+step("groups", "the tree says what the agent has been told once it reads a source file", async () => {
+  await code.openWorkspace(beside("both.code-workspace"), path.join(store, "src/billing/tax.ts"));
+  await code.find(".statusbar-item", /Claude Code: ~[\d,]+ tokens/).waitFor();
+  await tree.locator(".pane-header").click();
+  await code.find(".pane-header .title", /^both/i).click();
+  await says("Claude Code in store, after reading src/billing/tax.ts");
+  for (const group of ["At the start", "For this file", "Listed", "Later"]) {
+    await row(new RegExp(`^${group}~[\\d,]+ tokens`)).waitFor();
+  }
+  await row(/^\.claude\/rules\/money\.md~\d+/).waitFor();
+  await row(/^CLAUDE\.md/)
+    .locator(".codicon-flame")
+    .waitFor();
+  assert.equal(await row(/^Listed/).getAttribute("aria-expanded"), "false");
+  await row(/^Later/).click();
+  await row(/^Not loaded/).click();
+  await row(/^docs\/owners\.md.*does not exist/).waitFor();
+  assert.ok(!(await tree.innerText()).includes(store));
+  await row(/^Not loaded/).click();
+});
+
+step("switch", "a switch takes one request, and keeps the folding", async () => {
+  await row(/^At the start/).click();
+  const before = await settled();
+  await open(store, "src/search/query.ts");
+  await row(/^src\/search\/CLAUDE\.md/).waitFor();
+  await says("after reading src/search/query.ts");
+  await settled();
+  assert.deepEqual(commandsIn(received().slice(before)), ["agentsLsp.promptOutline"]);
+  assert.equal(await row(/^At the start/).getAttribute("aria-expanded"), "false");
+  await row(/^At the start/).click();
+});
+
+step("prompt", "the prompt follows too, and stays while it or the output has the focus", async () => {
+  await code.find(".statusbar-item", /Claude Code: ~/).click();
+  await prompt.getByText(words("Ask the search team")).waitFor();
+  await open(store, "src/billing/tax.ts");
+  await prompt.getByText(words("Keep amounts in whole cents")).click();
+  await code.palette(">Agents: Show Output");
+  await code.find(".output-view .view-lines").click();
+  await settled();
+  await says("after reading src/billing/tax.ts");
+  await code.palette(">View: Toggle Panel Visibility");
+  await inBothThemes("follow");
+});
+
+step("symbols", "the prompt has symbols, and folds", async () => {
+  const rule = prompt.getByText(words("Keep amounts in whole cents"));
+  await rule.click();
+  await code.find(".monaco-breadcrumbs", /\.claude\/rules\/money\.md.*Money/).waitFor();
+  await code.repeat(() => keyboard.press("Control+Shift+["), prompt.locator(".inline-folded").first());
+  await rule.waitFor({ state: "hidden" });
+  await keyboard.press("Control+Shift+]");
+});
+
+step(
+  "private",
+  "source is never sent and typing in it asks nothing, unless it is a Pi extension",
+  async () => {
+    await open(store, "src/billing/tax.ts");
+    const before = await settled();
+    await keyboard.type("// Not for the server.\n");
+    await settled();
+    assert.deepEqual(received().slice(before), []);
+    assert.deepEqual([...methodsOn("tax.ts"), ...methodsOn("query.ts")], []);
+
+    await open(shop, "extensions/orders.ts");
+    await says("Pi in shop");
+    await keyboard.type("// For the server.\n");
+    await settled();
+    const synced = new Set(methodsOn("orders.ts"));
+    assert.ok(synced.has("textDocument/didOpen") && synced.has("textDocument/didChange"));
+  },
+);
+
+step("skill", "a skill opens as it would be sent, and a button leads to its source", async () => {
+  await open(store, "src/billing/tax.ts");
+  await row(/^At the start/).click();
+  await row(/^Listed/).click();
+  await row(/^deploy-billing/).click();
+  await prompt.getByText(words("How to deploy billing")).waitFor();
+  await inBothThemes("skill");
+  await row(/^deploy-billing/).hover();
+  await row(/^deploy-billing/)
+    .getByLabel("Open Source File")
+    .last()
+    .click();
+  await code.editor("deploy-billing/SKILL.md").waitFor();
+});
+
+step("lens", "a lens opens the prompt of its own agent", async () => {
+  await open(store, "AGENTS.md");
+  await lens("Codex prompt").click();
+  await prompt.locator(".view-lines").click({ position: { x: 5, y: 60 }, force: true });
+  await keyboard.press("Control+Home");
+  await lens("Codex in store").waitFor();
+  await code.find(".statusbar-item", /Claude Code: ~/).waitFor();
+  await code.palette(">View: Close All Editors in Group");
+});
+
+step("leading", "hover and hints lead with the agent that the repository uses", async () => {
+  const agents = code.editor("store/AGENTS.md");
+  const hover = code.find(".monaco-hover", "Name a function for what it returns");
+  await code.repeat(async () => {
+    await mouse.move(0, 0);
+    await agents.getByText("@docs/style.md").first().hover({ force: true });
+  }, hover);
+  assert.equal(/Claude Code|\bPi\b/.exec(await hover.innerText())?.[0], "Claude Code");
+  const size = /~\d+/.exec(await hover.innerText())?.[0] ?? "no size";
+  await code.find(".view-line", words(`@docs/style.md *${size} tokens`)).waitFor();
+});
+
+step("rule", "a rule's code opens its page", async () => {
+  const link = code.find(".monaco-hover a", "missing-ref");
+  await code.repeat(async () => {
+    await mouse.move(0, 0);
+    await code.editor("store/AGENTS.md").getByText("@docs/owners.md").first().hover({ force: true });
+  }, link);
+  await link.click();
+  await code.editor("missing-ref.md").getByText(words("# missing-ref")).waitFor();
+  await settled();
+  await says("in store");
+});
+
+step("changes", "the diff view has the changes since a branch or HEAD, with unsaved edits", async () => {
+  const side = (name: string, text: string) => code.find(`.monaco-diff-editor .editor.${name}`, words(text));
+  await open(store, "src/billing/tax.ts");
+  await says("after reading src/billing/tax.ts");
+  await press("Show Prompt Changes Since");
+  await code.find(".quick-input-list .monaco-list-row", /^old/).click();
+  await side("original", "Use floats.").waitFor();
+  await side("modified", "Keep amounts in whole cents.").waitFor();
+  await says("after reading src/billing/tax.ts");
+  await inBothThemes("changes");
+  await open(store, "CLAUDE.md");
+  await keyboard.insertText("Not saved yet.\n");
+  await says("Claude Code in store, at the start");
+  await press("Show Prompt Changes");
+  await code.find(".tab", "Prompt since HEAD").waitFor();
+  await side("modified", "Not saved yet.").waitFor();
+});
+
+step("compare", "the table of agents follows edits, and leads to files", async () => {
+  await open(store, "src/billing/tax.ts");
+  await press("Compare Agents");
+  await compared(".claude/rules/money.md").locator(".read").first().waitFor();
+  assert.ok((await table.locator(".file").count()) > 100);
+  await inBothThemes("compare");
+  await table.getByLabel("Filter files").fill("GEMINI.md");
+  await compared("CLAUDE.md").waitFor({ state: "hidden" });
+  await compared("GEMINI.md").locator("a").click();
+  await code.editor("GEMINI.md").click();
+  await code.palette(">View: Move Editor into Next Group");
+  const cell = compared("GEMINI.md").locator("td", { hasText: "start" }).last();
+  const before = await cell.innerText();
+  await keyboard.insertText("A few more words, to raise the count.\n");
+  await compared("GEMINI.md")
+    .locator("td", { hasText: "start" })
+    .filter({ hasNotText: before })
+    .first()
+    .waitFor();
+});
