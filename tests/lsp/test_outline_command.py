@@ -101,6 +101,11 @@ async def test_an_agents_own_file_is_followed_as_it_is_sent(repo, start):
     subagent = await outline(editor, ".claude/agents/critic.md")
     assert subagent["event"] == "as the subagent critic"
     assert ".claude/agents/critic.md" in files(subagent)["start"]
+    assert files(subagent)["later"] == [
+        "src/web/CLAUDE.md",
+        ("src/billing/CLAUDE.md", ["src/billing/notes.md"]),
+        ".claude/rules/sql.md",
+    ]
     assert files(await outline(editor, ".claude/rules/sql.md"))["file"] == [".claude/rules/sql.md"]
     nested = await outline(editor, "src/web/CLAUDE.md", folder=editor.uri("."))
     assert nested["start"] == str(repo.path("src/web"))
@@ -178,3 +183,14 @@ async def test_instructions_on_the_way_that_a_read_does_not_bring_are_not_loaded
     found = await outline(await start(), "web/src/a.ts", host=host)
     assert files(found) == {"start": ["AGENTS.md"], "never": ["web/AGENTS.md"]}
     assert "start" in row(found, "web/AGENTS.md")["detail"]
+
+
+async def test_a_very_long_group_ends_in_one_row_for_the_lightest(repo, start):
+    for number in range(503):
+        repo.write(f"p{number}/CLAUDE.md", "word " * (number + 1))
+    rows = (await outline(await start(), "."))["groups"][-1]["rows"]
+    assert [each["label"] for each in (rows[0], *rows[-2:])] == [
+        "p502/CLAUDE.md",
+        "p3/CLAUDE.md",
+        "and 3 more files",
+    ]

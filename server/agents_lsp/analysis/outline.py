@@ -10,7 +10,7 @@ from agents_lsp.analysis.states import FileState, State, host_state
 from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Host, Load
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions
-from agents_lsp.model.sources import Skip, SourceKind, Why
+from agents_lsp.model.sources import OnRead, Skip, SourceKind, Why
 from agents_lsp.syntax.display import code, listed, plural, printable
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.syntax.tokens import estimate_tokens
@@ -20,6 +20,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 _NO_EVENT = RenderOptions()
 _MAX_DEPTH = 32
+# Nobody reads more in one group, and sending thousands would hold up the server.
+_MAX_ROWS = 500
 
 
 class Row(NamedTuple):
@@ -112,9 +114,15 @@ def _start(snap: Snapshot, start: str, host: Host, agent: str | None) -> _Start:
     state = host_state(snap, start, host, RenderOptions(agent))
     files = list(state.files.values())
     if agent:
-        # What the main agent can call on, or gets besides, says nothing about a subagent.
-        files = [each for each in files if each.state in (State.START, State.LISTED)]
+        files = [each for each in files if _concerns_a_subagent(each)]
     return _Start(len(state.prompt.parts), {each.path: _file(state.load, each) for each in files})
+
+
+def _concerns_a_subagent(file: FileState) -> bool:
+    """What only the main agent gets, or can call on, does not."""
+    if file.state is State.LATER:
+        return file.source is not None and isinstance(file.source.trigger, OnRead)
+    return file.why is not Why.EMPTY
 
 
 def _left_for_other_starts(load: Load, path: str) -> Iterator[Skip]:
@@ -247,4 +255,8 @@ def _nested(rows: dict[str, tuple[Row, str | None]]) -> list[Row]:
 
 
 def _heaviest_first(rows: Iterable[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (-row.tokens, row.label))
+    ranked = sorted(rows, key=lambda row: (-row.tokens, row.label))
+    if rest := ranked[_MAX_ROWS:]:
+        more = Row(f"and {plural(len(rest), 'more file')}", None, "more", sum(row.tokens for row in rest))
+        return [*ranked[:_MAX_ROWS], more]
+    return ranked

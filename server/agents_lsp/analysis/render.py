@@ -15,6 +15,7 @@ from agents_lsp.syntax.tokens import cjk_tokens
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.refs import refs_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT
@@ -170,8 +171,17 @@ def _first_bytes(parts: Iterable[Part], room: int) -> Iterator[Part]:
         room -= len(data)
 
 
-def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
-    """The files that wait for an event or for another start. Of those below it, only entry files."""
+def _later(load: Load, sent: set[str]) -> list[Skip]:
+    return [skip for real, skip in _waiting(load.snap, load.host, load.start) if real not in sent]
+
+
+@query
+def _waiting(snap: Snapshot, host: Host, start: str) -> list[tuple[str | None, Skip]]:
+    """The files that wait for an event or for another start, each with its real path if it can be sent.
+
+    Of those below the start, only entry files.
+    """
+    load = host.load(snap, start)
     below = {folder: load.in_subfolder(folder) for folder in load.subfolders()}
     entries = (
         source
@@ -179,18 +189,17 @@ def _later(load: Load, sent: set[str]) -> Iterator[Skip]:
         for source in found.sources
         if not source.via or source.path in load.host.entry_files(load.snap, folder)
     )
-    told = set(sent)
-    told.update(
-        load.snap.entry(skip.path).real for skip in load.definitions().skipped if skip.why is Why.DEFERRED
-    )
+    told = {snap.entry(skip.path).real for skip in load.definitions().skipped if skip.why is Why.DEFERRED}
+    waiting: list[tuple[str | None, Skip]] = []
     for source in (*load.sources, *load.definitions().sources, *entries):
         if source.real not in told and not source.is_at_start:
             told.add(source.real)
             if isinstance(source.trigger, InOtherStart):
-                yield Skip(source.path, Why.OTHER_START, source.trigger.reason)
+                waiting.append((source.real, Skip(source.path, Why.OTHER_START, source.trigger.reason)))
             elif not source.is_listed_at_start:
-                yield deferral(source, when_sent(load, source))
-    yield from (skip for found in below.values() for skip in found.skipped if skip.why is Why.OTHER_START)
+                waiting.append((source.real, deferral(source, when_sent(load, source))))
+    skips = (skip for found in below.values() for skip in found.skipped)
+    return [*waiting, *((None, skip) for skip in skips if skip.why is Why.OTHER_START)]
 
 
 def _inexact_reasons(load: Load, sent: list[Source]) -> list[str]:

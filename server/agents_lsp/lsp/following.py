@@ -47,7 +47,7 @@ def follow(session: Session, path: str, folder: str | None, host: str | None) ->
 
 def _may_be_for_agents(repository: Repository, path: str) -> bool:
     """A test that reads nothing, as most files are source code."""
-    is_hidden = os.sep + "." in in_real_folder(path).removeprefix(paths.parent(repository.snap.root))
+    is_hidden = os.sep + "." in in_real_folder(path).removeprefix(repository.snap.root)
     is_named = repository.folders_reading(os.path.realpath(path), Scope.START)
     return bool(paths.is_markdown(path) or is_hidden or is_named)
 

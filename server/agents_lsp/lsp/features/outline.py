@@ -49,6 +49,7 @@ def _to_json(
     uri = uri_of(followed.place)
 
     def row_json(row: "Row") -> dict[str, Any]:
+        event = row.event._replace(agent=row.event.agent or followed.options.agent)
         return {
             "label": row.label,
             "path": row.path,
@@ -56,7 +57,7 @@ def _to_json(
             "name": row.name,
             "tokens": row.tokens,
             "detail": row.detail,
-            "request": request_json(session, uri, host, row.event) if any(row.event) else None,
+            "request": request_json(session, uri, host, event) if any(row.event) else None,
             "children": [*map(row_json, row.children)],
         }
 
