@@ -13,6 +13,7 @@ from agents_lsp.syntax.mentions import PathMention
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.syntax.refs import LONGEST_NAME
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
 _DESTINATION = re.compile(r"(?:\]\(|^ {0,3}\[[^\]^]+\]:)[ \t]*+(?:<([^<>]*)|((?:[^\s()]|\([^\s()]*\))*+))\Z")
@@ -34,10 +35,16 @@ def anchor_draft_at(snap: Snapshot, file: InstructionFile, cursor: int) -> Ancho
     return AnchorDraft(Span(mark + 1, end), target) if target and snap.is_file(target) else None
 
 
+@query
+def headings_of(snap: Snapshot, path: str) -> list[Heading]:
+    """None are known of a secret file, as it is never read."""
+    content = snap.read(path)
+    return headings_in(content.text) if content.is_legible else []
+
+
 def headings_to_offer(snap: Snapshot, path: str) -> list[Heading]:
     """An anchor would spell out a credential in its title, in a form that nothing recognises later."""
-    content = snap.read(path)
-    headings = headings_in(content.text) if content.is_legible and paths.is_markdown(path) else []
+    headings = headings_of(snap, path) if paths.is_markdown(path) else []
     return [each for each in headings if each.anchor and redact(each.title) == each.title]
 
 

@@ -41,12 +41,12 @@ def anchor_at(text: str, start: int) -> str:
     return "".join(takewhile(_is_in_anchor, text[start : start + LONGEST_ANCHOR]))
 
 
-def line_of_anchor(lines: LineIndex, written: str) -> int:
+def line_of_anchor(lines: LineIndex, headings: list[Heading], written: str) -> int:
     """Where `#anchor`, `#L12` or `:12` leads. The first line if it leads nowhere."""
     number, wanted = _LINE_ANCHOR.fullmatch(written, 1), written[1:].lower()
     # A heading may be a number too, as in `#2024`.
-    headings = [] if number and written.startswith((":", "#L")) else headings_in(lines.text)
-    if exact := next((each for each in headings if each.anchor == wanted), None):
+    is_line = number and written.startswith((":", "#L"))
+    if not is_line and (exact := next((each for each in headings if each.anchor == wanted), None)):
         return exact.line
     if number:
         return max(0, min(int(number[1]), len(lines)) - 1)

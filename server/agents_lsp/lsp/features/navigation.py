@@ -5,6 +5,7 @@ import os
 
 from lsprotocol import types
 
+from agents_lsp.analysis.anchors import headings_of
 from agents_lsp.analysis.moves import all_starts, referrers
 from agents_lsp.analysis.named_paths import named_paths
 from agents_lsp.analysis.verdicts import verdicts
@@ -87,7 +88,9 @@ def _link_target(server: Server, view: FileView, ref: Ref) -> str:
 def _anchored_line(view: FileView, ref: Ref) -> int:
     text, end = view.file.content.text, ref.span.end
     anchor = anchor_at(text, end + 1) if text.startswith(("#", ":"), end) else ""
-    return line_of_anchor(view.snap.lines(ref.target), text[end] + anchor) if anchor else 0
+    if not anchor:
+        return 0
+    return line_of_anchor(view.snap.lines(ref.target), headings_of(view.snap, ref.target), text[end] + anchor)
 
 
 def _line_range(line: int) -> types.Range:
