@@ -57,7 +57,8 @@ def _headings(view: FileView, draft: AnchorDraft) -> types.CompletionList:
         )
         for heading in headings_to_offer(view.snap, draft.target)
     ]
-    return types.CompletionList(False, items)
+    # Neovim closes a complete list at the first hyphen.
+    return types.CompletionList(True, items)
 
 
 def _paths(server: Server, view: FileView, draft: Draft, cursor: int) -> types.CompletionList:

@@ -45,7 +45,8 @@ def complete_setting(
         )
         for rank, (name, text) in enumerate((_keys if is_key else _values)(word, siblings).items())
     ]
-    return types.CompletionList(False, items) if items else None
+    # Neovim closes a complete list at the first hyphen.
+    return types.CompletionList(True, items) if items else None
 
 
 def describe_setting(page: Markup, positions: Positions, position: types.Position) -> types.Range | None:

@@ -33,7 +33,8 @@ def complete_rule_ids(
         )
         for rank, rule in enumerate(sorted(rules, key=lambda rule: rule.id not in found))
     ]
-    return types.CompletionList(False, items)
+    # Neovim closes a complete list at the first hyphen.
+    return types.CompletionList(True, items)
 
 
 def _rules_found(repository: Repository, document: Document, slot: RuleSlot) -> set[str]:
