@@ -333,6 +333,20 @@ function scenarios.follow()
   return seen
 end
 
+function scenarios.no_file_or_project()
+  vim.cmd.AgentsPrompt()
+  local seen = { unnamed = view_with("prompt", "Be brief.") }
+  vim.cmd.edit("src/billing/new.ts")
+  seen.new = view_with("prompt", "new.ts")
+  vim.cmd("AgentsPrompt claude")
+  vim.cmd.edit(vim.fs.normalize("~/scratch/a.py"))
+  seen.outside = view_with("prompt", "a.py")
+  seen.roots = vim.tbl_map(function(client)
+    return client.root_dir or false
+  end, vim.lsp.get_clients())
+  return seen
+end
+
 function scenarios.choice()
   local seen = {}
   vim.cmd.edit("src/billing/tax.ts")
@@ -388,6 +402,8 @@ function scenarios.outline()
   local window = wait_for_view("outline", "For this file")
   vim.api.nvim_set_current_win(window)
   local seen = { lines = unfolded_lines() }
+  vim.fn.search("AGENTS.md")
+  seen.whole_row = hover()
   press_on("Listed", "<CR>")
   press_on("ship", "<CR>")
   seen.sent = view_with("prompt", "ship invoked")
@@ -403,7 +419,7 @@ function scenarios.compare()
   vim.cmd.edit("src/billing/tax.ts")
   vim.cmd.AgentsCompare()
   vim.api.nvim_set_current_win(wait_for_view("compare", "CLAUDE.md"))
-  local seen = { lines = unfolded_lines() }
+  local seen = { title = title_of(vim.api.nvim_get_current_win()), lines = unfolded_lines() }
   vim.fn.search("AGENTS.md")
   seen.reasons = hover()
   press("<CR>")
@@ -434,6 +450,7 @@ function scenarios.changes()
   seen.before, seen.after = changed_lines("before", "at earlier"), changed_lines("after", "now")
   vim.cmd.AgentsPromptChanges()
   seen.before_at_head, seen.tabs = changed_lines("before", "at HEAD"), vim.fn.tabpagenr("$")
+  seen.notes = hover()
   press("q")
   seen.left = { tabs = vim.fn.tabpagenr("$"), file = vim.fn.expand("%"), is_diff = vim.wo.diff }
   return seen
@@ -453,16 +470,19 @@ function scenarios.status()
   return seen
 end
 
-function scenarios.no_program()
+function scenarios.no_server()
   local seen = {}
   vim.notify = function(message)
-    seen.said = message
+    seen.said = message:match("^agents%-lsp:.*") or seen.said
   end
   dofile(arg[2])
-  vim.lsp.config("agents_lsp", { cmd = { "no-such-program" } })
+  vim.lsp.config("agents_lsp", { cmd = vim.list_slice(arg, 3) })
   vim.cmd.edit("src/billing/tax.ts")
   seen.status = wait_for_status("agents-lsp:")
   vim.cmd.AgentsPrompt()
+  wait_for("the message", function()
+    return seen.said ~= nil
+  end)
   return seen
 end
 

@@ -232,6 +232,15 @@ def test_the_prompt_follows_the_buffer_through_two_repositories_and_no_source_is
     assert [each["textDocument"]["uri"].rpartition("/")[2] for each in opened] == ["SKILL.md"]
 
 
+def test_the_prompt_works_with_no_file_a_new_file_and_one_outside_any_project(shop):
+    shop.write("~/.claude/CLAUDE.md", "My own habits.\n")
+    shop.write("~/scratch/a.py", "")
+    seen = play(shop, "no_file_or_project")
+    assert "Round half up." not in seen["unnamed"]["text"] and "Round half up." in seen["new"]["text"]
+    assert "My own habits." in seen["outside"]["text"] and "Be brief." not in seen["outside"]["text"]
+    assert set(seen["roots"]) == {shop.root.as_posix(), False}
+
+
 def test_the_chosen_agent_stays_chosen_and_a_wrong_name_does_not_replace_it(shop):
     seen = play(shop, "choice")
     assert seen["offered"] == ["critic"]
@@ -263,6 +272,7 @@ def test_the_outline_has_five_groups_folds_a_long_one_and_opens_its_rows(shop):
     assert groups[:5] == ["At the start", "For this file", "Listed", "Later", "Not loaded"]
     shown = "\n".join(seen["lines"])
     assert "src/billing/CLAUDE.md" in shown and "task3" not in shown and str(shop.root) not in shown
+    assert "`CLAUDE.md` comes first" in seen["whole_row"]
     assert "Tag it." in seen["sent"]["text"]
     assert seen["opened"] == "docs/style.md"
     assert "task3" in "\n".join(seen["lines_later"])
@@ -273,7 +283,7 @@ def test_the_comparison_has_a_column_for_each_agent_and_says_why(shop):
     shop.write("AGENTS.md", "Only for Codex.\n")
     seen = play(shop, "compare")
     rows = {line.split()[-1]: re.findall("start|never", line) for line in seen["lines"]}
-    assert seen["lines"][0].split() == ["claude", "codex"]
+    assert seen["title"].split()[:2] == ["claude", "codex"]
     assert rows["AGENTS.md"] == ["never", "start"]
     assert rows["CLAUDE.md"] == rows["src/billing/CLAUDE.md"] == ["start", "never"]
     assert "`CLAUDE.md` comes first" in seen["reasons"]
@@ -292,6 +302,7 @@ def test_prompt_changes_are_shown_in_diff_mode_against_head_or_a_branch(project)
     assert "Write short sentences." in seen["before"]
     assert {"Write long sentences.", "Not saved."} <= set(seen["after"])
     assert not any("sentences" in line for line in seen["before_at_head"])
+    assert "Only the repository was read" in seen["notes"]
     assert seen["tabs"] == 2
     assert seen["left"] == {"tabs": 1, "file": "AGENTS.md", "is_diff": False}
 
@@ -302,8 +313,9 @@ def test_the_status_line_names_the_agent_or_says_that_the_server_died(shop):
     assert seen["restarted"].split() == seen["running"].split() and seen["is_new_server"]
 
 
-def test_a_missing_program_shows_in_the_status_line_and_in_a_commands_message(shop):
-    seen = play(shop, "no_program", config(shop, "status()"))
+@pytest.mark.parametrize("command", [["no-such-program"], ["agents-lsp", "no-such-command"]])
+def test_a_server_that_cannot_start_shows_in_the_status_line_and_in_a_commands_message(shop, command):
+    seen = play(shop, "no_server", config(shop, "status()"), *command)
     assert "agents-lsp: failed" in seen["status"]
     assert ":checkhealth agents_lsp" in seen["said"]
 

@@ -6,21 +6,32 @@ local server = require("agents_lsp.server")
 
 local M = {}
 
-local function side(name)
-  local function close()
-    vim.cmd(vim.fn.tabpagenr("$") > 1 and "tabclose" or "quitall")
+local before, after
+---@type string[]
+local notes = {}
+
+local function close()
+  for _, view in ipairs({ before, after }) do
+    if view.buffer then
+      vim.api.nvim_buf_delete(view.buffer, {})
+    end
   end
-  -- No syntax colours, which are hard to read on those of the diff.
-  local options = { foldmethod = "diff", wrap = true, linebreak = true }
-  return View.new({ name = name, options = options, keys = { q = { close, "Close both sides" } } })
 end
 
-local before, after = side("before"), side("after")
+local function show_notes()
+  View.explain(#notes > 0 and { details = notes } or nil)
+end
+
+local function side(name)
+  -- No syntax colours, which are hard to read on those of the diff.
+  local options = { foldmethod = "diff", wrap = true, linebreak = true }
+  local keys = { q = { close, "Close both sides" }, K = { show_notes, "Show what was assumed or left out" } }
+  return View.new({ name = name, options = options, keys = keys })
+end
+
+before, after = side("before"), side("after")
 
 local function show(view, place, title, text)
-  if view.buffer then
-    vim.api.nvim_buf_delete(view.buffer, {})
-  end
   view:create_buffer()
   vim.cmd(("%s sbuffer %d"):format(place, view.buffer))
   vim.cmd.diffthis()
@@ -33,19 +44,18 @@ function M.open(outline, revision)
   local event = outline.event ~= "" and ", " .. outline.event or ""
   server.execute("promptChanges", argument, function(failure, changes)
     if failure then
-      return follow.report(failure)
-    end
-    local messages = changes.notes
-    if changes.before == changes.after then
-      table.insert(messages, 1, ("No change for %s since %s."):format(outline.title, changes.revision))
+      follow.report(failure)
+    elseif changes.before == changes.after then
+      local verdict = ("No change for %s since %s."):format(outline.title, changes.revision)
+      vim.notify(table.concat({ verdict, unpack(changes.notes) }, "\n"))
     else
+      close()
+      notes = changes.notes
+      local hint = #notes > 0 and " · K for notes" or ""
       show(before, "tab", { ("%s at %s"):format(outline.title, changes.revision), event }, changes.before)
-      show(after, "vertical rightbelow", { outline.title .. " now", event }, changes.after)
+      show(after, "vertical rightbelow", { outline.title .. " now", event .. hint }, changes.after)
       vim.cmd.diffupdate()
       vim.cmd("silent! normal! gg]c")
-    end
-    if #messages > 0 then
-      vim.notify(table.concat(messages, "\n"))
     end
   end)
 end

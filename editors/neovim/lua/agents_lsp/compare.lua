@@ -7,50 +7,37 @@ local text = require("agents_lsp.text")
 
 local M = {}
 
-local CELL = "%-14s"
+local CELL = "%-13s  "
 local HIGHLIGHTS = { start = "DiagnosticOk", listed = "DiagnosticInfo", later = "DiagnosticInfo", never = "Comment" }
-
-local function open(part)
-  if part and part.is_group then
-    vim.cmd("normal! za")
-  else
-    View.open_file(part)
-  end
-end
-
-local function explain(part)
-  if part and part.reasons then
-    vim.lsp.util.open_floating_preview(part.reasons, "plaintext", { focus_id = "agents_lsp.compare" })
-  end
-end
 
 local view = View.new({
   name = "compare",
-  options = { wrap = false, number = false, relativenumber = false, foldtext = "" },
-  keys = { ["<CR>"] = { open, "Open the file, or fold the group" }, K = { explain, "Say why" } },
+  options = View.ROWS,
+  keys = { ["<CR>"] = { View.open_or_fold, "Open the file, or fold the group" }, K = { View.explain, "Say why" } },
 })
 
 local function add_file(page, file, hosts, start)
-  local pieces, reasons = { { "  " } }, {}
+  local path = text.path(file.path, start)
+  local pieces, details = { { " " } }, { path }
   for _, host in ipairs(hosts) do
     local cell = file.hosts[host]
     local words = cell.state == "never" and cell.state or ("%-6s %6s"):format(cell.state, text.figure(cell.tokens))
-    table.insert(pieces, { CELL:format(words) .. " ", HIGHLIGHTS[cell.state] })
-    table.insert(reasons, ("%s: %s"):format(host, cell.reason ~= "" and cell.reason:gsub("%c", " ") or cell.state))
+    table.insert(pieces, { CELL:format(words), HIGHLIGHTS[cell.state] })
+    table.insert(details, ("%s: %s"):format(host, cell.reason ~= "" and cell.reason or cell.state))
   end
-  table.insert(pieces, { text.path(file.path, start) })
+  table.insert(pieces, { path })
   local line = text.add_line(page, pieces)
-  table.insert(page.parts, { first = line, last = line, name = file.path, path = file.path, reasons = reasons })
+  table.insert(page.parts, { first = line, last = line, name = file.path, path = file.path, details = details })
 end
 
 --- The heading says how many of the files each agent ever gets, so a closed group still shows a gap.
 local function add_group(page, kind, files, hosts, start)
-  local pieces = { { "  " } }
+  local pieces = { { " " } }
   for _, host in ipairs(hosts) do
     local sent = vim.tbl_filter(function(file)
       return file.hosts[host].state ~= "never"
     end, files)
-    table.insert(pieces, { CELL:format(("%d of %d"):format(#sent, #files)) .. " ", "Title" })
+    table.insert(pieces, { CELL:format(("%d of %d"):format(#sent, #files)), "Title" })
   end
   local label = kind:gsub("^%l", string.upper):gsub("([^s])$", "%1s")
   table.insert(pieces, { label .. " ", "Title" })
@@ -65,12 +52,13 @@ end
 
 local function page_of(comparison, outline)
   local event = outline.request["for"] and ", " .. outline.event or ""
-  local title = { "Who gets what in " .. vim.fs.basename(outline.start), event }
-  local page, heads = { title = title, lines = {}, parts = {}, marks = {} }, { { "  " } }
-  for _, host in ipairs(comparison.hosts) do
-    table.insert(heads, { CELL:format(host) .. " ", "Special" })
+  -- The columns' heads are in the title, where they never scroll away.
+  local heads = CELL:rep(#comparison.hosts):format(unpack(comparison.hosts))
+  local title = { heads .. "in " .. vim.fs.basename(outline.start), event }
+  local page = { title = title, lines = {}, parts = {}, marks = {} }
+  if #comparison.files == 0 then
+    text.add_line(page, { { "There is no file here for any agent." } })
   end
-  text.add_line(page, #comparison.files > 0 and heads or { { "There is no file here for any agent." } })
   local kinds, by_kind = {}, {}
   for _, file in ipairs(comparison.files) do
     if not by_kind[file.kind] then

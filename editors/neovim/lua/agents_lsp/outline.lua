@@ -11,21 +11,20 @@ local DEFINITIONS = { "skill", "command", "subagent" }
 local BARS = { "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" }
 
 local function open(part)
-  if part and part.is_group then
-    vim.cmd("normal! za")
-  elseif part and part.request and (part.is_definition or not part.path) then
+  if part and part.request and (part.is_definition or not part.path) then
     prompt.open_request(part.request, part.path)
   else
-    View.open_file(part)
+    View.open_or_fold(part)
   end
 end
 
 local view = View.new({
   name = "outline",
-  options = { wrap = false, number = false, relativenumber = false, foldtext = "" },
+  options = View.ROWS,
   keys = {
     ["<CR>"] = { open, "Open the file, show the definition as it is sent, or fold the group" },
     gf = { View.open_file, "Open the file" },
+    K = { View.explain, "Show the whole row" },
   },
 })
 
@@ -41,6 +40,7 @@ local function add_rows(page, rows, parent, depth, most)
       name = parent .. "/" .. row.label,
       path = type(row.path) == "string" and row.path or nil,
       request = type(row.request) == "table" and row.request or nil,
+      details = { row.label, row.detail ~= "" and row.detail or nil },
       is_definition = vim.list_contains(DEFINITIONS, row.kind),
       is_closed = #row.children > text.LONG,
     }
@@ -81,7 +81,8 @@ local function page_of(outline)
   if #outline.notes > 0 then
     add_group(page, "notes", "Notes", #outline.notes, 0, function()
       for _, note in ipairs(outline.notes) do
-        text.add_line(page, { { "  " .. note, "Comment" } })
+        local line = text.add_line(page, { { "  " .. note, "Comment" } })
+        table.insert(page.parts, { first = line, last = line, name = note, details = { note } })
       end
     end)
   end

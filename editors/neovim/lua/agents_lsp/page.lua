@@ -27,7 +27,7 @@ local function add_part(page, part, tokens)
   part.label = ("%s · %s"):format(part.name, text.tokens(tokens))
   table.insert(page.parts, part)
   if part.path then
-    local label = { virt_lines = { { { part.label, "LspCodeLens" } } }, virt_lines_above = true }
+    local label = { virt_lines = { { { part.label, "Special" } } }, virt_lines_above = true }
     table.insert(page.marks, { part.first, 0, label })
   end
 end
@@ -38,7 +38,9 @@ local function add_segments(page, prompt, project)
     local path = type(segment.path) == "string" and segment.path or nil
     local first, last = line_at(segment.start), line_at(math.max(segment.start, segment["end"] - 1))
     local name = path and text.path(path, project) or segment.kind
-    add_part(page, { first = first, last = last, path = path, name = name }, segment.tokens)
+    if segment.kind ~= "placeholder" then
+      add_part(page, { first = first, last = last, path = path, name = name }, segment.tokens)
+    end
   end
 end
 
@@ -60,7 +62,8 @@ local function add_listings(page, prompt, project)
   for _, listing in ipairs(prompt.listed) do
     local first, name = #page.lines + 1, text.path(listing.path, project)
     add_text(page, listing.text)
-    add_part(page, { first = first, last = #page.lines, path = listing.path, name = name, is_listing = true }, listing.tokens)
+    local part = { first = first, last = #page.lines, path = listing.path, name = name, is_listing = true }
+    add_part(page, part, listing.tokens)
   end
 end
 

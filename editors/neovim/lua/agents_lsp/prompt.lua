@@ -27,7 +27,8 @@ local wanted, shown
 local function reveal(paths)
   local function part_from(path)
     local real = vim.uv.fs_realpath(path) or path
-    return vim.iter(view.page.parts):find(function(part)
+    -- From the end, since Pi lists a skill before it sends it.
+    return vim.iter(view.page.parts):rfind(function(part)
       return part.path ~= nil and not part.is_listing and (vim.uv.fs_realpath(part.path) or part.path) == real
     end)
   end

@@ -9,8 +9,6 @@ local NO_PROJECT = ""
 
 ---@type table<string, "failed"|"stopped"> by root. Only a command of the user's starts these again.
 local ended = {}
----@type table<function, integer> the callbacks that wait for an answer, and from which client
-local waiting = {}
 
 --- The server that is attached to a file, or else the innermost whose project holds it.
 ---@return vim.lsp.Client?
@@ -56,13 +54,8 @@ local function complaint(how)
 end
 
 function M.note_exit(client, code, signal)
-  local how = (code ~= 0 or (signal ~= 0 and signal ~= SIGTERM)) and "failed" or "stopped"
-  ended[client.root_dir or NO_PROJECT] = how
-  for _, answer in ipairs(vim.tbl_keys(waiting)) do
-    if waiting[answer] == client.id then
-      answer(complaint(how))
-    end
-  end
+  local has_failed = code ~= 0 or (signal ~= 0 and signal ~= SIGTERM)
+  ended[client.root_dir or NO_PROJECT] = has_failed and "failed" or "stopped"
 end
 
 --- Files outside any project share a server with no root, so that none scans a folder such as home.
@@ -88,25 +81,28 @@ function M.execute(command, argument, on_answer)
   if not client then
     return on_answer(complaint(M.how_it_ended(argument.uri) or "failed"))
   end
-  local function answer(failure, result)
-    if waiting[answer] then
-      waiting[answer] = nil
-      on_answer(failure, result)
+  local is_sent, is_answered = false, false
+  -- Neovim tells a request neither that its server is ready nor that it has died.
+  local function poll()
+    if is_answered then
+      return
+    elseif client:is_stopped() then
+      local root = client.root_dir or NO_PROJECT
+      is_answered, ended[root] = true, ended[root] or "failed"
+      return on_answer(complaint(ended[root]))
+    elseif client.initialized and not is_sent then
+      is_sent = true
+      local params = { command = "agentsLsp." .. command, arguments = { argument } }
+      client:request("workspace/executeCommand", params, function(failure, result)
+        if not is_answered then
+          is_answered = true
+          on_answer(failure and failure.message, result)
+        end
+      end)
     end
+    vim.defer_fn(poll, POLL_MS)
   end
-  local function send()
-    if client:is_stopped() or not waiting[answer] then
-      return answer(complaint("stopped"))
-    elseif not client.initialized then
-      return vim.defer_fn(send, POLL_MS)
-    end
-    local params = { command = "agentsLsp." .. command, arguments = { argument } }
-    client:request("workspace/executeCommand", params, function(failure, result)
-      answer(failure and failure.message, result)
-    end)
-  end
-  waiting[answer] = client.id
-  send()
+  poll()
 end
 
 return M

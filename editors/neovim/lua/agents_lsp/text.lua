@@ -15,8 +15,8 @@ end
 
 --- From `folder` if it lies there. The server gives real paths.
 function M.path(path, folder)
-  local relative = folder and (vim.fs.relpath(folder, path) or vim.fs.relpath(vim.uv.fs_realpath(folder) or folder, path))
-  return relative or vim.fn.fnamemodify(path, ":~")
+  local real = folder and vim.uv.fs_realpath(folder)
+  return real and (vim.fs.relpath(folder, path) or vim.fs.relpath(real, path)) or vim.fn.fnamemodify(path, ":~")
 end
 
 --- Adds a line made of `{ text, highlight }` pieces to a page, and returns its number.

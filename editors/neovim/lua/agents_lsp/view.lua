@@ -11,6 +11,8 @@ local namespace = vim.api.nvim_create_namespace("agents_lsp.view")
 ---@field name string what it is known by from one page to the next
 ---@field label string? for its closed fold and for `gO`
 ---@field path string?
+---@field details string[]? for `K`, where the window may cut the line
+---@field is_group boolean?
 ---@field is_closed boolean? until the user opens it
 
 ---@class agents_lsp.Page
@@ -29,6 +31,9 @@ local namespace = vim.api.nvim_create_namespace("agents_lsp.view")
 ---@field closed table<string, boolean> the folds as the user left them
 local View = {}
 View.__index = View
+
+--- The window options of a view that has one row a line.
+View.ROWS = { wrap = false, number = false, relativenumber = false, signcolumn = "no", foldcolumn = "0", foldtext = "" }
 
 ---@type table<integer, agents_lsp.View>
 local by_buffer = {}
@@ -55,6 +60,20 @@ function View.open_file(part)
   local source = vim.fn.bufadd(part.path)
   vim.bo[source].buflisted = true
   vim.cmd.buffer(source)
+end
+
+function View.open_or_fold(part)
+  if part and part.is_group then
+    vim.cmd("normal! za")
+  else
+    View.open_file(part)
+  end
+end
+
+function View.explain(part)
+  if part and part.details then
+    vim.lsp.util.open_floating_preview(vim.split(table.concat(part.details, "\n"), "\n"), "plaintext")
+  end
 end
 
 function View.fold_text()
@@ -114,6 +133,10 @@ function View:create_buffer()
   -- A type of its own keeps Markdown servers and renderers off text that has to stay as it is sent.
   vim.bo[buffer].filetype = "agents" .. self.name
   vim.bo[buffer].syntax = self.syntax or ""
+  vim.api.nvim_buf_call(buffer, function()
+    -- Vim's Markdown paints the underscore of a name like snake_case as an error.
+    vim.cmd("silent! syntax clear markdownError")
+  end)
   vim.api.nvim_create_autocmd("BufUnload", {
     buffer = buffer,
     callback = function()
@@ -154,8 +177,10 @@ function View:set_title(highlight, head, rest)
   local function escaped(text)
     return (text:gsub("%c", " "):gsub("%%", "%%%%"))
   end
+  -- A cut must leave the comma and space that join the two.
+  local joint, tail = rest:match("^(,? ?)(.*)")
   for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
-    vim.wo[window][0].winbar = ("%%#%s# %s%%<%s"):format(highlight, escaped(head), escaped(rest))
+    vim.wo[window][0].winbar = ("%%#%s# %s%%<%s"):format(highlight, escaped(head .. joint), escaped(tail))
   end
 end
 
@@ -230,7 +255,7 @@ end
 
 --- The last text stays, so that a half-typed edit does not lose the reader's place.
 function View:show_failure(message)
-  self:set_title("ErrorMsg", "Out of date: ", message)
+  self:set_title("ErrorMsg", "Out of date: " .. message, "")
 end
 
 return View
