@@ -7,8 +7,10 @@ let shown;
 
 function applyFilter() {
   const wanted = filter.value.toLowerCase();
-  for (const row of main.querySelectorAll(".file")) {
-    row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
+  for (const kind of main.querySelectorAll(".kind")) kind.hidden = wanted !== "";
+  for (const file of main.querySelectorAll(".file")) {
+    const texts = [...file.querySelectorAll("a, small")].map((each) => each.textContent.toLowerCase());
+    file.hidden = !texts.some((text) => text.includes(wanted));
   }
 }
 

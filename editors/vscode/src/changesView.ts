@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Focus } from "./focus.ts";
 import type { Changes, PromptRequest } from "./protocol.ts";
 import type { Server } from "./server.ts";
-import { messageOf, occasion, withoutLinks } from "./words.ts";
+import { messageOf, reader, withoutLinks } from "./words.ts";
 
 const SCHEME = "agents-prompt-changes";
 // package.json gives a file of this name its language.
@@ -49,7 +49,7 @@ export class ChangesView implements vscode.TextDocumentContentProvider, vscode.D
       vscode.Uri.from({ scheme: SCHEME, path: `/${side}/${NAME}`, query }),
     );
     for (const side of sides) this.changed.fire(side);
-    const title = `Prompt since ${revision} (${occasion(outline)})`;
+    const title = `Prompt since ${revision} (${reader(outline)})`;
     await vscode.commands.executeCommand("vscode.diff", ...sides, title, { preview: false });
     const remarks = [...(before === after ? [`No change to the prompt since ${revision}.`] : []), ...notes];
     if (remarks.length) void vscode.window.showInformationMessage(withoutLinks(remarks.join(" ")));

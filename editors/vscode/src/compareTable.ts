@@ -17,7 +17,12 @@ const LEGEND =
   "never: not sent; where no reason is given, the agent does not look there. Figures are estimated tokens. " +
   "Totals are the repository's share, without the agent's own prompt or your personal files.";
 
-export function compareTable({ hosts, files, totals, notes }: Comparison, outline: Outline): string {
+export function compareTable(comparison: Comparison, outline: Outline): string {
+  const { files, totals, notes } = comparison;
+  // The outline has the agents that the repository uses first.
+  const hosts = [...new Set([...outline.hosts.map((each) => each.id), ...comparison.hosts])].filter((id) =>
+    comparison.hosts.includes(id),
+  );
   const titleOf = (id: string) => outline.hosts.find((each) => each.id === id)?.title ?? id;
   const head = hosts.map((id) => `<th scope="col">${escaped(titleOf(id))}</th>`).join("");
   const sums = totals.map(({ title, tokens }) => {
@@ -28,7 +33,7 @@ export function compareTable({ hosts, files, totals, notes }: Comparison, outlin
     const own = files.filter((file) => file.kind === kind);
     const title = `${escaped(KINDS[kind] ?? kind)} <small>${own.length}</small>`;
     const rows = own.map((file) => fileRow(file, hosts, outline.start, titleOf)).join("");
-    return `<tbody><tr class="kind"><th colspan="${hosts.length + 1}">${title}</th></tr>${rows}</tbody>`;
+    return `<tbody class="kind"><tr><th colspan="${hosts.length + 1}">${title}</th></tr></tbody>${rows}`;
   });
   const remarks = [...(files.length ? [] : ["No agent's file was found."]), ...notes, LEGEND];
   return (
@@ -57,7 +62,8 @@ function fileRow(
     ([reason, titles]) => `<small>${escaped(`${titles.join(", ")}: ${reason}`)}</small>`,
   );
   const link = `<a href="#" data-path="${escaped(file.path)}">${escaped(label(file.path, start))}</a>`;
-  return `<tr class="file"><th scope="row">${link}${why.join("")}</th>${cells.join("")}</tr>`;
+  const below = why.length ? `<tr><td colspan="${hosts.length + 1}">${why.join("")}</td></tr>` : "";
+  return `<tbody class="file"><tr><th scope="row">${link}</th>${cells.join("")}</tr>${below}</tbody>`;
 }
 
 function figure(count: number): string {

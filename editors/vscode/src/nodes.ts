@@ -85,7 +85,11 @@ function rowNodes(parent: string, rows: Row[], heavy: Row[], total: number): Nod
       id,
       // Every skill's file has the same name, at the end of a long path.
       label: row.name || row.label,
-      description: [row.tokens ? about(row.tokens) : "", share, row.name ? row.kind : "", row.detail]
+      description: [
+        row.tokens ? about(row.tokens) : "",
+        share,
+        row.name && row.request ? row.kind : row.detail,
+      ]
         .filter(Boolean)
         .join(" · "),
       tooltip: lines.filter(Boolean).join("\n"),

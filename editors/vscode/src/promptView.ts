@@ -6,6 +6,7 @@ import { layOut, type Page } from "./page.ts";
 import { registerPageFeatures } from "./pageFeatures.ts";
 import type { Prompt, PromptRequest, Subject } from "./protocol.ts";
 import { subjectOf } from "./readers.ts";
+import { ReadOnlyFiles } from "./readOnlyFiles.ts";
 import type { Server } from "./server.ts";
 import { messageOf, occasion, size } from "./words.ts";
 
@@ -28,9 +29,8 @@ interface Shown {
   line?: number;
 }
 
-export class PromptView implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider {
-  private readonly textChanged = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.textChanged.event;
+export class PromptView implements vscode.CodeLensProvider {
+  private readonly files = new ReadOnlyFiles(SCHEME, () => this.text());
   private readonly lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
   private readonly registrations: vscode.Disposable;
@@ -46,7 +46,7 @@ export class PromptView implements vscode.TextDocumentContentProvider, vscode.Co
     private readonly focus: Focus,
   ) {
     this.registrations = vscode.Disposable.from(
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      this.files,
       vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
       registerPageFeatures(SCHEME, () => this.shown?.page),
       focus.onDidPick(() => (this.pin = undefined)),
@@ -71,16 +71,6 @@ export class PromptView implements vscode.TextDocumentContentProvider, vscode.Co
     this.refresh();
   }
 
-  async provideTextDocumentContent(): Promise<string> {
-    const rendering = (this.rendering ??= this.render(this.pin).catch(failed));
-    const shown = await rendering;
-    if (rendering !== this.rendering) return this.provideTextDocumentContent();
-    this.shown = shown;
-    this.lensesChanged.fire();
-    this.reveal();
-    return shown.page.text;
-  }
-
   provideCodeLenses(): vscode.CodeLens[] {
     const lens = (line: number, command: vscode.Command) => new vscode.CodeLens(lineStart(line), command);
     return [
@@ -100,8 +90,18 @@ export class PromptView implements vscode.TextDocumentContentProvider, vscode.Co
     this.registrations.dispose();
   }
 
+  private async text(): Promise<string> {
+    const rendering = (this.rendering ??= this.render(this.pin).catch(failed));
+    const shown = await rendering;
+    if (rendering !== this.rendering) return this.text();
+    this.shown = shown;
+    this.lensesChanged.fire();
+    this.reveal();
+    return shown.page.text;
+  }
+
   private refresh(): void {
-    for (const { document } of editors()) this.textChanged.fire(document.uri);
+    for (const { document } of editors()) this.files.refresh(document.uri);
   }
 
   private async render(pin?: Pin): Promise<Shown> {

@@ -19,8 +19,12 @@ writeFileSync(beside("traced"), tracer, { mode: 0o755 });
 
 const code = await Workbench.start();
 after(code.close);
-const settings = { ...SETTINGS, "breadcrumbs.enabled": true, "typescript.validate.enable": false };
-writeSettings("User", settings);
+writeSettings("User", {
+  ...SETTINGS,
+  "breadcrumbs.enabled": true,
+  "workbench.preferredLightColorTheme": "Light Modern",
+  "workbench.preferredDarkColorTheme": "Dark Modern",
+});
 writeSettings("Machine", { "agentsLsp.serverPath": beside("traced") });
 const { keyboard, mouse } = code.page;
 const step = stepsIn(code);
@@ -67,7 +71,7 @@ async function press(title: string): Promise<void> {
 
 async function inBothThemes(name: string): Promise<void> {
   for (const theme of ["Light", "Dark"]) {
-    writeSettings("User", { ...settings, "workbench.colorTheme": `Default ${theme} Modern` });
+    await code.palette(">Preferences: Toggle between Light");
     await code.find(`.monaco-workbench.${theme === "Light" ? "vs" : "vs-dark"}`).waitFor();
     await mouse.move(800, 0);
     await code.page.waitForTimeout(700);
@@ -123,7 +127,7 @@ step("prompt", "the prompt follows too, and stays while it or the output has the
 
 step("symbols", "the prompt has symbols, and folds", async () => {
   const rule = prompt.getByText(words("Keep amounts in whole cents"));
-  await rule.click();
+  await rule.click({ force: true });
   await code.find(".monaco-breadcrumbs", /\.claude\/rules\/money\.md.*Money/).waitFor();
   await code.repeat(() => keyboard.press("Control+Shift+["), prompt.locator(".inline-folded").first());
   await rule.waitFor({ state: "hidden" });
@@ -152,39 +156,40 @@ step(
 
 step("skill", "a skill opens as it would be sent, and a button leads to its source", async () => {
   await open(store, "src/billing/tax.ts");
+  await says("after reading src/billing/tax.ts");
   await row(/^At the start/).click();
   await row(/^Listed/).click();
   await row(/^deploy-billing/).click();
   await prompt.getByText(words("How to deploy billing")).waitFor();
-  await inBothThemes("skill");
+  await code.screenshot("listed");
   await row(/^deploy-billing/).hover();
   await row(/^deploy-billing/)
     .getByLabel("Open Source File")
     .last()
     .click();
   await code.editor("deploy-billing/SKILL.md").waitFor();
+  await says("after invoking deploy-billing");
+  await row(/^Listed/).click();
+  await row(/^At the start/).click();
 });
 
 step("lens", "a lens opens the prompt of its own agent", async () => {
   await open(store, "AGENTS.md");
   await lens("Codex prompt").click();
-  await prompt.locator(".view-lines").click({ position: { x: 5, y: 60 }, force: true });
-  await keyboard.press("Control+Home");
-  await lens("Codex in store").waitFor();
+  await code.find(".codelens-decoration", words("Codex in store, at the start")).waitFor();
   await code.find(".statusbar-item", /Claude Code: ~/).waitFor();
-  await code.palette(">View: Close All Editors in Group");
+  await code.find(".tab", "Effective Prompt").click({ button: "middle" });
 });
 
 step("leading", "hover and hints lead with the agent that the repository uses", async () => {
   const agents = code.editor("store/AGENTS.md");
-  const hover = code.find(".monaco-hover", "Name a function for what it returns");
+  await code.find(".view-line", /@docs\/style\.md\s*~\d+\stokens.*\(Pi:\s~\d+\)/).waitFor();
+  const first = code.find(".monaco-hover li");
   await code.repeat(async () => {
     await mouse.move(0, 0);
     await agents.getByText("@docs/style.md").first().hover({ force: true });
-  }, hover);
-  assert.equal(/Claude Code|\bPi\b/.exec(await hover.innerText())?.[0], "Claude Code");
-  const size = /~\d+/.exec(await hover.innerText())?.[0] ?? "no size";
-  await code.find(".view-line", words(`@docs/style.md *${size} tokens`)).waitFor();
+  }, first);
+  assert.match(await first.innerText(), /^Claude Code loads it/);
 });
 
 step("rule", "a rule's code opens its page", async () => {

@@ -17,7 +17,8 @@ function files(): Record<string, string> {
     "AGENTS.md": "# Store\n\nFollow @docs/style.md\n\nAsk @docs/owners.md who decides.\n",
     "CLAUDE.md": "# Store\n\n@AGENTS.md\n\n## Releases\n\nFollow @docs/releases.md\n",
     "GEMINI.md": "# Store\n\nKeep answers short.\n",
-    "docs/style.md": "# Style\n\n## Names\n\nName a function for what it returns.\n",
+    "docs/style.md":
+      "# Style\n\n<!-- Claude Code leaves this comment out, and Pi does not. -->\n\nName a function for what it returns.\n",
     "docs/releases.md": `# Releases\n\n${steps("the release", 30)}\n`,
     ".claude/rules/commits.md": "Write a commit's subject as an order.\n",
     ".claude/rules/money.md": front('paths: ["src/billing/**"]', "# Money\n\nKeep amounts in whole cents."),
