@@ -40,7 +40,9 @@ export async function findPython(searchPath: SearchPath, options: RunOptions): P
   const seen = tooOld.size
     ? `Python is too old: found ${[...tooOld.values()].join(", ")}.`
     : "No Python was found on the PATH.";
-  throw new Error(withoutVenv ?? `${seen} Install ${WANTED}.`);
+  // On Windows an install changes the PATH, which a running editor does not see.
+  const then = process.platform === "win32" ? ", and start VS Code again" : "";
+  throw new Error(withoutVenv ?? `${seen} Install ${WANTED}${then}.`);
 }
 
 /** The likeliest first: the user's default Python, then those with a version in the name, newest first. */

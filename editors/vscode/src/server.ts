@@ -11,7 +11,7 @@ import {
   State,
 } from "vscode-languageclient/node";
 import { DOCUMENT_SELECTOR } from "./documents.ts";
-import { findServer } from "./executable.ts";
+import { findServer, SearchPath } from "./executable.ts";
 import { OwnCopy } from "./ownCopy.ts";
 import type { Changes, Choices, Comparison, Outline, Prompt, PromptRequest } from "./protocol.ts";
 import { ServerProcess } from "./serverProcess.ts";
@@ -28,10 +28,18 @@ const START_TIMEOUT_MS = 60_000;
 const CRASH_INTERVAL_MS = 180_000;
 const OFFER = "The extension can set up its own copy, with Python and a few packages that pip downloads.";
 
-/** Leaves it to us to tell of a failed start, in one message that has the cause. */
+function absence(): string {
+  const passedOver = findServer("", new SearchPath([]));
+  return passedOver
+    ? `${passedOver} is in the workspace, so it runs only if agentsLsp.serverPath names it.`
+    : "agents-lsp is not on the PATH.";
+}
+
+/** Leaves it to us to tell of a failed start, in one message that has the cause and no stack traces. */
 class QuietClient extends LanguageClient {
   override error(message: string, data?: unknown, show?: boolean | "force"): void {
-    super.error(message, data, show === "force" ? false : show);
+    if (this.isRunning()) super.error(message, data, show === "force" ? false : show);
+    else this.outputChannel.debug(data ? `${message} ${messageOf(data)}` : message);
   }
 }
 
@@ -52,7 +60,7 @@ export class Server {
   constructor(context: vscode.ExtensionContext) {
     const storage = path.join(context.globalStorageUri.fsPath, "server");
     this.copy = new OwnCopy(storage, context.asAbsolutePath("dist"));
-    this.setUp = new SetUp(this.copy, this.output);
+    this.setUp = new SetUp(this.copy, this.output, this.status);
   }
 
   get isRunning(): boolean {
@@ -162,7 +170,7 @@ export class Server {
           `${old} is too old for the prompt views, though its checks work. ${cure}`,
         );
       } else {
-        this.status.report("not set up", `agents-lsp is not on the PATH. ${OFFER}`);
+        this.status.report("not set up", `${absence()} ${OFFER}`);
       }
     } catch (error) {
       this.status.report("server failed", messageOf(error));
@@ -239,7 +247,7 @@ export class Server {
           closed: () => {
             // A server that has only lost its streams would linger. One that is ending keeps its exit code.
             setTimeout(() => child.kill(), 2000);
-            return { action: CloseAction.DoNotRestart };
+            return { action: CloseAction.DoNotRestart, message: "The server closed the connection." };
           },
         },
         middleware: {

@@ -17,7 +17,7 @@ type Action = keyof typeof ACTIONS;
 const TROUBLES = {
   "not set up": { icon: "warning", actions: ["Set Up", "Open Setting", "Show Log"] },
   "out of date": { icon: "warning", actions: ["Set Up", "Open Setting", "Show Log"] },
-  "set-up failed": { icon: "error", actions: ["Try Again", "Show Log"] },
+  "set-up failed": { icon: "error", actions: ["Try Again", "Show Log", "Restart"] },
   "server failed": { icon: "error", actions: ["Show Log", "Restart", "Set Up"] },
 } as const;
 export type Trouble = keyof typeof TROUBLES;
@@ -30,35 +30,55 @@ export class ServerStatus implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("server", vscode.StatusBarAlignment.Right, 102);
   private readonly command = vscode.commands.registerCommand(EXPLAIN, () => this.explain());
   private shown?: { trouble: Trouble; message: string };
+  private settingUp = false;
 
   constructor(private readonly output: vscode.LogOutputChannel) {
     this.item.name = "agents-lsp Server";
-    this.item.command = EXPLAIN;
   }
 
   get message(): string | undefined {
     return this.shown?.message;
   }
 
+  set isSettingUp(value: boolean) {
+    this.settingUp = value;
+    this.draw();
+  }
+
   report(trouble: Trouble, message: string): void {
-    const { icon } = TROUBLES[trouble];
     this.shown = { trouble, message };
-    this.output[icon === "error" ? "error" : "warn"](message);
-    this.item.text = `$(${icon}) agents-lsp: ${trouble}`;
-    this.item.tooltip = `${message}\nClick for the log and what to do.`;
-    this.item.backgroundColor = new vscode.ThemeColor(`statusBarItem.${icon}Background`);
-    this.item.show();
+    this.output[TROUBLES[trouble].icon === "error" ? "error" : "warn"](message);
+    this.draw();
     void this.explain();
   }
 
   clear(): void {
     this.shown = undefined;
-    this.item.hide();
+    this.draw();
   }
 
   dispose(): void {
     this.item.dispose();
     this.command.dispose();
+  }
+
+  private draw(): void {
+    if (this.settingUp) {
+      this.item.text = "$(sync~spin) agents-lsp: setting up";
+      this.item.tooltip = "Click for the log.";
+      this.item.backgroundColor = undefined;
+      this.item.command = "agentsLsp.showOutput";
+    } else if (this.shown) {
+      const { icon } = TROUBLES[this.shown.trouble];
+      this.item.text = `$(${icon}) agents-lsp: ${this.shown.trouble}`;
+      this.item.tooltip = `${this.shown.message}\nClick for the log and what to do.`;
+      this.item.backgroundColor = new vscode.ThemeColor(`statusBarItem.${icon}Background`);
+      this.item.command = EXPLAIN;
+    } else {
+      this.item.hide();
+      return;
+    }
+    this.item.show();
   }
 
   private async explain(): Promise<void> {

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { SearchPath } from "./executable.ts";
 import type { OwnCopy } from "./ownCopy.ts";
+import type { ServerStatus } from "./serverStatus.ts";
 import { messageOf } from "./words.ts";
 
 export type SetUpResult = "done" | "cancelled" | { failure: string };
@@ -18,6 +19,7 @@ export class SetUp {
   constructor(
     private readonly copy: OwnCopy,
     private readonly output: vscode.LogOutputChannel,
+    private readonly status: ServerStatus,
   ) {}
 
   /** Joins a set-up that is under way in this window. */
@@ -32,6 +34,7 @@ export class SetUp {
   private async install(): Promise<SetUpResult> {
     const { signal } = (this.controller = new AbortController());
     const location = vscode.ProgressLocation.Notification;
+    this.status.isSettingUp = true;
     try {
       await vscode.window.withProgress(
         { location, title: "Setting up agents-lsp", cancellable: true },
@@ -47,6 +50,8 @@ export class SetUp {
       return "done";
     } catch (error) {
       return signal.aborted ? "cancelled" : { failure: `agents-lsp was not set up. ${messageOf(error)}` };
+    } finally {
+      this.status.isSettingUp = false;
     }
   }
 }

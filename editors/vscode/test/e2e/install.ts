@@ -1,7 +1,16 @@
 /** A machine with no agents-lsp, and a workspace that tries to supply one. */
 
 import assert from "node:assert/strict";
-import { existsSync, globSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  globSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { after } from "node:test";
@@ -44,15 +53,22 @@ const code = await Workbench.start();
 after(code.close);
 const step = stepsIn(code);
 const toast = (text: string | RegExp) => code.find(".notification-toast", text);
-const press = (button: string, text: string | RegExp) =>
-  toast(text).getByRole("button", { name: button }).click();
 const status = (text: string) => code.find(".statusbar-item", `agents-lsp: ${text}`);
 const squiggle = code.editor("AGENTS.md").locator(".squiggly-error").first();
 const total = code.find(".statusbar-item", /~[\d,]+ tokens/);
 const storage = path.join(homedir(), "code-server/User/globalStorage/agents-lsp.agents-lsp/server");
 const records = () => globSync(path.join(storage, "*/wheel.sha256"));
 
+/** VS Code shows at most three toasts in 800 ms, a rate that no person reaches. */
+const pause = () => code.page.waitForTimeout(1000);
+
+async function press(button: string, text: string): Promise<void> {
+  await pause();
+  await toast(text).getByRole("button", { name: button }).click();
+}
+
 async function restart(): Promise<void> {
+  await pause();
   await code.palette(">Notifications: Clear All Notifications");
   await code.palette(">Agents: Restart Server");
 }
@@ -80,10 +96,14 @@ step("failed", "a server that fails shows in the status item, which leads to the
   await code.openWindow(shop, "AGENTS.md");
   await status("server failed").waitFor();
   await code.palette(">Notifications: Clear All Notifications");
-  await status("server failed").click();
-  await code.screenshot("failed-message");
-  await press("Show Log", "exit code 3: No module named x");
-  await code.find(".output-view .view-line", /First\swords/).waitFor();
+  await code.repeat(
+    async () => {
+      await status("server failed").click();
+      await code.screenshot("failed-message");
+      await press("Show Log", "exit code 3: No module named x");
+    },
+    code.find(".output-view .view-line", /First\swords/),
+  );
 });
 
 step("old", "an older release keeps checking, and a copy is offered", async () => {
@@ -94,10 +114,14 @@ step("old", "an older release keeps checking, and a copy is offered", async () =
   await squiggle.waitFor({ state: "attached" });
 });
 
-step("offer", "with nothing on the PATH, a copy is offered", async () => {
+step("offer", "with nothing on the PATH outside the workspace, a copy is offered", async () => {
   rmSync(path.join(programs, "agents-lsp"));
   await restart();
-  await toast("can set up its own copy").waitFor();
+  await toast(/is in the workspace.*can set up its own copy/).waitFor();
+  await code.screenshot("passed-over");
+  rmSync(path.join(shop, ".venv/bin/agents-lsp"));
+  await restart();
+  await toast(/is not on the PATH.*can set up its own copy/).waitFor();
   await status("not set up").waitFor();
 });
 
@@ -107,9 +131,19 @@ step("no-python", "a Python that is too old is named", async () => {
   await status("set-up failed").waitFor();
 });
 
-step("installed", "with a suitable Python, the copy is set up and started", async () => {
-  symlinkSync(required("PYTHON"), path.join(programs, "python3.99"));
+step("cancelled", "a cancelled set-up leaves nothing", async () => {
+  write(path.join(programs, "python3"), "#!/bin/sh\nexec /bin/sleep 600\n");
   await press("Try Again", "too old");
+  await status("setting up").waitFor();
+  await press("Cancel", "Looking for Python");
+  await status("setting up").waitFor({ state: "hidden" });
+  assert.deepEqual(readdirSync(storage), []);
+});
+
+step("installed", "with a suitable Python, the copy is set up and started", async () => {
+  rmSync(path.join(programs, "python3"));
+  symlinkSync(required("PYTHON"), path.join(programs, "python3"));
+  await code.palette(">Agents: Set Up Server");
   await toast("Installing with pip").waitFor();
   await code.screenshot("progress");
   await status("").waitFor({ state: "hidden" });
@@ -124,6 +158,7 @@ step("crash", "a server is restarted after one crash, and a second is reported",
   await expectWorking();
   crash();
   await status("server failed").waitFor();
+  await total.waitFor({ state: "hidden" });
   await code.screenshot("crashed");
   await press("Restart", "crashed: it was ended by SIGKILL");
   await expectWorking();
