@@ -51,8 +51,9 @@ export class ChangesView implements vscode.TextDocumentContentProvider, vscode.D
     for (const side of sides) this.changed.fire(side);
     const title = `Prompt since ${revision} (${reader(outline)})`;
     await vscode.commands.executeCommand("vscode.diff", ...sides, title, { preview: false });
-    const remarks = [...(before === after ? [`No change to the prompt since ${revision}.`] : []), ...notes];
-    if (remarks.length) void vscode.window.showInformationMessage(withoutLinks(remarks.join(" ")));
+    if (before !== after) return;
+    const message = [`No change to the prompt since ${revision}.`, ...notes].join(" ");
+    void vscode.window.showInformationMessage(withoutLinks(message));
   }
 
   async pickAndShow(): Promise<void> {
@@ -69,7 +70,7 @@ export class ChangesView implements vscode.TextDocumentContentProvider, vscode.D
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const answer = this.answer(uri.query);
     const text = await answer.then(
-      (changes) => (uri.path.startsWith("/before/") ? changes.before : changes.after),
+      ({ before, after, notes }) => (uri.path.startsWith("/before/") ? before : after) + footer(notes),
       (error: unknown) => `[agents-lsp: no prompt]\n\n${messageOf(error)}\n`,
     );
     return answer === this.answers.get(uri.query) ? text : this.provideTextDocumentContent(uri);
@@ -92,4 +93,11 @@ export class ChangesView implements vscode.TextDocumentContentProvider, vscode.D
     this.answers.set(query, answer);
     return answer;
   }
+}
+
+/** The same on both sides, so that it is no difference. */
+function footer(notes: string[]): string {
+  return notes.length
+    ? `\n──── Not sent to the model ────\n${notes.map((each) => `- ${each}\n`).join("")}`
+    : "";
 }

@@ -27,7 +27,7 @@ export function subjectOf({ hosts, start }: Choices, request: PromptRequest): Su
   const steps = [
     request.agent && `as the subagent ${request.agent}`,
     ...(request.for ?? []).map((uri) => `after reading ${label(fileURLToPath(uri), start)}`),
-    request.invoke && `once ${request.invoke} is invoked`,
+    request.invoke && `after invoking ${request.invoke}`,
   ];
   return { request, start, title, event: steps.filter(Boolean).join(", ") };
 }

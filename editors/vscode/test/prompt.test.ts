@@ -136,7 +136,7 @@ test("a lens keeps its host and event", () => {
     request,
     start: START,
     title: "Claude Code",
-    event: "after reading a b.ts, once ship is invoked",
+    event: "after reading a b.ts, after invoking ship",
   });
 });
 

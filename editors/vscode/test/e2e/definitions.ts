@@ -41,7 +41,7 @@ step("lens", "a skill's lens opens the prompt with the skill invoked", async () 
   await prompt.getByText(words("Tag the commit first.")).waitFor();
   await prompt.getByText(words("ship: Use it for a release")).waitFor();
   await code.find(".pane-header", "Agent Prompt").click();
-  await code.find(".customview-tree .monaco-list-row", /^ship.*~\d+.*skill/).waitFor();
+  await code.find(".customview-tree .monaco-list-row", /^ship.*~\d+.*with its listing/).waitFor();
 });
 
 step("broken", "a slip in the frontmatter is underlined", async () => {

@@ -64,6 +64,20 @@ async function open(root: string, name: string): Promise<void> {
   await code.repeat(() => code.palette(path.join(root, name)), code.editor(`${path.basename(root)}/${name}`));
 }
 
+async function openAlone(root: string, name: string): Promise<void> {
+  await open(root, name);
+  await code.palette(">View: Close Other Editors in Group");
+}
+
+/** A click is lost if the rows are being drawn again. */
+async function set(group: string, state: "open" | "folded"): Promise<void> {
+  const own = row(new RegExp(`^${group}`));
+  const done = own.and(tree.locator(`[aria-expanded="${String(state === "open")}"]`));
+  await code.repeat(async () => {
+    if (!(await done.count())) await own.click();
+  }, done);
+}
+
 async function press(title: string): Promise<void> {
   await tree.locator(".pane-header").hover();
   await tree.locator(`.pane-header [aria-label^="${title}"]`).first().click();
@@ -93,15 +107,15 @@ step("groups", "the tree says what the agent has been told once it reads a sourc
     .locator(".codicon-flame")
     .waitFor();
   assert.equal(await row(/^Listed/).getAttribute("aria-expanded"), "false");
-  await row(/^Later/).click();
-  await row(/^Not loaded/).click();
+  await set("Later", "folded");
+  await set("Not loaded", "open");
   await row(/^docs\/owners\.md.*does not exist/).waitFor();
   assert.ok(!(await tree.innerText()).includes(store));
-  await row(/^Not loaded/).click();
+  await set("Not loaded", "folded");
 });
 
 step("switch", "a switch takes one request, and keeps the folding", async () => {
-  await row(/^At the start/).click();
+  await set("At the start", "folded");
   const before = await settled();
   await open(store, "src/search/query.ts");
   await row(/^src\/search\/CLAUDE\.md/).waitFor();
@@ -109,7 +123,7 @@ step("switch", "a switch takes one request, and keeps the folding", async () => 
   await settled();
   assert.deepEqual(commandsIn(received().slice(before)), ["agentsLsp.promptOutline"]);
   assert.equal(await row(/^At the start/).getAttribute("aria-expanded"), "false");
-  await row(/^At the start/).click();
+  await set("At the start", "open");
 });
 
 step("prompt", "the prompt follows too, and stays while it or the output has the focus", async () => {
@@ -140,27 +154,37 @@ step(
   async () => {
     await open(store, "src/billing/tax.ts");
     const before = await settled();
-    await keyboard.type("// Not for the server.\n");
+    await keyboard.type("/* Not for the server. */");
+    await code.find(".view-line", words("Not for the server")).waitFor();
     await settled();
     assert.deepEqual(received().slice(before), []);
     assert.deepEqual([...methodsOn("tax.ts"), ...methodsOn("query.ts")], []);
+    await code.palette(">File: Revert File");
 
     await open(shop, "extensions/orders.ts");
     await says("Pi in shop");
-    await keyboard.type("// For the server.\n");
+    await keyboard.type("/* For the server. */");
+    await code.editor("orders.ts").getByText("find_order").first().click({ force: true });
+    await keyboard.press("F2");
+    await code.find(".rename-input").waitFor();
+    assert.equal(await code.find(".rename-input").inputValue(), "find_order");
+    await keyboard.press("Escape");
     await settled();
-    const synced = new Set(methodsOn("orders.ts"));
-    assert.ok(synced.has("textDocument/didOpen") && synced.has("textDocument/didChange"));
+    for (const method of ["didOpen", "didChange", "prepareRename"]) {
+      assert.ok(methodsOn("orders.ts").includes(`textDocument/${method}`), method);
+    }
+    await code.palette(">View: Revert and Close Editor");
   },
 );
 
 step("skill", "a skill opens as it would be sent, and a button leads to its source", async () => {
   await open(store, "src/billing/tax.ts");
   await says("after reading src/billing/tax.ts");
-  await row(/^At the start/).click();
-  await row(/^Listed/).click();
+  await set("At the start", "folded");
+  await set("Listed", "open");
   await row(/^deploy-billing/).click();
   await prompt.getByText(words("How to deploy billing")).waitFor();
+  await code.find(".codelens-decoration a", /deploy-billing\/SKILL\.md\s·\s~/).waitFor();
   await code.screenshot("listed");
   await row(/^deploy-billing/).hover();
   await row(/^deploy-billing/)
@@ -169,8 +193,8 @@ step("skill", "a skill opens as it would be sent, and a button leads to its sour
     .click();
   await code.editor("deploy-billing/SKILL.md").waitFor();
   await says("after invoking deploy-billing");
-  await row(/^Listed/).click();
-  await row(/^At the start/).click();
+  await set("Listed", "folded");
+  await set("At the start", "open");
 });
 
 step("lens", "a lens opens the prompt of its own agent", async () => {
@@ -206,7 +230,7 @@ step("rule", "a rule's code opens its page", async () => {
 
 step("changes", "the diff view has the changes since a branch or HEAD, with unsaved edits", async () => {
   const side = (name: string, text: string) => code.find(`.monaco-diff-editor .editor.${name}`, words(text));
-  await open(store, "src/billing/tax.ts");
+  await openAlone(store, "src/billing/tax.ts");
   await says("after reading src/billing/tax.ts");
   await press("Show Prompt Changes Since");
   await code.find(".quick-input-list .monaco-list-row", /^old/).click();
@@ -220,10 +244,12 @@ step("changes", "the diff view has the changes since a branch or HEAD, with unsa
   await press("Show Prompt Changes");
   await code.find(".tab", "Prompt since HEAD").waitFor();
   await side("modified", "Not saved yet.").waitFor();
+  await open(store, "CLAUDE.md");
+  await code.palette(">File: Revert File");
 });
 
 step("compare", "the table of agents follows edits, and leads to files", async () => {
-  await open(store, "src/billing/tax.ts");
+  await openAlone(store, "src/billing/tax.ts");
   await press("Compare Agents");
   await compared(".claude/rules/money.md").locator(".read").first().waitFor();
   assert.ok((await table.locator(".file").count()) > 100);
@@ -233,12 +259,8 @@ step("compare", "the table of agents follows edits, and leads to files", async (
   await compared("GEMINI.md").locator("a").click();
   await code.editor("GEMINI.md").click();
   await code.palette(">View: Move Editor into Next Group");
-  const cell = compared("GEMINI.md").locator("td", { hasText: "start" }).last();
+  const cell = compared("GEMINI.md").locator('td[title^="Gemini CLI"]');
   const before = await cell.innerText();
   await keyboard.insertText("A few more words, to raise the count.\n");
-  await compared("GEMINI.md")
-    .locator("td", { hasText: "start" })
-    .filter({ hasNotText: before })
-    .first()
-    .waitFor();
+  await cell.filter({ hasNotText: before }).waitFor();
 });
