@@ -13,8 +13,8 @@ const beside = (name: string) => path.join(shop, "..", name);
 const store = beside("store");
 generateStore(store);
 writeFileSync(beside("both.code-workspace"), JSON.stringify({ folders: [{ path: shop }, { path: store }] }));
-// All that the server is sent goes to a file too.
-const tracer = `#!/bin/sh\ntee -a '${beside("trace")}' | agents-lsp "$@"\n`;
+// All that the server is sent, and all that it says, goes to a file too.
+const tracer = `#!/bin/sh\ntee -a '${beside("trace")}' | agents-lsp "$@" | tee -a '${beside("answers")}'\n`;
 writeFileSync(beside("traced"), tracer, { mode: 0o755 });
 
 const code = await Workbench.start();
@@ -48,6 +48,7 @@ function received(): Message[] {
   return bodies.filter(Boolean).map((body) => JSON.parse(body) as Message);
 }
 
+const hasChecked = () => readFileSync(beside("answers"), "utf8").includes("agentsLsp/didChange");
 const commandsIn = (messages: Message[]) => messages.flatMap((each) => each.params?.command ?? []);
 const methodsOn = (name: string) =>
   received().flatMap((each) => (each.params?.textDocument?.uri.endsWith(name) ? each.method : []));
@@ -116,12 +117,19 @@ step("groups", "the tree says what the agent has been told once it reads a sourc
 
 step("switch", "a switch takes one request, and keeps the folding", async () => {
   await set("At the start", "folded");
-  const before = await settled();
-  await open(store, "src/search/query.ts");
+  const requestsFor = async (area: string, name: string) => {
+    const before = await settled();
+    await open(store, `src/${area}/${name}`);
+    await says(`after reading src/${area}/${name}`);
+    await settled();
+    return commandsIn(received().slice(before));
+  };
+  // The end of the server's first check causes a request too.
+  while (!hasChecked()) await code.page.waitForTimeout(200);
+  await requestsFor("search", "query.ts");
+  await requestsFor("billing", "tax.ts");
+  assert.deepEqual(await requestsFor("search", "query.ts"), ["agentsLsp.promptOutline"]);
   await row(/^src\/search\/CLAUDE\.md/).waitFor();
-  await says("after reading src/search/query.ts");
-  await settled();
-  assert.deepEqual(commandsIn(received().slice(before)), ["agentsLsp.promptOutline"]);
   assert.equal(await row(/^At the start/).getAttribute("aria-expanded"), "false");
   await set("At the start", "open");
 });
