@@ -87,6 +87,9 @@ class Rule(NamedTuple):
         """The docs with the default level, under a heading of this depth."""
         body = re.sub(r"^## (.+)\n+", "#" * depth + r"# \1\n\n", self.docs, flags=re.M)
         body = body.replace(self.summary, f"{self.summary} Default: {self.severity.value}.", 1)
+        if depth == 1:
+            # A page on its own has no other pages beside it.
+            body = re.sub(r"\[([^]]+)\]\((\w+\.md)\)", r"\1 (docs/\2)", body)
         return f"{'#' * depth} {self.id}\n\n{body}"
 
 
