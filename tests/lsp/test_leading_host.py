@@ -26,6 +26,8 @@ async def test_the_agent_in_use_comes_first(repo, start, trace, title):
     choices = await editor.execute("agentsLsp.promptChoices", {"uri": editor.uri("AGENTS.md")})
     used, assumed = (host["title"] for host in choices["hosts"])
     assert title in used and assumed == "Pi"
+    outline = await editor.execute("agentsLsp.promptOutline", {"uri": editor.uri("src/a.ts")})
+    assert outline["title"] == used
     heading, lines, size, *_ = (await editor.hover_text("AGENTS.md")).split("\n\n")
     assert lines.startswith(f"- {used} ")
     [(_, _, hint)] = await hints(editor)

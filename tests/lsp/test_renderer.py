@@ -1,6 +1,7 @@
 import pytest
 
 from agents_lsp.analysis.outline import outline
+from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.lsp import machine
 from agents_lsp.lsp.renderer import Renderer
 from agents_lsp.model.prompt import RenderOptions
@@ -46,7 +47,7 @@ async def ask(renderer, snap):
     def work(wide, host):
         return wide, outline(wide, snap.root, host, RenderOptions())
 
-    return await renderer.run(snap, snap.root, "claude", work)
+    return await renderer.run(snap, lambda _: HOSTS["claude"], work)
 
 
 @pytest.mark.parametrize("change", CHANGES)

@@ -67,6 +67,13 @@ def default_host(snap: Snapshot, start: str) -> Host:
     return next((host for host in others if _gets_text(snap, host, start)), enabled.default)
 
 
+def leading_host(snap: Snapshot, start: str) -> Host:
+    """The host that an editor follows. Unlike the default, no script relies on it, so one in use may lead."""
+    default, enabled = default_host(snap, start), enabled_hosts(snap, start)
+    candidates = enabled.by_use if default is enabled.assumed else ()
+    return next((host for host in candidates if host is default or _gets_text(snap, host, start)), default)
+
+
 def _gets_text(snap: Snapshot, host: Host, start: str) -> bool:
     load = host.load(snap.shared, start)
     return bool(

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from agents_lsp.analysis.discovery import project_folder, read_path
 from agents_lsp.analysis.sending import sendings
-from agents_lsp.hosts.registry import default_host
+from agents_lsp.hosts.base import Host
+from agents_lsp.hosts.registry import HOSTS, leading_host
 from agents_lsp.lsp.positions import uri_of
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.session import Session, in_real_folder
@@ -23,8 +24,11 @@ class Followed(NamedTuple):
     """A file or a folder, as the client spells it, that stands for the start in a request."""
     start: str
     host: str | None
-    """None for the default."""
+    """None for the one that leads."""
     options: RenderOptions = RenderOptions()
+
+    def host_in(self, snap: Snapshot) -> Host:
+        return HOSTS[self.host] if self.host else leading_host(snap, self.start)
 
 
 def follow(session: Session, path: str, folder: str | None, host: str | None) -> Followed:
@@ -64,8 +68,8 @@ def _as_sent(view: FileView, path: str, host: str | None) -> Followed:
         each.load.host.id: each for each in found if isinstance(each.source, Source) and not each.is_from_root
     }
     if host is None and sent:
-        default = default_host(view.snap, view.start.folder).id
-        host = default if default in sent else next(iter(sent))
+        leading = leading_host(view.snap, view.start.folder).id
+        host = leading if leading in sent else next(iter(sent))
     return Followed(path, view.start.folder, host, sent[host].options if host in sent else RenderOptions())
 
 

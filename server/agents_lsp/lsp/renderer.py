@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from agents_lsp.analysis.render import host_for
 from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.machine import RecordingDisk
 from agents_lsp.workspace import content
@@ -29,14 +28,14 @@ class Renderer:
         """The one that was used last comes last."""
 
     async def run(
-        self, tracked: Snapshot, start: str, host_id: str | None, work: Callable[[Snapshot, Host], _Result]
+        self, tracked: Snapshot, choose: Callable[[Snapshot], Host], work: Callable[[Snapshot, Host], _Result]
     ) -> _Result:
         """`work` gets a view of the whole machine with the buffers of `tracked`, and must not return it."""
         root, inputs, buffers = tracked.root, tracked.inputs, dict(tracked.buffers)
 
         def in_thread() -> _Result:
             kept = self._current(root, inputs, buffers)
-            return work(kept.snap, kept.prepare(start, host_id))
+            return work(kept.snap, kept.prepare(choose(kept.snap)))
 
         return await asyncio.wrap_future(self._thread.submit(in_thread))
 
@@ -59,10 +58,10 @@ class _Kept:
         self._uses = 0
         self.snap = Snapshot(root, inputs, Reach.MACHINE, storage=self._disk, buffers=buffers)
 
-    def prepare(self, start: str, host_id: str | None) -> Host:
+    def prepare(self, host: Host) -> Host:
         from agents_lsp.live.installed import ask_installed
 
-        host, wording = host_for(self.snap, start, host_id), self.snap.inputs.installed
+        wording = self.snap.inputs.installed
         ask_installed(self.snap, host.id)
         if wording not in (None, self.snap.inputs.installed):
             self.snap.forget_all()

@@ -31,9 +31,7 @@ def register(server: Server) -> None:
         if request.agent:
             followed = followed._replace(options=followed.options._replace(agent=request.agent))
         tracked, work = session.repository_of(followed.place).snap, partial(_outline, followed)
-        return _to_json(
-            session, followed, *await session.renderer.run(tracked, followed.start, followed.host, work)
-        )
+        return _to_json(session, followed, *await session.renderer.run(tracked, followed.host_in, work))
 
 
 def _outline(followed: Followed, snap: Snapshot, host: Host) -> tuple[Host, tuple[Host, ...], "Outline"]:

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from agents_lsp.analysis.discovery import project_folder, read_path
-from agents_lsp.analysis.render import render_prompt
+from agents_lsp.analysis.render import host_for, render_prompt
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, default_host, enabled_hosts
 from agents_lsp.hosts.settings import is_string_list
@@ -130,7 +130,7 @@ async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
     def render(snap: Snapshot, host: Host) -> Prompt:
         return render_prompt(snap, start, host.id, options)
 
-    return await session.renderer.run(tracked, start, request.host, render)
+    return await session.renderer.run(tracked, lambda snap: host_for(snap, start, request.host), render)
 
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
