@@ -36,10 +36,9 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
         page = Markup(capability(server, "text_document.hover.content_format"))
-        if config := config_at(server.session, params.text_document.uri):
-            where = describe_setting(page, config, params.position)
-        else:
-            where = _on_ref(server, page, params) or await _on_tool(server, page, params)
+        config = config_at(server.session, params.text_document.uri)
+        where = describe_setting(page, config, params.position) if config else _on_ref(server, page, params)
+        where = where or await _on_tool(server, page, params)
         return types.Hover(page.content(), where) if where else None
 
 
