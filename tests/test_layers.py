@@ -20,7 +20,7 @@ TREES = {
 PI_SEAMS = (
     *("pi_tools", "hosts.pi.host", "rules.engine", "rules.bundles", "lsp.features.bundles"),
     "lsp.features.tool_names",
-    *("live.inventory", "live.render", "live.run", "live.shadow", "cli.live", "cli.pi_runtime"),
+    *("live.pi", "cli.live", "cli.pi_runtime"),
 )
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from agents_lsp.analysis.render import render_prompt
-from agents_lsp.live import probe
-from agents_lsp.live.installed import ask_installed
+from agents_lsp.live.pi import probe
+from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 

@@ -11,7 +11,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from agents_lsp.live import probe, process
+from agents_lsp.live import process
+from agents_lsp.live.pi import probe
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.rules import engine
 from agents_lsp.rules.report import check

@@ -21,7 +21,7 @@ from agents_lsp.cli.markdown import (
 from agents_lsp.cli.targets import render_options, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note
 from agents_lsp.hosts.base import Host
-from agents_lsp.live.installed import ask_installed
+from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.syntax.display import listed, plural, printable
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.terminal import note
-from agents_lsp.live.inventory import Inventory, take_inventory
-from agents_lsp.live.run import find_pi
+from agents_lsp.live.pi.inventory import Inventory, take_inventory
+from agents_lsp.live.pi.run import find_pi
 from agents_lsp.pi_tools.bundle.dependencies import why_outdated
 from agents_lsp.pi_tools.bundle.model import Bundle, LiveTools, bundle_at
 from agents_lsp.pi_tools.bundle.record import RECORD_COMMAND, Record, read_record, record_text

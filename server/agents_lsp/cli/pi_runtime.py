@@ -87,7 +87,7 @@ def _prompt(params: dict[str, Any]) -> dict[str, Any]:
 
 def _outline(params: dict[str, Any]) -> str:
     from agents_lsp.cli.render import write_outline
-    from agents_lsp.live.render import trace
+    from agents_lsp.live.pi.render import trace
 
     snap, start = _session_project(params["cwd"], params.get("trusted"))
     parts = _rewritten(snap, start, params)

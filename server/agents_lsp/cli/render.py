@@ -11,7 +11,7 @@ from agents_lsp.analysis.render import host_for, host_with_name, render_prompt
 from agents_lsp.cli.targets import render_options, snapshot_for, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, write_json
 from agents_lsp.hosts.registry import HOSTS
-from agents_lsp.live.installed import ask_installed
+from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.model.prompt import Listed, Message, Part, Prompt
 from agents_lsp.syntax.display import listed, plural, printable_lines, terminal_width
 from agents_lsp.workspace.limits import RefusalError
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
         invoke=arguments.invoke, arguments=arguments.args or ""
     )
     if arguments.live:
-        from agents_lsp.live.render import render_live
+        from agents_lsp.live.pi.render import render_live
 
         prompt = render_live(snap, start, arguments.host, options)
     else:

@@ -59,7 +59,7 @@ class _Kept:
         self.snap = Snapshot(root, inputs, Reach.MACHINE, storage=self._disk, buffers=buffers)
 
     def prepare(self, host: Host) -> Host:
-        from agents_lsp.live.installed import ask_installed
+        from agents_lsp.live.pi.installed import ask_installed
 
         wording = self.snap.inputs.installed
         ask_installed(self.snap, host.id)

@@ -11,7 +11,7 @@ from lsprotocol import types
 from agents_lsp.hosts.pi.bundles import CONFIG_FILES
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.pi.wording import ToolWording, wording_of
-from agents_lsp.live.installed import ask_installed
+from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.lsp.features.render_prompt import detached_snapshot
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.server import Server, capability

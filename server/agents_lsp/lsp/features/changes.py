@@ -42,7 +42,7 @@ def _changes(
     revision: str, start: str, inputs: Inputs, host: str, options: RenderOptions, buffers: dict[str, str]
 ) -> dict[str, Any]:
     from agents_lsp.analysis.diff import changes_since
-    from agents_lsp.live.installed import ask_installed
+    from agents_lsp.live.pi.installed import ask_installed
 
     changes = changes_since(revision, start, inputs, host, options, ask_installed, buffers)
     others = listed([each.title for each in changes.changed_for], most=100)

@@ -135,7 +135,7 @@ async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
     """Without unsaved edits, as Pi reads the disk."""
-    from agents_lsp.live.render import render_live
+    from agents_lsp.live.pi.render import render_live
 
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
     snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)

@@ -11,9 +11,9 @@ from agents_lsp.hosts.pi.models import model_for
 from agents_lsp.hosts.pi.notes import settings_notes
 from agents_lsp.hosts.pi.resources.resolve import package_caveats
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
-from agents_lsp.live.installed import ask_installed
-from agents_lsp.live.run import Capture, capture
-from agents_lsp.live.secrets import WITHHELD, reached_by_refs, without_files, without_pieces
+from agents_lsp.live.pi.installed import ask_installed
+from agents_lsp.live.pi.run import Capture, capture
+from agents_lsp.live.pi.secrets import WITHHELD, reached_by_refs, without_files, without_pieces
 from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, Tool
 from agents_lsp.model.sources import Skip, Why
 from agents_lsp.pi_tools.bundle.model import bundle_for

@@ -8,7 +8,7 @@ from agents_lsp.hosts.pi.resources.model import Resource
 from agents_lsp.hosts.pi.resources.patterns import is_glob
 from agents_lsp.hosts.pi.resources.sources import locate_package, needs_install
 from agents_lsp.hosts.pi.settings import is_trusted
-from agents_lsp.live.run import Registration, capture
+from agents_lsp.live.pi.run import Registration, capture
 from agents_lsp.pi_tools.bundle.dependencies import Dependency, dependencies_of, imports_of, is_range
 from agents_lsp.pi_tools.bundle.model import Bundle, read_entries
 from agents_lsp.pi_tools.bundle.record import RecordedPackage

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
 from agents_lsp.live import process
-from agents_lsp.live.secrets import Secret, secrets_in_reach, without_keys, without_pieces
-from agents_lsp.live.shadow import build_shadow
+from agents_lsp.live.pi.secrets import Secret, secrets_in_reach, without_keys, without_pieces
+from agents_lsp.live.pi.shadow import build_shadow
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths

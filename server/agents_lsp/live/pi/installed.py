@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from agents_lsp.hosts.pi.wording import Wording, placeholders
-from agents_lsp.live.samples import read_wording, samples
+from agents_lsp.live.pi.samples import read_wording, samples
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.programs import find_program
 from agents_lsp.workspace.snapshot import Inputs, Snapshot
@@ -57,7 +57,7 @@ def _ask(inputs: Inputs, workspace: str) -> Wording:
 def _probe(program: str, question: dict[str, str], inputs: Inputs, workspace: str) -> Any:
     """The server renders after each edit, and must not start a broken Pi each time."""
     # With a warm cache, `render` is spared psutil.
-    from agents_lsp.live.probe import run_probe
+    from agents_lsp.live.pi.probe import run_probe
 
     failed_at, reason = _failures.get(program, (0.0, ""))
     if reason and time.monotonic() - failed_at < _RETRY_SECONDS:

@@ -1,0 +1,1 @@
+"""Running an installed Pi, for its wording and for `--live`. An extension of ours takes its request."""
