@@ -18,6 +18,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from agents_lsp.rules.report import check
+from agents_lsp.workspace.names import HOST_IDS
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
 MARK = re.compile(r"#!(?:<|( *)(\^+)) ([a-z-]+)(?: (info|warning|error))?")
@@ -106,7 +107,9 @@ class Repository:
             "PYTHONDONTWRITE",
         )
         kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
-        folders = [folder for folder in os.get_exec_path() if not Path(folder, "pi").exists()]
+        folders = [
+            each for each in os.get_exec_path() if not any(Path(each, host).exists() for host in HOST_IDS)
+        ]
         return {
             **kept,
             "HOME": str(self.home),

@@ -153,8 +153,9 @@ def test_secrets_stay_withheld(repo, pi, text):
     [
         ("render --live --agent x", "subagent"),
         ("render --live --repo-only", "--repo-only"),
-        ("render --live --host claude", "claude"),
-        ("check --live --host claude", "--host pi"),
+        ("render --live --host claude", "no `claude` on the PATH"),
+        ("check --live --host pi --host claude", "no `claude` on the PATH"),
+        ("check --live --record --host claude", "--host pi"),
         ("check --record", "needs `--live`"),
         ("render --live", "rename `.pi/commands`"),
         ("check --live", "rename `.pi/commands`"),

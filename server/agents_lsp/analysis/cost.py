@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agents_lsp.analysis.verdicts import InstructionFile, Outcome, Start, readings_by_use, verdict
 from agents_lsp.hosts.base import Host, Load
 from agents_lsp.hosts.search import entry_source
-from agents_lsp.model.prompt import USUAL_RESERVE, Budget, Part, RenderOptions
+from agents_lsp.model.prompt import TOOL_DESCRIPTION, USUAL_RESERVE, Budget, Part, RenderOptions
 from agents_lsp.model.sources import Import, OnRead, Source, SourceKind
 from agents_lsp.syntax.lines import Span, utf16_length
 from agents_lsp.syntax.tokens import cjk_tokens, estimate_tokens, tokens_in_units
@@ -241,8 +241,9 @@ def outline(snap: Snapshot, parts: Sequence[Part]) -> OutlineNode:
             root.children.append(section)
         node = section
         if part.path or (part.kind and section is root):
-            if (key := (part.path, part.parent)) not in files:
-                files[key] = OutlineNode(snap.label(part.path) if part.path else "the agent's own text")
+            own = "tool descriptions" if part.kind == TOOL_DESCRIPTION else "the agent's own text"
+            if (key := (part.path or own, part.parent)) not in files:
+                files[key] = OutlineNode(snap.label(part.path) if part.path else own)
                 (latest.get(part.parent, section) if part.parent else section).children.append(files[key])
             node = latest[part.path] = files[key]
         node.own_units += utf16_length(part.text)

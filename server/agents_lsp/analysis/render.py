@@ -43,8 +43,7 @@ def host_with_name(snap: Snapshot, start: str, asked: Host, options: RenderOptio
     def has_it(host: Host) -> bool:
         if options.agent is not None:
             return options.agent in host.subagents(snap, start)
-        known = host.load(snap, start).definitions().sources
-        return named(known, (options.invoke or "").lstrip("/$"), OnInvoke) is not None
+        return definition_named(host.load(snap, start), options.invoke or "") is not None
 
     others = () if has_it(asked) else enabled_hosts(snap, start).hosts
     return next(filter(has_it, others), None)
@@ -124,9 +123,19 @@ def refuse_bad_config(snap: Snapshot, start: str) -> None:
         raise RefusalError(f"{path}:{snap.lines(path).line_of(span.start) + 1}: {message}")
 
 
+def definition_named(load: Load, name: str) -> Source | None:
+    """The skill or command that can be invoked at the start."""
+    known = load.definitions().sources
+    return next(filter(None, (named(known, each, OnInvoke) for each in _spellings(name))), None)
+
+
+def _spellings(name: str) -> tuple[str, str]:
+    """People type the name as they would in the agent."""
+    return name, name.lstrip("/$").removeprefix("skill:")
+
+
 def _invoked(load: Load, available: list[Source], name: str, arguments: str) -> Added:
-    # People type the name as they would in the agent.
-    for spelling in (name, name.lstrip("/$").removeprefix("skill:")):
+    for spelling in _spellings(name):
         if added := load.host.invoke(load, available, spelling, arguments):
             return added
     known = (source.name for source in available if isinstance(source.trigger, OnInvoke))

@@ -123,7 +123,11 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
     check.add_argument("--fix", action="store_true", help="make the safe fixes, and report what is left")
     check.add_argument("--diff", action="store_true", help="with --fix: print a patch and change nothing")
     check.add_argument("--watch", action="store_true", help="check again after each change")
-    check.add_argument("--live", action="store_true", help="run Pi and each bundle's code for the real tools")
+    check.add_argument(
+        "--live",
+        action="store_true",
+        help="run the installed agents, to find drift and a Pi bundle's real tools",
+    )
     check.add_argument("--record", action="store_true", help="with --live: write .agents-lsp.tools.json")
 
 
@@ -133,7 +137,11 @@ def _add_render_options(render: argparse.ArgumentParser) -> None:
     render.add_argument("--args", metavar="TEXT", help="with --invoke: the arguments, as they are typed")
     render.add_argument("--format", choices=("text", "outline", "json"), default="text", help="default: text")
     render.add_argument("--repo-only", action="store_true", help="read no file outside the repository")
-    render.add_argument("--live", action="store_true", help="run Pi with its extensions; nothing is sent")
+    render.add_argument(
+        "--live",
+        action="store_true",
+        help="run the installed agent and show its whole request; nothing is sent",
+    )
 
 
 def _add_compare_options(compare: argparse.ArgumentParser) -> None:

@@ -48,8 +48,8 @@ def _refuse_conflicts(arguments: Namespace) -> None:
             raise RefusalError(f"`--{option.replace('_', '-')}` cannot be combined with `{other}`.")
     if arguments.record and not arguments.live:
         raise RefusalError("`--record` needs `--live`, as only running Pi shows the tools to record.")
-    if arguments.live and arguments.host and "pi" not in arguments.host:
-        raise RefusalError("`--live` runs Pi, so it needs `--host pi` among the hosts.")
+    if arguments.record and arguments.host and "pi" not in arguments.host:
+        raise RefusalError("`--record` runs Pi, so it needs `--host pi` among the hosts.")
 
 
 def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
@@ -72,11 +72,13 @@ def _check(arguments: Namespace, targets: list[Target]) -> ExitCode:
         is_written = fix.write_changes(changes)
         for target in targets:
             target.snap.forget_all()
+    failed_runs = []
     if arguments.live:
         from agents_lsp.cli.live import ask_live
 
-        ask_live(targets, records=arguments.record)
+        failed_runs = ask_live(targets, records=arguments.record)
     results = _results(arguments, targets)
+    results.failures.extend(failed_runs)
     results = results._replace(notes=(*results.notes, *gaps, *_passed_over(arguments.paths, results)))
     if arguments.format == "sarif":
         from agents_lsp.cli import sarif

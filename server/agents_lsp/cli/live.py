@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from agents_lsp.cli.drift import find_drift, refuse_missing_agents
 from agents_lsp.cli.targets import Target, shown
-from agents_lsp.cli.terminal import note
+from agents_lsp.cli.terminal import note, noted_if_slow
+from agents_lsp.hosts.pi.host import PI
 from agents_lsp.live.pi.inventory import Inventory, take_inventory
-from agents_lsp.live.pi.run import find_pi
+from agents_lsp.live.programs import required_program
 from agents_lsp.pi_tools.bundle.dependencies import why_outdated
 from agents_lsp.pi_tools.bundle.model import Bundle, LiveTools, bundle_at
 from agents_lsp.pi_tools.bundle.record import RECORD_COMMAND, Record, read_record, record_text
 from agents_lsp.pi_tools.source.model import Tool
-from agents_lsp.rules.engine import subjects
+from agents_lsp.rules.engine import Failure, subjects
 from agents_lsp.rules.model import Scope
 from agents_lsp.syntax.display import code, listed, plural
 from agents_lsp.workspace.limits import RefusalError
@@ -18,19 +20,29 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.writing import write_atomically
 
 
-def ask_live(targets: list[Target], *, records: bool) -> None:
-    """Runs Pi once for each bundle, and puts the real tools on the snapshots."""
-    find_pi(targets[0].snap.inputs.environ)
+def ask_live(targets: list[Target], *, records: bool) -> list[Failure]:
+    """Puts what the installed agents show on the snapshots. Returns the runs that failed."""
     bundles = [{bundle.root: bundle for bundle in _bundles(target)} for target in targets]
-    if not any(bundles):
+    if records or any(bundles):
+        required_program(targets[0].snap, PI)
+    refuse_missing_agents(targets)
+    _ask_for_tools(targets, bundles, records=records)
+    failures = [] if records else [*find_drift(targets)]
+    if not (any(bundles) or failures or any(snap.inputs.runs for snap, _ in targets)):
         note("Pi was not run, as there is no Pi bundle here whose tools could be checked.")
+    return failures
+
+
+def _ask_for_tools(targets: list[Target], bundles: list[dict[str, Bundle]], *, records: bool) -> None:
+    """Runs Pi once for each bundle."""
     for (snap, _), by_root in zip(targets, bundles, strict=True):
         tools: dict[tuple[str, str], tuple[Tool, ...]] = {}
         for root, bundle in by_root.items():
             record = read_record(snap, root)
             if records and record.fault and record.is_newer:
                 raise RefusalError(f"{shown(record.path)} was left as it is. {record.fault.cause}.")
-            inventory = take_inventory(snap, bundle)
+            with noted_if_slow(f"Waiting for Pi to load the extensions of {shown(root)}."):
+                inventory = take_inventory(snap, bundle)
             tools |= {(root, entry): found for entry, found in inventory.by_entry.items()}
             for message in _write(snap, record, inventory) if records else _compare(record, inventory):
                 note(message)

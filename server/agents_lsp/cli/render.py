@@ -9,8 +9,8 @@ from typing import TextIO
 from agents_lsp.analysis.cost import OutlineNode, outline
 from agents_lsp.analysis.render import host_for, host_with_name, render_prompt
 from agents_lsp.cli.targets import render_options, snapshot_for, start_named, start_notes
-from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, write_json
-from agents_lsp.hosts.registry import HOSTS
+from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, noted_if_slow, write_json
+from agents_lsp.hosts.registry import HOSTS, leading_host
 from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.model.prompt import Listed, Message, Part, Prompt
 from agents_lsp.syntax.display import listed, plural, printable_lines, terminal_width
@@ -32,9 +32,15 @@ def run(arguments: Namespace) -> int:
         invoke=arguments.invoke, arguments=arguments.args or ""
     )
     if arguments.live:
-        from agents_lsp.live.pi.render import render_live
+        from agents_lsp.live.render import live_host, render_live
 
-        prompt = render_live(snap, start, arguments.host, options)
+        host = live_host(snap, start, arguments.host)
+        if arguments.host is None and host is not (used := leading_host(snap, start)):
+            note(
+                f"With no host named, `--live` runs {host.title}. For {used.title}, pass `--host {used.id}`."
+            )
+        with noted_if_slow(f"Waiting for {host.title} to build its request."):
+            prompt = render_live(snap, start, host, options)
     else:
         host = host_for(snap, start, arguments.host)
         ask_installed(snap, host.id)

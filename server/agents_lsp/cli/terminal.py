@@ -3,13 +3,16 @@
 import os
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import Any, TextIO
 
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.redaction import redact
 
+_PATIENCE_SECONDS = 0.8
+"""With the start of Python, a second."""
 _STYLES = {
     "bold": "1",
     "dim": "2",
@@ -51,6 +54,18 @@ def complain(message: str) -> None:
 
 def note(message: str) -> None:
     _tell("info", "note", message)
+
+
+@contextmanager
+def noted_if_slow(message: str) -> Iterator[None]:
+    from threading import Timer
+
+    timer = Timer(_PATIENCE_SECONDS, note, [message])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def write_json(value: Any, stream: TextIO) -> None:

@@ -1,5 +1,6 @@
-"""Running Pi for a limited time, so that no process outlives the run."""
+"""Running an agent for a limited time, so that no process outlives the run."""
 
+import math
 import os
 import signal
 import subprocess
@@ -14,31 +15,40 @@ from typing import NamedTuple
 
 import psutil
 
+from agents_lsp.syntax.display import code
 from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.paths import is_within
 
+TIMEOUT_NAME = "AGENTS_LSP_LIVE_TIMEOUT"
+_USUAL_TIMEOUT = "60"
 _POLL_SECONDS = 0.1
+_MOST_REASONS = 5
 _MOST_OUTPUT = 65_536
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
 class Ending(NamedTuple):
     status: int | None
-    """None after a time-out."""
+    """None if it did not end by itself."""
     output: str
 
 
 @contextmanager
-def scratch_folder(program: str, files: Mapping[str, str]) -> Iterator[Path]:
+def scratch_folder(program: str, files: Mapping[str, str], inside: str | None = None) -> Iterator[Path]:
     """A private folder with these files. A failure of the system inside it becomes a `RefusalError`."""
     try:
         with (
             _unwinding_on_signals(),
-            tempfile.TemporaryDirectory(prefix="agents-lsp-", ignore_cleanup_errors=True) as name,
+            tempfile.TemporaryDirectory(prefix="agents-lsp-", dir=inside, ignore_cleanup_errors=True) as name,
         ):
             scratch = Path(os.path.realpath(name))
             for file, text in files.items():
                 (scratch / file).write_text(text, encoding="utf-8")
-            yield scratch
+            began = time.time()
+            try:
+                yield scratch
+            finally:
+                _end_strays(scratch, began)
     except OSError as error:
         raise RefusalError(f"{program} could not be run: {error.strerror}") from error
 
@@ -54,8 +64,28 @@ def confined_to(scratch: Path) -> dict[str, str]:
     }
 
 
-def run(command: list[str], folder: str | Path, environment: Mapping[str, str], seconds: float) -> Ending:
-    # A pipe would keep us waiting for any child of Pi that holds it open.
+def time_limit(environ: Mapping[str, str]) -> float:
+    text = environ.get(TIMEOUT_NAME) or _USUAL_TIMEOUT
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise RefusalError(f"{TIMEOUT_NAME} is {code(text)}, which is not a number of seconds.")
+
+
+def absolute_path(environ: Mapping[str, str]) -> str:
+    """The PATH without its relative entries, through which the project could supply a program."""
+    return os.pathsep.join(filter(os.path.isabs, environ.get("PATH", "").split(os.pathsep)))
+
+
+def run(
+    command: list[str],
+    folder: str | Path,
+    environment: Mapping[str, str],
+    seconds: float,
+    enough: threading.Event | None = None,
+) -> Ending:
+    """The program is ended early once `enough` is set."""
+    # A pipe would keep us waiting for any child that holds it open.
     with tempfile.TemporaryFile() as output:
         descendants: set[psutil.Process] = set()
         process = subprocess.Popen(
@@ -69,12 +99,23 @@ def run(command: list[str], folder: str | Path, environment: Mapping[str, str], 
         )
         try:
             _running.add(process)
-            status = _wait(process, descendants, time.monotonic() + seconds)
+            status = _wait(process, descendants, time.monotonic() + seconds, enough)
         finally:
             _end(process, descendants)
             _running.discard(process)
         output.seek(max(0, output.seek(0, os.SEEK_END) - _MOST_OUTPUT))
         return Ending(status, output.read().decode(errors="replace"))
+
+
+def failure(title: str, ending: Ending, seconds: float) -> str:
+    """For an agent that sent no request, with its own words."""
+    if ending.status is None:
+        event = f"{title} built no request within {seconds:g} seconds ({TIMEOUT_NAME} sets this limit)"
+    else:
+        how = f"signal {-ending.status}" if ending.status < 0 else f"exit {ending.status}"
+        event = f"{title} ended before its first request ({how})"
+    reasons = " ".join(line[:1000] for line in reasons_in(ending.output)[:_MOST_REASONS])
+    return f"{event}: {reasons}" if reasons else f"{event}, and gave no reason."
 
 
 def reasons_in(output: str) -> list[str]:
@@ -84,15 +125,22 @@ def reasons_in(output: str) -> list[str]:
 
 
 def end_all_runs() -> None:
-    """For a server that exits while a thread still waits for Pi."""
+    """For a server that exits while a thread still waits for an agent."""
     for process in list(_running):
         _end(process, set())
 
 
-def _wait(process: "subprocess.Popen[bytes]", descendants: set[psutil.Process], until: float) -> int | None:
+def _wait(
+    process: "subprocess.Popen[bytes]",
+    descendants: set[psutil.Process],
+    until: float,
+    enough: threading.Event | None,
+) -> int | None:
     while time.monotonic() < until:
+        if enough and enough.wait(_POLL_SECONDS):
+            break
         with suppress(subprocess.TimeoutExpired):
-            return process.wait(_POLL_SECONDS)
+            return process.wait(0 if enough else _POLL_SECONDS)
         # One that has left the process group cannot be found once its parent is gone.
         descendants.update(_descendants_of(process))
     return None
@@ -120,9 +168,18 @@ def _end(process: "subprocess.Popen[bytes]", descendants: set[psutil.Process]) -
     process.wait()
 
 
+def _end_strays(scratch: Path, began: float) -> None:
+    """A daemon leaves its family at once, but still works in the private folder where it was started."""
+    for each in psutil.process_iter():
+        with suppress(psutil.Error):
+            # The system counts start times from a boot time that is rounded to seconds.
+            if each.create_time() > began - 2 and is_within(each.cwd(), str(scratch)):
+                each.kill()
+
+
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """By default these signals end Python at once, which would leave Pi running."""
+    """By default these signals end Python at once, which would leave the agent running."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [number for number in numbers if is_main and signal.getsignal(number) is signal.SIG_DFL]

@@ -7,8 +7,12 @@ from agents_lsp.model.sources import Skip, Source, SourceKind
 from agents_lsp.syntax.display import plural, printable
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
+from agents_lsp.workspace.paths import is_within
 
 USUAL_RESERVE = 16_384
+UNTRACED = "live"
+"""The kind of a part that only running the agent showed."""
+TOOL_DESCRIPTION = "tool-description"
 _LISTED_KEYS = ("kind", "name", "path", "text", "tokens")
 _SKIP_KEYS = ("path", "reason", "why", "when", "tokens")
 
@@ -108,6 +112,40 @@ class Tool(NamedTuple):
     description: str
 
 
+class Drift(NamedTuple):
+    """A file on which a running agent and our model of it disagree."""
+
+    path: str
+    expected: bool
+    sent: bool
+
+    def describe(self, label: str) -> str:
+        """Worded to follow the agent's name."""
+        return f"sent {label}, which was not expected" if self.sent else f"did not send {label} as expected"
+
+
+class LiveRun(NamedTuple):
+    host: str
+    version: str | None
+    """The agent's."""
+    drift: tuple[Drift, ...]
+    root: str
+    """Of the repository."""
+
+    def named(self, title: str) -> str:
+        return f"{title} {self.version or '(version unknown)'}"
+
+
+class Shares(NamedTuple):
+    """The tokens of a whole request, by who wrote them."""
+
+    agent: int
+    tools: int
+    repository: int
+    outside: int
+    """The files outside the repository, such as the user's own."""
+
+
 class Prompt(NamedTuple):
     host: str
     parts: tuple[Part, ...]
@@ -121,6 +159,7 @@ class Prompt(NamedTuple):
     """Of the model, in tokens, if that is known."""
     budget: Budget = Budget()
     listed: tuple[Listed, ...] = ()
+    live: LiveRun | None = None
 
     @property
     def text(self) -> str:
@@ -147,6 +186,17 @@ class Prompt(NamedTuple):
     def exact(self) -> bool:
         return not self.inexact_reasons and all(part.exact for part in self.parts)
 
+    def shares(self, root: str) -> Shares:
+        texts: dict[str, list[str]] = {name: [] for name in Shares._fields}
+        for part in (*self.parts, *(part for each in self.messages for part in each.parts)):
+            if part.path:
+                texts["repository" if is_within(part.path, root) else "outside"].append(part.text)
+            elif part.kind:
+                texts["tools" if part.kind == TOOL_DESCRIPTION else "agent"].append(part.text)
+        # Pi's are not part of its text.
+        texts["tools"] = texts["tools"] or [tool.description for tool in self.tools]
+        return Shares(*(estimate_tokens("".join(each)) for each in texts.values()))
+
     def to_json(self) -> dict[str, Any]:
         tokens, segments, start = self.tokens, [], 0
         for part in self.parts:
@@ -169,7 +219,12 @@ class Prompt(NamedTuple):
             "tools": [tool._asdict() for tool in self.tools],
             "skipped": [{key: getattr(skip, key) for key in _SKIP_KEYS} for skip in self.skipped],
             "notes": [*self.inexact_reasons, *self.notes],
+            **(self._live_json(self.live) if self.live else {}),
         }
+
+    def _live_json(self, live: LiveRun) -> dict[str, Any]:
+        drift = [each._asdict() for each in live.drift]
+        return {"agent_version": live.version, "drift": drift, "shares": self.shares(live.root)._asdict()}
 
 
 def divided(title: str, text: str) -> str:
@@ -190,8 +245,11 @@ def source_part(source: Source, piece: str | None = None) -> Part:
     kind = SourceKind.INSTRUCTIONS if source.kind is SourceKind.RULE and source.is_at_start else source.kind
     if source.content.was_read or not source.content.fault:
         return Part(source.text if piece is None else piece, kind, source.path, parent)
-    stand_in = f"[agents-lsp: withheld, as the file is {source.content.fault.cause}]"
-    return Part(stand_in, kind, source.path, parent, exact=False)
+    return Part(withheld(source.content.fault.cause), kind, source.path, parent, exact=False)
+
+
+def withheld(cause: str) -> str:
+    return f"[agents-lsp: withheld, as the file is {cause}]"
 
 
 def listed_of(source: Source, *, is_in_text: bool = False) -> Listed:

@@ -83,6 +83,7 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
         *(Subject(Scope.FOLDER, folder) for folder in sorted(folders)),
         *(Subject(Scope.BUNDLE, folder) for folder in bundles),
         *(Subject(Scope.MAP, folder) for folder in maps),
+        *[Subject(Scope.RUN, snap.root)] * bool(snap.inputs.runs),
     )
 
 
@@ -95,6 +96,7 @@ def examine(snap: Snapshot, subject: Subject) -> Examination:
             Scope.FOLDER: _examine_folder,
             Scope.BUNDLE: _examine_bundle,
             Scope.MAP: _examine_map,
+            Scope.RUN: _examine_runs,
         }
         found = examiners[subject.scope](snap, subject.folder)
         return found._replace(
@@ -245,6 +247,12 @@ def _examine_map(snap: Snapshot, folder: str) -> Examination:
     return Examination(tuple(findings), files, tuple(failures))
 
 
+def _examine_runs(snap: Snapshot, root: str) -> Examination:
+    failures: list[Failure] = []
+    findings = [each for run in snap.inputs.runs for each in run_rules(Scope.RUN, root, failures, snap, run)]
+    return Examination(tuple(findings), failures=tuple(failures))
+
+
 def _failure(path: str, activity: str, error: Exception) -> Failure:
     # The error's own text is left out: it could quote a file.
     import traceback
@@ -270,7 +278,7 @@ def documented_rule(rule_id: str) -> Rule:
 @cache
 def rules_for(scope: Scope) -> tuple[Rule, ...]:
     """The rules for bundles, and the parsers behind them, are imported only where there is one."""
-    package = "bundles" if scope is Scope.BUNDLE else "files"
+    package = {Scope.BUNDLE: "bundles", Scope.RUN: "live"}.get(scope, "files")
     rules = (_rule_in(package, rule_id) for rule_id in RULES_BY_PACKAGE[package])
     return tuple(rule for rule in rules if scope in rule.scopes)
 

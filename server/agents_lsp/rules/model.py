@@ -29,6 +29,7 @@ class Scope(Enum):
     DEFINITIONS = "a Start whose files are skills, commands and subagents"
     BUNDLE = "a Bundle"
     MAP = "a folder that holds a file of a project map"
+    RUN = "a LiveRun"
     REPORT = "a path and the suppressions in it that nothing used"
 
 

@@ -50,6 +50,7 @@ RULES_BY_PACKAGE = {
         "blank-preamble",
         "unpublished-prompt",
     ),
+    "live": ("model-drift",),
 }
 HISTORY_RULES = ("stale-path", "stale-script")
 RULE_IDS = tuple(dict.fromkeys(rule_id for package in RULES_BY_PACKAGE.values() for rule_id in package))

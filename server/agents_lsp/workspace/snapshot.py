@@ -13,7 +13,7 @@ from agents_lsp.workspace import checkout, content, paths
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
-from agents_lsp.workspace.names import HISTORY_RULES
+from agents_lsp.workspace.names import HISTORY_RULES, RULES_BY_PACKAGE
 from agents_lsp.workspace.secrets import MCP_NAMES, is_secret
 from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
 
@@ -49,6 +49,8 @@ class Inputs(NamedTuple):
     """What an installed agent answered. Only its own host looks inside."""
     live: object | None = None
     """What an agent showed when the user had it run with the workspace's code."""
+    runs: tuple[Any, ...] = ()
+    """The `LiveRun` of each agent that the user had run for its drift."""
     trusted: bool | None = None
     """Whether the running agent that asks us trusts the project."""
     evidence: "Evidence | None" = None
@@ -60,6 +62,8 @@ class Inputs(NamedTuple):
 
     def runs_fully(self, rule: str) -> bool:
         """If not, a suppression or a baseline's entry for it may be needed though it matches nothing."""
+        if rule in RULES_BY_PACKAGE["live"]:
+            return False  # Another machine has other agents.
         return rule not in HISTORY_RULES or (self.evidence is not None and self.evidence.is_complete)
 
 

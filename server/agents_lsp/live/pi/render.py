@@ -1,4 +1,4 @@
-"""`render --live`: the prompt that a run of Pi captured, with its parts traced to the static render's."""
+"""`render --live` for Pi: the prompt that a run captured, with its parts traced to the static render's."""
 
 import re
 from bisect import bisect_left, insort
@@ -11,39 +11,34 @@ from agents_lsp.hosts.pi.models import model_for
 from agents_lsp.hosts.pi.notes import settings_notes
 from agents_lsp.hosts.pi.resources.resolve import package_caveats
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
+from agents_lsp.hosts.pi.wording import wording_of
 from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.live.pi.run import Capture, capture
 from agents_lsp.live.pi.secrets import WITHHELD, reached_by_refs, without_files, without_pieces
-from agents_lsp.model.prompt import Message, Part, Prompt, RenderOptions, Tool
+from agents_lsp.model.prompt import UNTRACED, Drift, LiveRun, Message, Part, Prompt, RenderOptions, Tool
 from agents_lsp.model.sources import Skip, Why
 from agents_lsp.pi_tools.bundle.model import bundle_for
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.snapshot import Reach, Snapshot
+from agents_lsp.workspace.snapshot import Snapshot
 
 _STAND_IN_SECTION = re.compile(r"(?:\n\n)?<model>\n[^\n]*\bstand-in\b[^\n]*\n</model>")
 _FILE_KINDS = ("instructions", "reference", "system", "append")
-UNTRACED = "live"
-"""The kind of a part that only running Pi showed."""
 _SHORTEST_ALONE = 24
 _TAG = r'</?[a-z][a-z_-]*(?: path="[^"\n]*")?>'
 _TAG_LINE = re.compile(f"^({_TAG})$", re.M)
 _MARKUP = re.compile(rf"{_TAG}|^- (?:\S+: )?\Z|\s", re.M)
 
 
-def render_live(snap: Snapshot, start: str, host: str | None, options: RenderOptions) -> Prompt:
-    """Runs the workspace's code. Only the user's own command may lead here."""
-    if host not in (None, "pi"):
-        raise RefusalError(f"A live render runs Pi, so it cannot show the prompt of `{host}`.")
+def render_pi(snap: Snapshot, start: str, options: RenderOptions) -> Prompt:
+    """Runs the workspace's code."""
     if options.agent is not None:
         raise RefusalError("A live render cannot show a subagent (`--agent`), as Pi itself starts none.")
     if options.read_files or options.invoke is not None:
         raise RefusalError(
-            "A live render shows the first request, so it cannot go with `--for` or `--invoke`."
+            "A live render of Pi shows the first request, so it cannot go with `--for` or `--invoke`."
         )
-    if snap.reach is not Reach.MACHINE:
-        raise RefusalError("`--live` cannot go with `--repo-only`, as Pi reads your home and parent folders.")
     ask_installed(snap, "pi")
     # Whatever the static render refuses is refused before any code runs.
     render_prompt(snap, start, "pi", options)
@@ -73,15 +68,20 @@ def _live_prompt(snap: Snapshot, start: str, static: Prompt, capture: Capture) -
     inexact_reasons = list(_inexact_reasons(snap, start, capture, lacks_model=text != capture.text))
     if any(WITHHELD in each for each in shown):
         inexact_reasons.append("Text from a credentials file is withheld here. Pi does send it.")
+    not_sent, expected = [*_not_sent(static.parts, parts)], {part.path for part in static.parts}
+    drift = [Drift(skip.path, True, False) for skip in not_sent]
+    drift += [Drift(part.path, False, True) for part in parts if part.path and part.path not in expected]
+    version = ".".join(map(str, wording_of(snap).release or ())) or None
     return Prompt(
         static.host,
         parts,
-        skipped=(*static.skipped, *_not_sent(static.parts, parts)),
+        skipped=(*static.skipped, *not_sent),
         inexact_reasons=tuple(inexact_reasons),
         notes=tuple(settings_notes(snap, start)),
         messages=messages,
         tools=tools,
         context_window=capture.context_window,
+        live=LiveRun(PI.id, version, tuple(dict.fromkeys(drift)), snap.root),
     )
 
 

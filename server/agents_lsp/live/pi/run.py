@@ -1,30 +1,25 @@
 """Starting the user's Pi with its extensions, up to its first request. Only a shell calls this."""
 
 import json
-import math
 import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder, is_trusted
 from agents_lsp.live import process
 from agents_lsp.live.pi.secrets import Secret, secrets_in_reach, without_keys, without_pieces
 from agents_lsp.live.pi.shadow import build_shadow
+from agents_lsp.live.programs import required_program
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.programs import find_program
 from agents_lsp.workspace.snapshot import Snapshot
 
-TIMEOUT_NAME = "AGENTS_LSP_LIVE_TIMEOUT"
-_USUAL_TIMEOUT = "60"
 _STAND_IN = "agents-lsp/stand-in"
 _GREETING = "hi"
-_MOST_REASONS = 5
 _UNKNOWN_MODEL = re.compile(r"^Error: (?:Unknown provider|Model .* not found|No models available)", re.M)
 _NO_MCP = "--no-mcp"
 
@@ -52,18 +47,11 @@ class Capture(NamedTuple):
     secrets: tuple[Secret, ...]
 
 
-def find_pi(environ: Mapping[str, str]) -> str:
-    """One inside the workspace will do, as the user has asked to run the workspace's code."""
-    if program := find_program("pi", environ.get("PATH", ""), outside=None):
-        return program
-    raise RefusalError("`--live` runs Pi, and there is no `pi` on the PATH.")
-
-
 def capture(
     snap: Snapshot, start: str, bundle: Bundle | None, model: str | None, *, as_user: bool
 ) -> Capture:
     """`snap` reaches the whole machine. Without `as_user`, Pi gets none of the user's own set-up."""
-    program, seconds = find_pi(snap.inputs.environ), _timeout(snap.inputs.environ)
+    program, seconds = required_program(snap, PI), process.time_limit(snap.inputs.environ)
     _refuse_migration(snap, start)
     files = {"capture.js": Path(__file__).with_name("capture.js").read_text(encoding="utf-8")}
     with process.scratch_folder(program, files) as scratch:
@@ -74,7 +62,7 @@ def capture(
         shadow, agent = str(scratch / "agent"), agent_folder(snap)
         if ending.status != 0 or not (scratch / "answer.json").exists():
             said = without_pieces(ending.output.replace(shadow, agent), secrets)
-            raise RefusalError(_failure(ending._replace(output=said), seconds))
+            raise RefusalError(process.failure("Pi", ending._replace(output=said), seconds))
         answer = (scratch / "answer.json").read_text(encoding="utf-8", errors="replace")
     for spell in (str, lambda path: path.replace("\\", "/")):
         old, new = (json.dumps(spell(path), ensure_ascii=False)[1:-1] for path in (shadow, agent))
@@ -84,14 +72,6 @@ def capture(
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise RefusalError("Pi's request has a shape that this agents-lsp cannot read.") from error
     return found._replace(context_window=None) if is_stand_in and found.model in (None, model) else found
-
-
-def _timeout(environ: Mapping[str, str]) -> float:
-    text = environ.get(TIMEOUT_NAME) or _USUAL_TIMEOUT
-    with suppress(ValueError):
-        if 0 < float(text) < math.inf:
-            return float(text)
-    raise RefusalError(f"{TIMEOUT_NAME} is {code(text)}, which is not a number of seconds.")
 
 
 def _refuse_migration(snap: Snapshot, start: str) -> None:
@@ -110,7 +90,7 @@ def _run(
     environment = {
         **without_keys(snap.inputs.environ),
         **process.confined_to(scratch),
-        "PATH": os.pathsep.join(filter(os.path.isabs, snap.inputs.environ["PATH"].split(os.pathsep))),
+        "PATH": process.absolute_path(snap.inputs.environ),
         "AGENTS_LSP_SCRATCH": str(scratch),
     }
     environment.pop("PI_CODING_AGENT_SESSION_DIR", None)
@@ -144,16 +124,6 @@ def _opened(scratch: Path) -> list[str]:
     log = scratch / "reads.jsonl"
     # The piece after the last line end is empty, or was cut short by the end of Pi.
     return [json.loads(line) for line in log.read_bytes().split(b"\n")[:-1]] if log.exists() else []
-
-
-def _failure(ending: process.Ending, seconds: float) -> str:
-    if ending.status is None:
-        event = f"Pi built no request within {seconds:g} seconds ({TIMEOUT_NAME} sets this limit)"
-    else:
-        how = f"signal {-ending.status}" if ending.status < 0 else f"exit {ending.status}"
-        event = f"Pi ended before its first request ({how})"
-    reasons = " ".join(line[:1000] for line in process.reasons_in(ending.output)[:_MOST_REASONS])
-    return f"{event}: {reasons}" if reasons else f"{event}, and gave no reason."
 
 
 def _read(answer: Any, secrets: tuple[Secret, ...]) -> Capture:

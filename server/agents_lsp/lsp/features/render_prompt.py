@@ -134,12 +134,15 @@ async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
 
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
-    """Without unsaved edits, as Pi reads the disk."""
-    from agents_lsp.live.pi.render import render_live
+    """Without unsaved edits, as the agent reads the disk."""
+    from agents_lsp.live.render import live_host, render_live
 
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
     snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)
-    return await asyncio.to_thread(render_live, snap, start, request.host, render_options(request, start))
+    options = render_options(request, start)
+    return await asyncio.to_thread(
+        lambda: render_live(snap, start, live_host(snap, start, request.host), options)
+    )
 
 
 def detached_snapshot(session: Session, tracked: Snapshot) -> Snapshot:

@@ -1,0 +1,181 @@
+"""A throw-away copy of what an agent reads, in which it can be run without harm.
+
+Each file lies at its own absolute path below the copy's root, so the project, the folders above it and the
+home keep their places, and taking the root out of a text gives the real paths back.
+"""
+
+import glob
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from agents_lsp.model.prompt import withheld
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.secrets import shown_text
+from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.storage import Disk, Kind
+
+BREAK = "qZ7q"
+"""Put inside a word or a sign so that the agent does not act on it. It is taken out of all that is shown."""
+_MOST_FOLLOWED = 2000
+_REF = re.compile(r"(?<!\w)(@\{?[\"']?)((?:\\ |[^\s\"'`}])+)")
+_AFTER_PATH = re.compile(r"[.,;:!?)\]*_>]*(?:#.*)?\Z")
+
+
+class Copy:
+    def __init__(self, snap: Snapshot, start: str, root: str, defuse: Callable[[str, str], str]) -> None:
+        self.snap, self.start, self.root = snap, start, root
+        self.folders: list[str] = []
+        """Those in which an agent may look for a project's settings, as real paths."""
+        self.texts: dict[str, str] = {}
+        """Of the files that were copied, by real path, as they may be shown."""
+        self.replaced: set[str] = set()
+        """The files that a guard has rewritten or removed."""
+        self.notes: list[str] = []
+        """What a guard had to leave out, as sentences."""
+        self._defuse = defuse
+        self._placed: dict[str, str] = {}
+        self._followed = 0
+
+    def moved(self, path: str) -> str:
+        drive, rest = os.path.splitdrive(path)
+        return os.path.normpath(self.root + os.sep + re.sub(r"\W", "", drive) + rest)
+
+    def restored(self, text: str) -> str:
+        """A text from the agent, as it would be outside the copy."""
+        drive = os.path.splitdrive(self.start)[0]
+        inside = self.moved(drive + os.sep)
+        # Agents also write paths with `/` or doubled `\\`, and make folder names of them.
+        for spell in (str, _with_slashes, _escaped, lambda path: re.sub(r"[^A-Za-z0-9]", "-", path)):
+            text = text.replace(spell(inside), spell(drive))
+        return text.replace(BREAK, "")
+
+    def place(self, path: str) -> str:
+        """Makes the folders and links that lead to `path`, and returns its real path. No link leads out."""
+        if path not in self._placed:
+            above, name = os.path.split(path)
+            real = self._placed[path] = paths.child(self.folder(above), name) if name else path
+            if os.path.islink(real) and not os.path.lexists(self.moved(real)):
+                target = os.path.realpath(real)
+                os.symlink(self.moved(target), self.moved(real), os.path.isdir(target))
+            if os.path.islink(real):
+                self._placed[path] = self.place(os.path.realpath(real))
+        return self._placed[path]
+
+    def folder(self, path: str) -> str:
+        is_new = path not in self._placed
+        real = self.place(path)
+        if is_new or not os.path.isdir(self.moved(real)):
+            os.makedirs(self.moved(real), exist_ok=True)
+        return real
+
+    def add(self, *wanted: str) -> None:
+        """Files with their text, and what their refs lead to. A secret one is never opened."""
+        pending = [*wanted]
+        while pending:
+            path = pending.pop()
+            if not os.path.lexists(path) or ".git" in path.lower().split(os.sep):
+                continue
+            kind, real = self.snap.entry(path).kind, self.place(path)
+            if ".git" in real.lower().split(os.sep):
+                continue
+            if kind is Kind.FOLDER:
+                self.folder(real)
+            elif kind is Kind.FILE and (real not in self.texts or self.snap.is_secret(path)):
+                pending += self._copy(path, real)
+
+    def add_name(self, path: str) -> None:
+        """An empty file, for a listing."""
+        if not os.path.lexists(there := self.moved(self.place(path))):
+            Path(there).touch()
+
+    def write(self, path: str, text: str) -> None:
+        """In place of whatever is there. A link is replaced, not followed."""
+        above, name = os.path.split(path)
+        there = self.moved(paths.child(self.folder(above), name))
+        self._remove(there)
+        Path(there).write_bytes(text.encode(errors="surrogateescape"))
+
+    def remove(self, folders: Iterable[str], patterns: Iterable[str]) -> None:
+        """What the globs find from each of these folders, through links too."""
+        wanted = [os.path.join(glob.escape(self.moved(each)), name) for each in folders for name in patterns]
+        for there in (path for pattern in wanted for path in glob.glob(pattern, include_hidden=True)):
+            self._remove(there)
+
+    def confined(self, text: str, folder: str) -> str:
+        """With each ref that would lead out of the copy, from `folder` or the start, turned into it."""
+
+        def inside(ref: re.Match[str]) -> str:
+            sign, spelling = ref.groups()
+            if os.path.isabs(spelling):
+                top = os.path.join(*Path(os.path.normpath(spelling)).parts[:2])
+                target = spelling if os.path.lexists(top) and not spelling.startswith("\\\\") else None
+            else:
+                target = next(
+                    (real for real, there in self._ways(spelling, folder) if self._is_out(there)), None
+                )
+            if target is None:
+                return ref[0]
+            return sign + _with_slashes(self.moved(os.path.normpath(target))).replace(" ", "\\ ")
+
+        return _REF.sub(inside, text) if "@" in text else text
+
+    def _is_out(self, there: str) -> bool:
+        return not paths.is_within(there, self.root) and any(map(os.path.lexists, _readings(there)))
+
+    def _ways(self, spelling: str, folder: str) -> Iterator[tuple[str, str]]:
+        """Where a ref may lead on the machine, and where it then does from the copy."""
+        home = self.snap.inputs.home
+        bases, name = (
+            ((home,), spelling[2:]) if spelling.startswith("~/") else ((folder, self.start), spelling)
+        )
+        for base in dict.fromkeys(bases):
+            yield paths.resolve(base, name), paths.resolve(self.moved(base), name)
+
+    def _copy(self, path: str, real: str) -> list[str]:
+        """Returns what the file's refs lead to."""
+        content = self.snap.read(path)
+        if content.fault and not content.was_read:
+            text = withheld(content.fault.cause)
+        elif content.fault:
+            text = Disk().read(real).decode(errors="surrogateescape")
+        else:
+            text = content.verbatim
+        text = self.texts[real] = shown_text(path, text)
+        safe = self._defuse(path, self.confined(text, paths.parent(path)))
+        Path(self.moved(real)).write_bytes(safe.encode(errors="surrogateescape"))
+        return self.targets(text, paths.parent(path))
+
+    def targets(self, text: str, folder: str) -> list[str]:
+        """The files that any agent could take the refs in a text for."""
+        if "@" not in text or self._followed > _MOST_FOLLOWED:
+            return []
+        ways = (way for ref in _REF.finditer(text) for way in self._ways(ref[2], folder))
+        # On Windows, merely looking at a network path is a request.
+        targets = (each for target, _ in ways for each in _readings(target) if not each.startswith("\\\\"))
+        found = [each for each in dict.fromkeys(targets) if os.path.isfile(each)]
+        self._followed += len(found)
+        return found
+
+    def _remove(self, there: str) -> None:
+        if not os.path.lexists(there):
+            return
+        real = self.restored(paths.child(os.path.realpath(os.path.dirname(there)), os.path.basename(there)))
+        self.replaced.update([real, *(each for each in self.texts if paths.is_within(each, real))])
+        (shutil.rmtree if os.path.isdir(there) and not os.path.islink(there) else os.unlink)(there)
+
+
+def _readings(path: str) -> set[str]:
+    """Agents differ on where a ref ends."""
+    plain = path.replace("\\ ", " ")
+    return {plain, _AFTER_PATH.sub("", plain)}
+
+
+def _with_slashes(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
+def _escaped(path: str) -> str:
+    return path.replace("\\", "\\\\")

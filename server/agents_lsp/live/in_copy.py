@@ -1,0 +1,144 @@
+"""Running an agent in a guarded copy of the project, and making a prompt of its request."""
+
+from collections.abc import Iterator
+
+from agents_lsp.analysis.render import definition_named, render_prompt
+from agents_lsp.analysis.withholding import without_credentials
+from agents_lsp.hosts.base import Load
+from agents_lsp.live import layout, process
+from agents_lsp.live.agents.base import Agent, Launch
+from agents_lsp.live.capture import Place, Turn, ask_version, capture
+from agents_lsp.live.copy import Copy
+from agents_lsp.live.request import TOOL_RESULT, Request
+from agents_lsp.live.stand_in import GREETING, TASK, Script
+from agents_lsp.live.tracing import trace
+from agents_lsp.model.prompt import TOOL_DESCRIPTION, UNTRACED, LiveRun, Part, Prompt, RenderOptions, Tool
+from agents_lsp.model.sources import Skip, SourceKind, Why
+from agents_lsp.syntax.display import code, listed, printable
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Snapshot
+
+# Bun, in which some of the agents are written, runs what this file names before anything else.
+_ACTIVE_FOR_ALL = ("bunfig.toml", ".bunfig.toml")
+
+
+def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options: RenderOptions) -> Prompt:
+    # Whatever the static render refuses is refused before anything runs.
+    expected, load = render_prompt(snap, start, agent.host.id, options), agent.host.load(snap, start)
+    active = (*_ACTIVE_FOR_ALL, *agent.active_names)
+    with process.scratch_folder(program, {}, layout.clean_temporary_folder(snap, active)) as scratch:
+        copy = Copy(snap, start, str(scratch / "copy"), agent.defuse)
+        layout.fill(copy, load, expected, options.read_files)
+        script = _script(agent, copy, load, options)
+        copy.remove([*copy.folders, snap.inputs.home], active)
+        guards = agent.guard(copy)
+        guards = Launch(guards.arguments, {**_inherited(agent, copy), **guards.variables})
+        (scratch / "tmp").mkdir()
+        place = Place(copy.moved(start), copy.moved(snap.inputs.home), str(scratch / "tmp"))
+        turn = capture(agent, program, place, script, snap.inputs.environ, guards, options.model)
+        if turn.last is None:
+            raise RefusalError(copy.restored(_failure(agent.host.title, turn, snap)))
+        # Starting the agent once more would double the wait.
+        version = agent.version_in(turn.last) or ask_version(program, place, snap.inputs.environ)
+    return without_credentials(snap, _prompt(agent, copy, load, expected, turn.last, version))
+
+
+def _script(agent: Agent, copy: Copy, load: Load, options: RenderOptions) -> Script:
+    reads = [agent.read(copy.moved(path)) for path in dict.fromkeys(options.read_files)]
+    if options.agent is not None and options.invoke is not None:
+        raise RefusalError("A live render cannot invoke a skill or a command inside a subagent.")
+    if options.agent is not None:
+        first = load.host.first_request(load, options.agent).sources
+        name = next((each.name for each in first if each.kind is SourceKind.SUBAGENT), options.agent)
+        return Script(calls=agent.start_subagent(name), subagent_calls=reads)
+    if options.invoke is None:
+        return Script(calls=reads)
+    definition = definition_named(load, options.invoke)
+    if definition is None:
+        raise RefusalError(
+            f"A live render cannot invoke {code(options.invoke)}, which is not listed at the start."
+        )
+    if definition.kind is SourceKind.SKILL:
+        layout.add_names(copy, [paths.parent(definition.path)])
+    copy.add(*copy.targets(options.arguments, copy.start))
+    script = agent.invoke(definition, agent.defuse("", copy.confined(options.arguments, copy.start)))
+    return script._replace(calls=[*reads, *script.calls])
+
+
+def _inherited(agent: Agent, copy: Copy) -> dict[str, str]:
+    environ = copy.snap.inputs.environ
+    named = {
+        name: paths.resolve(copy.start, environ[name]) for name in agent.path_variables if environ.get(name)
+    }
+    return {
+        **{name: environ[name] for name in agent.variables if name in environ},
+        **{name: copy.moved(copy.place(path)) for name, path in named.items()},
+    }
+
+
+def _failure(title: str, turn: Turn, snap: Snapshot) -> str:
+    if not turn.requests:
+        return process.failure(title, turn.ending, process.time_limit(snap.inputs.environ))
+    results = [block.text for block in turn.requests[-1].blocks if block.role == TOOL_RESULT]
+    reason = " ".join(process.reasons_in(results[-1] if results else turn.ending.output))[:1000]
+    return f"{title} did not follow the stand-in's calls to their end: {reason or 'it gave no reason.'}"
+
+
+def _prompt(
+    agent: Agent, copy: Copy, load: Load, expected: Prompt, request: Request, version: str | None
+) -> Prompt:
+    snap, title = copy.snap, agent.host.title
+    tools = [(Tool(tool.name, copy.restored(tool.description)), schema) for tool, schema in request.tools]
+    kept_out = {
+        path
+        for part in expected.parts
+        if (path := part.path) and snap.entry(path).real in copy.replaced and _is_whole_file(copy, part)
+    }
+    sent = {snap.entry(part.path).real for part in expected.parts if part.path}
+    others = {
+        path: text for path, text in copy.texts.items() if path not in sent and path not in copy.replaced
+    }
+    traced = trace([*_parts(copy, request, tools)], expected, others, {*kept_out, *agent.undecided(load)})
+    gone = [
+        Skip(each.path, Why.NOT_SENT, f"the running {title} did not send it")
+        for each in traced.drift
+        if each.expected
+    ]
+    surplus = {each.path for each in traced.drift if each.sent}
+    names = listed([snap.label(path) for path in sorted(kept_out)])
+    reasons = [f"The text of {names} is not shown, as {title} would also act on it."] * bool(kept_out)
+    model = request.body.get("model")
+    return expected._replace(
+        parts=tuple(traced.parts),
+        listed=tuple(traced.listed),
+        tools=tuple(tool for tool, _ in tools),
+        skipped=(*(skip for skip in expected.skipped if skip.path not in surplus), *gone),
+        inexact_reasons=(*expected.inexact_reasons, *reasons, *copy.notes),
+        notes=(
+            *expected.notes,
+            f"{title} ran once, not interactively, in a copy of the project with no git history"
+            + (f", and asked for the model {code(model)}." if isinstance(model, str) else "."),
+        ),
+        live=LiveRun(agent.host.id, version, tuple(traced.drift), snap.root),
+    )
+
+
+def _is_whole_file(copy: Copy, part: Part) -> bool:
+    """And not one value of a settings file, which the guards carry over."""
+    text = copy.texts.get(copy.snap.entry(part.path or "").real, "")
+    return part.parent is not None or part.text.strip() == text.strip()
+
+
+def _parts(copy: Copy, request: Request, tools: list[tuple[Tool, str]]) -> Iterator[Part]:
+    """Under dividers of ours. What we typed ourselves is left out."""
+    blocks = [each for each in request.blocks if each.text.strip() not in (GREETING, TASK)]
+    sections = [(block.role, block.text, UNTRACED) for block in blocks]
+    sections += [
+        (f"tool {tool.name}", f"{tool.description}\n\n{schema}", TOOL_DESCRIPTION) for tool, schema in tools
+    ]
+    for index, (title, text, kind) in enumerate(sections):
+        yield Part("\n\n" * bool(index) + f"==== {printable(title)} ====\n")
+        yield Part(
+            copy.restored(text).rstrip("\n") if kind == TOOL_DESCRIPTION else copy.restored(text), kind
+        )

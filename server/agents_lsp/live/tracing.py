@@ -1,0 +1,198 @@
+"""Finding the files in an agent's request, and so where it differs from our render."""
+
+import html
+import re
+from bisect import bisect_left, insort
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from agents_lsp.model.prompt import Drift, Listed, Part, Prompt
+from agents_lsp.model.sources import SourceKind
+from agents_lsp.syntax.lines import Span
+from agents_lsp.workspace import paths
+
+# Agents escape, indent and label a text in their own ways. What lies between these stays as it is.
+_BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: """)
+_SHORTEST_FRAGMENT = 12
+_MOST_FRAGMENTS = 300
+_SHORTEST_ALONE = 24
+_LABEL_DISTANCE = 400
+# The share of a file that must be found. Agents fill variables into a definition, and cut a listing.
+_NEARLY_ALL, _MOST = 0.9, 0.5
+_LONGEST_UNNAMED = 2000
+_DESCRIPTION = re.compile(r"""^description\s*[:=]\s*[|>]?[-+]?\s*["']*([^\r\n<>&"'\\]{16,80})""", re.M)
+_DEFINITIONS = (SourceKind.SKILL, SourceKind.COMMAND, SourceKind.SUBAGENT)
+
+
+class Traced(NamedTuple):
+    parts: list[Part]
+    listed: list[Listed]
+    drift: list[Drift]
+
+
+def trace(
+    request: Sequence[Part], expected: Prompt, others: Mapping[str, str], undecided: Collection[str]
+) -> Traced:
+    """Splits the parts of `request` at the files in it. `others` has the text of those we do not expect."""
+    text = _Text(request)
+    pieces = [part for part in expected.parts if part.path and part.text.strip()]
+    listings = [Part(each.text, each.kind, each.path) for each in expected.listed]
+    found = text.claim_all([*pieces, *listings])
+    size, seen = Counter[str](), Counter[str]()
+    for piece, share in zip(pieces, found, strict=False):
+        size[piece.path or ""] += len(piece.text)
+        seen[piece.path or ""] += round(len(piece.text) * share)
+    needed = {part.path: _MOST if part.kind in _DEFINITIONS else _NEARLY_ALL for part in pieces}
+    missing = [path for path in size if seen[path] < size[path] * needed[path]]
+    listed = []
+    for entry, share in zip(expected.listed, found[len(pieces) :], strict=True):
+        if share >= _MOST or text.claim_name(entry):
+            listed.append(entry._replace(is_in_text=True))
+        else:
+            missing.append(entry.path)
+    surplus = [*_unexpected(text, expected, others)]
+    drift = [Drift(path, True, False) for path in missing] + [Drift(path, False, True) for path in surplus]
+    return Traced(text.parts(), listed, [each for each in dict.fromkeys(drift) if each.path not in undecided])
+
+
+def _unexpected(text: "_Text", expected: Prompt, others: Mapping[str, str]) -> Iterator[str]:
+    rest = text.unclaimed()
+    lines = {line.strip() for line in html.unescape(rest).splitlines()}
+    skipped = {skip.path: skip for skip in expected.skipped}
+    listed = {each.path for each in expected.listed}
+    # Of two files with one text, that which the request names, or we know of, is the likelier.
+    for path in sorted(others, key=lambda each: (each not in rest, each not in skipped)):
+        own = [line for line in map(str.strip, others[path].lstrip("\ufeff").splitlines()) if line]
+        shared = [line for line in own if line in lines]
+        is_known = path in skipped or path in listed or path in rest
+        # A repository may keep a copy of the vendor's own prompt, and any file may share a heading with it.
+        is_telling = is_known or sum(map(len, own)) < _LONGEST_UNNAMED
+        has_prose = any(len(line) >= (1 if is_known else 8) and line[0] != "#" for line in shared)
+        is_whole = is_telling and has_prose and sum(map(len, shared)) >= sum(map(len, own)) * _MOST
+        if is_whole and text.claim_all([Part(others[path], SourceKind.INSTRUCTIONS, path)])[0] >= _MOST:
+            yield path
+        elif is_known and path not in listed and (said := _DESCRIPTION.search(others[path][:2000])):
+            kind = skipped[path].kind if path in skipped else None
+            if said[1] in rest and text.claim_all([Part(said[1], kind or SourceKind.SKILL, path)])[0]:
+                yield path
+
+
+class _Text:
+    """A request, and the spans of it that have been traced to a file. Each span is claimed once."""
+
+    def __init__(self, request: Sequence[Part]) -> None:
+        self._request = request
+        self._text = "".join(part.text for part in request)
+        self._claims: list[tuple[int, int, Part]] = []
+        start = 0
+        for part in request:
+            if part.kind is None:
+                self._claim(Span(start, start + len(part.text)), part)
+            start += len(part.text)
+
+    def claim_all(self, pieces: Sequence[Part]) -> list[float]:
+        """The share of each piece that is found."""
+        shares = [0.0] * len(pieces)
+        # Long ones first, as a file may quote a shorter one.
+        order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index].text.strip()))
+        copies = Counter(piece.text.strip() for piece in pieces)
+        for index in order:
+            if copies[pieces[index].text.strip()] > 1:
+                shares[index] = self._claim_whole(pieces[index], is_labelled=True)
+        for index in order:
+            shares[index] = shares[index] or self._claim_whole(pieces[index], is_labelled=False)
+        for index in order:
+            shares[index] = shares[index] or self._claim_fragments(pieces[index])
+        return shares
+
+    def claim_name(self, entry: Listed) -> bool:
+        """Where the list is long, an agent may give a name alone."""
+        name = re.escape(entry.name)
+        for match in re.finditer(rf"^[ \t]*- {name}(?![\w-]).*|(?<=>){name}(?=<)", self._text, re.M):
+            if self._is_free(span := Span(*match.span())):
+                self._claim(span, Part("", entry.kind, entry.path))
+                return True
+        return False
+
+    def unclaimed(self) -> str:
+        return "\n".join(part.text for part in self.parts() if part.kind and not part.path)
+
+    def parts(self) -> list[Part]:
+        parts, claims, position, end = list[Part](), self._claims[::-1], 0, 0
+        for whole in self._request:
+            end += len(whole.text)
+            while claims and claims[-1][0] < end:
+                start, stop, part = claims.pop()
+                parts += [
+                    whole._replace(text=self._text[position:start]),
+                    part._replace(text=self._text[start:stop]),
+                ]
+                position = stop
+            parts.append(whole._replace(text=self._text[position:end]))
+            position = max(position, end)
+        return [part for part in parts if part.text]
+
+    def _claim_whole(self, piece: Part, *, is_labelled: bool) -> float:
+        text = piece.text.lstrip("\ufeff").strip()
+        label = "/".join(paths.segments(piece.path or "", "")[-2:])
+        for spelling in dict.fromkeys((text, html.escape(text, quote=False))):
+            for span in self._free(spelling):
+                before = (
+                    self._text[max(0, span.start - _LABEL_DISTANCE) : span.start] if is_labelled else label
+                )
+                if label in before.replace("\\", "/") and (
+                    len(text) >= _SHORTEST_ALONE or self._stands_alone(span)
+                ):
+                    self._claim(span, piece)
+                    return 1.0
+        return 0.0
+
+    def _claim_fragments(self, piece: Part) -> float:
+        every = [each for each in map(str.strip, _BETWEEN_FRAGMENTS.split(piece.text)) if each]
+        fragments = [each for each in every if len(each) >= _SHORTEST_FRAGMENT] or every
+        fragments = fragments[:: 1 + len(fragments) // _MOST_FRAGMENTS]
+        runs: list[Span] = []
+        found = offset = 0
+        for fragment in fragments:
+            position = runs[-1].end if runs else 0
+            if not (span := next(self._free(fragment, position), None)):
+                continue
+            found += len(fragment)
+            gap = (at := piece.text.find(fragment, offset)) - offset
+            # An escape is at most six times as long as the sign that it stands for.
+            is_next = (
+                runs and span.start - position <= 6 * gap + 8 and self._is_free(Span(position, span.end))
+            )
+            runs[-1:] = [Span(runs[-1].start, span.end)] if is_next else [*runs[-1:], span]
+            offset = at + len(fragment)
+        share = found / max(1, sum(map(len, fragments)))
+        if (
+            fragments
+            and max(map(len, fragments)) < _SHORTEST_FRAGMENT
+            and len(runs) + (len(fragments) < 2) > 1
+        ):
+            return 0.0  # Short words prove something only where they stand together.
+        for run in runs:
+            if share >= _MOST or run.end - run.start > _LABEL_DISTANCE:
+                self._claim(run, piece)
+        return share
+
+    def _free(self, needle: str, start: int = 0) -> Iterator[Span]:
+        while needle and (start := self._text.find(needle, start)) >= 0:
+            if self._is_free(span := Span(start, start + len(needle))):
+                yield span
+            start += 1
+
+    def _is_free(self, span: Span) -> bool:
+        after = bisect_left(self._claims, span.end, key=lambda claim: claim[0])
+        return after == 0 or self._claims[after - 1][1] <= span.start
+
+    def _stands_alone(self, span: Span) -> bool:
+        """A few words may be anywhere in the vendor's text, so they must fill a line, a tag or a value."""
+        lead = self._text[max(0, span.start - 16) : span.start].rstrip(" \t\ufeff")[-1:]
+        tail = self._text[span.end : span.end + 16].lstrip(" \t")[:1]
+        return lead in "\n>:" and tail in "\r\n<"
+
+    def _claim(self, span: Span, part: Part) -> None:
+        insort(self._claims, (*span, part), key=lambda claim: claim[0])

@@ -1,0 +1,1 @@
+"""The rules that need a run of an installed agent."""
