@@ -30,7 +30,7 @@ AGENT_PACKAGES = {
     "opencode": "opencode-ai",
     "copilot": "@github/copilot",
 }
-END_TO_END_AGENTS = ("claude", "opencode")
+END_TO_END_AGENTS = ("claude", "codex", "gemini", "opencode", "copilot")
 # By the program that each provides. `ip` and `unshare` keep a program under test off the network.
 DEBIAN_PACKAGES = {
     "chromium": "chromium",

@@ -1,44 +1,45 @@
 """Make a real agent read a file, invoke a skill or command, or start a subagent, and see what that adds."""
 
 import re
-import shlex
 import tempfile
 from collections import Counter
 
-from conformance.agents import AGENTS, PROMPT, Call, NoRequestError, texts
+from agents_lsp.live.replies import Call
+from agents_lsp.live.request import Request
+from agents_lsp.live.stand_in import GREETING
+from conformance import agents
+from conformance.agents import NoRequestError, agent
 from conformance.cases import MARKER, Layout
 
-TASK = "subagent-task"
 REFUSAL = re.compile("Configuration is invalid|is not valid JSON")
 SYSTEM_KEYS = ("system", "systemInstruction", "instructions")
 
 
-def observed(case, host, modules):
+def observed(case, host):
     """The markers of a case's "start" and of its "event", as sources.json describes them."""
     try:
-        return _observed(case, host, modules)
+        return _observed(case, host)
     except NoRequestError as error:
         if not REFUSAL.search(str(error)):
             raise
         return {"start": [], "exits": True}
 
 
-def _observed(case, host, modules):
+def _observed(case, host):
     def run(script):
         """Each run gets a fresh copy, since agents write to their home."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as base:
             layout = Layout(case, base)
-            return AGENTS[host].requests(
-                modules, layout.start, layout.home, env=layout.environ, **script(layout)
-            )
+            sent = agents.requests(host, layout.start, layout.home, layout.environ, **script(layout))
+            return [request.body for request in sent]
 
     match case.get("event"):
         case {"read": name}:
             requests = run(lambda layout: {"calls": [_read_call(host, layout.path(name))]})
             start, added = requests[0], _markers(requests[-1], requests[0])
         case {"subagent": name}:
-            requests = run(lambda _: {"calls": _subagent_calls(host, name)})
-            own = next((request for request in requests if PROMPT not in texts(request)), None)
+            requests = run(lambda _: {"calls": agent(host).start_subagent(name), "subagent_calls": ()})
+            own = next((request for request in requests if not Request(request).has_typed(GREETING)), None)
             start, added = requests[0], _markers(own)
         case {"invoke": name, **rest} if host == "gemini":
             start, added = _invoked_in_gemini(run, name, rest.get("args", ""))
@@ -50,7 +51,7 @@ def _observed(case, host, modules):
         case {"invoke": name, "by": "model"}:
             requests = run(lambda _: {"calls": [Call("skill", {"name": name})]})
             # An error lists the skills' names.
-            is_loaded = any("<skill_content name=" in text for text in texts(requests[-1]))
+            is_loaded = any("<skill_content name=" in text for text in _strings(requests[-1]))
             start, added = requests[0], _markers(requests[-1]["messages"][-1]) if is_loaded else []
         case {"invoke": name, **rest} if host == "opencode":
             start, added = _invoked_in_opencode(run, name, rest.get("args", ""))
@@ -65,37 +66,14 @@ def _observed(case, host, modules):
 def _read_call(host, path):
     if not path.is_file():
         raise RuntimeError("the file to read is missing")
-    return {
-        "claude": Call("Read", {"file_path": str(path)}),
-        "gemini": Call("read_file", {"file_path": str(path)}),
-        "codex": Call("exec_command", {"cmd": shlex.join(["cat", str(path)])}),
-        "opencode": Call("read", {"filePath": str(path)}),
-        "copilot": Call("view", {"path": str(path)}),
-        "pi": Call("read", {"path": str(path)}),
-    }[host]
-
-
-def _subagent_calls(host, name):
-    claude = {"subagent_type": name, "description": "d", "prompt": TASK, "run_in_background": False}
-    codex = {"agent_type": name, "message": TASK, "task_name": "t", "fork_turns": "none"}
-    return {
-        "claude": [Call("Agent", claude)],
-        "gemini": [Call("invoke_agent", {"agent_name": name, "prompt": TASK})],
-        "codex": [
-            Call("collaboration.spawn_agent", codex),
-            Call("collaboration.wait_agent", {"timeout_ms": 10000}),
-        ],
-        "opencode": [Call("task", {"subagent_type": name, "description": "d", "prompt": TASK})],
-        "copilot": [Call("task", {"agent_type": name, "name": "t", "description": "d", "prompt": TASK})],
-        "pi": [],
-    }[host]
+    return agent(host).read(str(path))
 
 
 def _invoked(run, host, name, arguments, start):
     words = f"{name} {arguments}".strip()
     typed = f"${words}" if host == "codex" else f"/{words}"
     request = run(lambda _: {"prompt": typed})[0]
-    is_command = typed not in texts(request)
+    is_command = not Request(request).has_typed(typed)
     if host == "pi" and not is_command:
         request = run(lambda _: {"prompt": f"/skill:{words}"})[0]
     return _markers(request, start)
@@ -109,7 +87,7 @@ def _invoked_in_gemini(run, name, arguments):
     first = requests[0]
     context = first["contents"][0]["parts"][0]
     start = {"systemInstruction": first["systemInstruction"], "contents": [context]}
-    if typed in texts(first):
+    if Request(first).has_typed(typed):
         return start, _markers(requests[-1], first)
     return start, _markers(first["contents"][0]["parts"][1:])
 

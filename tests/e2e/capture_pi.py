@@ -15,7 +15,9 @@ import tempfile
 from itertools import takewhile
 from pathlib import Path
 
-from loopback import event_stream, isolate, mock_model
+from loopback import isolate, mock_model
+
+from agents_lsp.live.replies import event_stream
 
 MODEL = {
     "id": "mock-1",

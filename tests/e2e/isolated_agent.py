@@ -5,30 +5,34 @@ import os
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
-from conformance.agents import AGENTS, Call
+from agents_lsp.live import process
+from agents_lsp.live.capture import Place, bare_environment
+from agents_lsp.live.replies import Call
+from agents_lsp.live.request import Request
+from conformance import agents
 from e2e.loopback import isolate
 
 TESTS = Path(__file__).parents[1]
-INSTALLED = TESTS.parent / ".tools" / "conformance"
 
 
 def requests(repo, host, calls, **options):
-    """The body of each request of a turn in which the model makes `calls`."""
-    return _in_child(repo, host, "requests", calls=calls, **options)
+    """Each request of a turn in which the model makes `calls`."""
+    return [Request(*each) for each in _in_child(repo, host, calls=calls, **options)]
 
 
 def run(repo, host, *arguments):
     """What one of the agent's own commands prints."""
-    return _in_child(repo, host, "run", arguments=arguments)
+    return _in_child(repo, host, arguments=arguments)
 
 
-def _in_child(repo, host, method, **options):
-    options |= {"modules": INSTALLED / host / "node_modules", "start": repo.root, "home": repo.home}
+def _in_child(repo, host, **options):
+    options |= {"host": host, "start": repo.root, "home": repo.home}
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     done = subprocess.run(
-        [sys.executable, "-m", __name__, host, method, json.dumps(options, default=str)],
+        [sys.executable, "-m", __name__, json.dumps(options, default=str)],
         cwd=TESTS,
         env=os.environ | {"PATH": path},
         capture_output=True,
@@ -37,9 +41,14 @@ def _in_child(repo, host, method, **options):
     return json.loads(done.stdout)
 
 
+def _answer(host, start, home, arguments=None, calls=(), **script):
+    if arguments is None:
+        return agents.requests(host, start, home, calls=[Call(*each) for each in calls], **script)
+    with tempfile.TemporaryDirectory() as temporary:
+        variables = bare_environment(os.environ, Place(start, home, temporary))
+        return process.run([agents.program(host), *arguments], start, variables, 180).output
+
+
 if __name__ == "__main__":
     isolate()
-    host, method, options = *sys.argv[1:3], json.loads(sys.argv[3])
-    if "calls" in options:
-        options["calls"] = [Call(*each) for each in options["calls"]]
-    print(json.dumps(getattr(AGENTS[host], method)(**options)))
+    print(json.dumps(_answer(**json.loads(sys.argv[1]))))

@@ -42,11 +42,6 @@ def mock_model(endpoint, stream):
             server.shutdown()
 
 
-def event_stream(*events):
-    names = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
-    return "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True))
-
-
 def isolate():
     """Restart this program in a new network namespace with only loopback up."""
     here = os.readlink("/proc/self/ns/net")

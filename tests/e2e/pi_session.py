@@ -28,7 +28,7 @@ from itertools import count
 from multiprocessing import Pipe
 from pathlib import Path
 
-from e2e.loopback import event_stream
+from agents_lsp.live.replies import event_stream
 
 HERE = Path(__file__).parent
 PACKAGE = HERE.parents[1] / "editors/pi"

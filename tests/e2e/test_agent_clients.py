@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.agents import Call, texts
+from agents_lsp.live.replies import Call
 from e2e import isolated_agent
 
 EDITORS = Path(__file__).parents[2] / "editors"
@@ -24,8 +24,8 @@ def told(repo, host, calls, **options):
     """For each call, the text that the agent's next request adds."""
     requests = isolated_agent.requests(repo, host, calls, **options)
     assert len(requests) == len(calls) + 1
-    sent = [each["messages"] for each in requests]
-    return ["\n".join(texts(after[len(before) :])) for before, after in pairwise(sent)]
+    sent = [[block.text for block in each.blocks] for each in requests]
+    return ["\n".join(after[len(before) :]) for before, after in pairwise(sent)]
 
 
 def claude_edits(repo):
