@@ -68,7 +68,7 @@ def test_an_agent_that_drops_a_file_drifts(repo, host):
     done = run(repo, "check", "--live", "--host", host, "--format", "json", hosts=[host])
     found = {
         each["path"]: each["message"]
-        for each in json.loads(done.stdout)["diagnostics"]
+        for each in json.loads(done.stdout)["findings"]
         if each["rule"] == "model-drift"
     }
     assert f"{version(host)} did not send this file" in found[name]
