@@ -16,7 +16,7 @@ check_python = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-history bench-pi bench-render
+.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-history bench-pi bench-render bench-live
 
 test: $(ENVIRONMENT)
 	$(BIN)/python -m pytest -q
@@ -99,6 +99,9 @@ bench-pi: $(ENVIRONMENT)
 
 bench-render: $(ENVIRONMENT)
 	$(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/render.py
+
+bench-live: $(ENVIRONMENT)
+	PYTHONPATH=tests $(BIN)/python scripts/with_tools.py $(BIN)/python benchmarks/live.py
 
 $(AGNIX): | $(ENVIRONMENT)
 	$(BIN)/python -m pip install -qq --disable-pip-version-check --target $(@D:/bin=) agnix==$(AGNIX_VERSION)
