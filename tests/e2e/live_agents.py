@@ -14,7 +14,7 @@ import threading
 from pathlib import Path
 
 from agents_lsp.cli.main import main
-from agents_lsp.live import stand_in
+from agents_lsp.live import listener
 from conformance.agents import TIME_LIMIT, path_with
 
 CREDENTIAL = "planted-9f8e7d6c5b4a"
@@ -95,7 +95,7 @@ class Traps:
 
 
 def _log_requests():
-    read = stand_in._Handler._body
+    read = listener._Handler._body
 
     def logged(handler):
         body = read(handler)
@@ -103,7 +103,7 @@ def _log_requests():
             print(handler.headers, body.decode(errors="replace"), file=log)
         return body
 
-    stand_in._Handler._body = logged
+    listener._Handler._body = logged
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from agents_lsp.analysis.render import host_for, host_with_name, render_prompt
 from agents_lsp.cli.targets import render_options, snapshot_for, start_named, start_notes
 from agents_lsp.cli.terminal import ExitCode, Painter, inert, note, noted_if_slow, write_json
 from agents_lsp.hosts.registry import HOSTS, leading_host
-from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.model.prompt import Listed, Message, Part, Prompt
 from agents_lsp.syntax.display import listed, plural, printable_lines, terminal_width
 from agents_lsp.workspace.limits import RefusalError
@@ -42,6 +41,8 @@ def run(arguments: Namespace) -> int:
         with noted_if_slow(f"Waiting for {host.title} to build its request."):
             prompt = render_live(snap, start, host, options)
     else:
+        from agents_lsp.live.pi.installed import ask_installed
+
         host = host_for(snap, start, arguments.host)
         ask_installed(snap, host.id)
         try:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agents_lsp.model.prompt import withheld
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.secrets import shown_text
+from agents_lsp.workspace.secrets import is_settings, shown_text
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Disk, Kind
 
@@ -30,7 +30,7 @@ class Copy:
         self.folders: list[str] = []
         """Those in which an agent may look for a project's settings, as real paths."""
         self.texts: dict[str, str] = {}
-        """Of the files that were copied, by real path, as they may be shown."""
+        """Of the files that were copied, by real path."""
         self.replaced: set[str] = set()
         """The files that a guard has rewritten or removed."""
         self.notes: list[str] = []
@@ -71,8 +71,11 @@ class Copy:
             os.makedirs(self.moved(real), exist_ok=True)
         return real
 
-    def add(self, *wanted: str) -> None:
-        """Files with their text, and what their refs lead to. A secret one is never opened."""
+    def add(self, *wanted: str, is_expected: bool = True) -> None:
+        """Files with their text, and what their refs lead to. A secret one is never opened.
+
+        Only files that may well be sent are searched for credentials, which takes time. All output is.
+        """
         pending = [*wanted]
         while pending:
             path = pending.pop()
@@ -84,7 +87,7 @@ class Copy:
             if kind is Kind.FOLDER:
                 self.folder(real)
             elif kind is Kind.FILE and (real not in self.texts or self.snap.is_secret(path)):
-                pending += self._copy(path, real)
+                pending += self._copy(path, real, is_expected)
 
     def add_name(self, path: str) -> None:
         """An empty file, for a listing."""
@@ -134,7 +137,7 @@ class Copy:
         for base in dict.fromkeys(bases):
             yield paths.resolve(base, name), paths.resolve(self.moved(base), name)
 
-    def _copy(self, path: str, real: str) -> list[str]:
+    def _copy(self, path: str, real: str, is_expected: bool) -> list[str]:
         """Returns what the file's refs lead to."""
         content = self.snap.read(path)
         if content.fault and not content.was_read:
@@ -143,7 +146,7 @@ class Copy:
             text = Disk().read(real).decode(errors="surrogateescape")
         else:
             text = content.verbatim
-        text = self.texts[real] = shown_text(path, text)
+        text = self.texts[real] = shown_text(path, text) if is_expected or is_settings(path) else text
         safe = self._defuse(path, self.confined(text, paths.parent(path)))
         Path(self.moved(real)).write_bytes(safe.encode(errors="surrogateescape"))
         return self.targets(text, paths.parent(path))

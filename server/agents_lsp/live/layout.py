@@ -69,7 +69,7 @@ def fill(copy: Copy, load: Load, expected: Prompt, read_files: Iterable[str]) ->
     add_names(copy, own, _MOST_AGENT_NAMES)
     add_names(copy, [start], _MOST_NAMES)
     for folder in in_project:
-        copy.add(*_prose_in(snap, folder))
+        copy.add(*_prose_in(snap, folder), is_expected=False)
     for path in read_files:
         # Its own text is not the subject, and it need not exist.
         real = copy.place(path)
@@ -85,7 +85,7 @@ def add_names(copy: Copy, folders: Iterable[str], most: int = _MOST_NAMES) -> No
         folder = pending.popleft()
         names = sorted(snap.names(folder).items())[:most]
         most -= len(names)
-        copy.add(*_prose_in(snap, folder, [name for name, _ in names]))
+        copy.add(*_prose_in(snap, folder, [name for name, _ in names]), is_expected=False)
         is_hidden = os.sep + "." in folder.removeprefix(snap.root)
         for name, kind in names:
             path = paths.child(folder, name)

@@ -2,11 +2,10 @@
 
 import json
 import os
+import socket
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
 from typing import NamedTuple
 
 from agents_lsp.live.replies import Call, replier
@@ -14,7 +13,6 @@ from agents_lsp.live.request import Request
 
 GREETING = "hi"
 TASK = "Say hi, subagent."
-_POLL_SECONDS = 0.005
 
 
 class Script(NamedTuple):
@@ -68,45 +66,19 @@ class StandIn:
 
 @contextmanager
 def standing_in(script: Script) -> Iterator[StandIn]:
-    with _Server(("127.0.0.1", 0), _Handler) as server:
-        server.stand_in = StandIn(script, server.server_address[1])
-        threading.Thread(target=server.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        stand_in, is_over = StandIn(script, listener.getsockname()[1]), threading.Event()
+
+        def serve() -> None:
+            # This import takes a while, which can pass as the agent starts.
+            from agents_lsp.live.listener import serve_until
+
+            serve_until(is_over, listener, stand_in.answer)
+
+        thread = threading.Thread(target=serve, daemon=True)
+        thread.start()
         try:
-            yield server.stand_in
+            yield stand_in
         finally:
-            server.shutdown()
-
-
-class _Server(ThreadingTCPServer):
-    """Unlike `HTTPServer`, it does not look its own name up, which can take seconds."""
-
-    daemon_threads = True
-    stand_in: StandIn
-
-    def handle_error(self, *_: object) -> None:
-        """An agent that is being ended drops its connections. One that got no answer says so itself."""
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-
-    def do_POST(self) -> None:
-        stream = self.server.stand_in.answer(self.path, self.headers.get("User-Agent", ""), self._body())
-        if stream is None:
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        self.wfile.write(stream.encode())
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-    def _body(self) -> bytes:
-        if self.headers.get("Transfer-Encoding") != "chunked":
-            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        chunks = []
-        while size := int(self.rfile.readline(), 16):
-            chunks.append(self.rfile.read(size + 2)[:-2])
-        return b"".join(chunks)
+            is_over.set()
+            thread.join()
