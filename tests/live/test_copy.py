@@ -24,6 +24,7 @@ def copy_of(repo, *read_files):
         HOSTS["claude"].load(snap, start),
         render_prompt(snap, start, "claude", options),
         options.read_files,
+        with_empty_files=True,
     )
     return copy
 

@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         except OSError:
             _discard_output()
         return ExitCode.FAILURE
-    if argv is None and arguments.command == "check" and not arguments.live:
+    if argv is None and arguments.command in ("check", "render"):
         # Nothing is left to clean up, and taking the interpreter down costs a twentieth of a run.
         sys.stderr.flush()
         os._exit(code)

@@ -86,6 +86,7 @@ def bare_environment(environ: Mapping[str, str], place: Place) -> dict[str, str]
         "PATH": process.absolute_path(environ),
         "PWD": place.start,
         "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_PARAMETERS": _GIT_SETTINGS,
         "NO_COLOR": "1",
         "DO_NOT_TRACK": "1",

@@ -29,7 +29,7 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
     active = (*_ACTIVE_FOR_ALL, *agent.active_names)
     with process.scratch_folder(program, {}, layout.clean_temporary_folder(snap, active)) as scratch:
         copy = Copy(snap, start, str(scratch / "copy"), agent.defuse)
-        layout.fill(copy, load, expected, options.read_files)
+        layout.fill(copy, load, expected, options.read_files, with_empty_files=agent.shows_folders)
         script = _script(agent, copy, load, options)
         copy.remove([*copy.folders, snap.inputs.home], active)
         guards = agent.guard(copy)
@@ -45,7 +45,7 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
 
 
 def _script(agent: Agent, copy: Copy, load: Load, options: RenderOptions) -> Script:
-    reads = [agent.read(copy.moved(path)) for path in dict.fromkeys(options.read_files)]
+    reads = [agent.read(copy.moved(path)) for path in dict.fromkeys(options.read_files) if agent.adds_on_read]
     if options.agent is not None and options.invoke is not None:
         raise RefusalError("A live render cannot invoke a skill or a command inside a subagent.")
     if options.agent is not None:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES
@@ -50,7 +50,9 @@ def clean_temporary_folder(snap: Snapshot, active_names: Iterable[str]) -> str:
     )
 
 
-def fill(copy: Copy, load: Load, expected: Prompt, read_files: Iterable[str]) -> None:
+def fill(
+    copy: Copy, load: Load, expected: Prompt, read_files: Sequence[str], *, with_empty_files: bool
+) -> None:
     snap, start = copy.snap, copy.start
     below = [folder for path in read_files for folder in load.folders_to(path)]
     copy.folders = [*dict.fromkeys([*paths.ancestors(start), *below])]
@@ -66,8 +68,8 @@ def fill(copy: Copy, load: Load, expected: Prompt, read_files: Iterable[str]) ->
         copy.add(*(paths.child(folder, name) for name in names if _PROSE.fullmatch(name)))
     in_project = [each for each in copy.folders if paths.is_within(each, snap.root)]
     own = [paths.child(each, name) for each in in_project for name in sorted(_AGENT_FOLDERS)]
-    add_names(copy, own, _MOST_AGENT_NAMES)
-    add_names(copy, [start], _MOST_NAMES)
+    add_names(copy, own, _MOST_AGENT_NAMES, with_empty_files=with_empty_files)
+    add_names(copy, [start], with_empty_files=with_empty_files)
     for folder in in_project:
         copy.add(*_prose_in(snap, folder), is_expected=False)
     for path in read_files:
@@ -78,7 +80,9 @@ def fill(copy: Copy, load: Load, expected: Prompt, read_files: Iterable[str]) ->
             copy.write(real, "[agents-lsp: the file's own text]\n")
 
 
-def add_names(copy: Copy, folders: Iterable[str], most: int = _MOST_NAMES) -> None:
+def add_names(
+    copy: Copy, folders: Iterable[str], most: int = _MOST_NAMES, *, with_empty_files: bool = True
+) -> None:
     """Breadth first. Prose gets its text; any other file is empty, and so cannot start anything."""
     snap, pending = copy.snap, deque(folders)
     while pending and most > 0:
@@ -91,10 +95,12 @@ def add_names(copy: Copy, folders: Iterable[str], most: int = _MOST_NAMES) -> No
             path = paths.child(folder, name)
             if name.lower() == ".git":
                 continue
+            if kind is Kind.FOLDER and (is_hidden or (name[0] != "." and snap.shared.is_folder(path))):
+                pending.append(path)
+            if not with_empty_files:
+                continue
             if kind is Kind.FOLDER:
                 copy.folder(path)
-                is_left = name.startswith(".") or not snap.shared.is_folder(path)
-                pending += [path] if is_hidden or not is_left else []
             # An agent may refuse to start over an empty settings file.
             elif kind is Kind.FILE and not ((is_hidden or name[0] == ".") and name.endswith(_SETTINGS)):
                 copy.add_name(path)

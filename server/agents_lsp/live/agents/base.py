@@ -61,6 +61,11 @@ class Agent:
     active_names: Sequence[str] = ()
     """The files and folders in a project that it would obey or run, as globs. `guard` finds them gone."""
 
+    adds_on_read = True
+    """If not, `--for` has it read nothing."""
+    shows_folders = False
+    """Whether it tells the model what files there are. If not, the copy need not have them all."""
+
     def defuse(self, path: str, text: str) -> str:
         """A file's text, changed so that it starts nothing. A `BREAK` in it is never shown."""
         return text
