@@ -1,6 +1,6 @@
 """`.agents-lsp.tools.json`: the tools of a bundle's third-party packages, as a live run saw them.
 
-Users commit this file, so every release must go on reading format 1. docs/live.md describes it.
+Users commit this file, so every release must go on reading format 1. docs/live-pi.md describes it.
 """
 
 import json
