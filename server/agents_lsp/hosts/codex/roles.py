@@ -15,7 +15,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
-_FILES = ("agents/**/*.toml",)
+ROLE_FILES = ("agents/**/*.toml",)
 _KIND = SourceKind.SUBAGENT
 _INSTRUCTIONS = "developer_instructions"
 _NAMED_IN_LISTING = ("model", "model_reasoning_effort")
@@ -50,7 +50,7 @@ def find_roles(snap: Snapshot, start: str) -> Found:
     untrusted = (
         Skip(path, Why.UNTRUSTED, "the project is not trusted", "Mark it as trusted in Codex", kind=_KIND)
         for layer in layers(snap, start).untrusted
-        for path in existing(snap, paths.parent(layer.path), _FILES)
+        for path in existing(snap, paths.parent(layer.path), ROLE_FILES)
     )
     roles, skips = first_of_each_name(snap, found)
     if setting(snap, start, "agents.enabled").value is False:
@@ -87,7 +87,7 @@ def _roles_of(snap: Snapshot, layer: SettingsFile) -> Iterator[_Role | Skip]:
             taken.add(path)
     if layer.path.endswith("managed_config.toml"):
         return
-    for path in sorted(set(existing(snap, paths.parent(layer.path), _FILES)) - taken):
+    for path in sorted(set(existing(snap, paths.parent(layer.path), ROLE_FILES)) - taken):
         yield _in_file(snap, path)
 
 

@@ -20,7 +20,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 _LONGEST_NAME = 64
-_POLICY_FILE = "agents/openai.yaml"
+POLICY_FILE = "agents/openai.yaml"
 _PRODUCTS = ("codex", "chatgpt", "atlas", "CODEX", "CHATGPT", "ATLAS")
 _PLUGIN_FOLDERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
 _MENTION = re.compile(r"\$([\w:-]+)", re.ASCII)
@@ -89,9 +89,9 @@ def _in_tags(skill: Source) -> str:
 
 def _with_policy(snap: Snapshot, start: str, file: Source, header: Header) -> Source | Skip:
     folder = paths.parent(file.real)
-    policy = _policy(snap, paths.resolve(folder, _POLICY_FILE))
+    policy = policy_in(snap, paths.resolve(folder, POLICY_FILE))
     if (products := policy.get("products")) and "codex" not in map(str.lower, products):
-        return Skip(file.path, Why.DISABLED, f"its {code(_POLICY_FILE)} keeps it for other products")
+        return Skip(file.path, Why.DISABLED, f"its {code(POLICY_FILE)} keeps it for other products")
     name = _plugin_prefix(snap, folder) + header.name
     skill = file._replace(trigger=OnInvoke(name), unfollowed=NO_EXPANSION)
     if policy.get("allow_implicit_invocation") is False:
@@ -100,7 +100,7 @@ def _with_policy(snap: Snapshot, start: str, file: Source, header: Header) -> So
     return skill._replace(listing=entry(name, description, _below_root(snap, start, file.path)))
 
 
-def _policy(snap: Snapshot, path: str) -> dict[str, Any]:
+def policy_in(snap: Snapshot, path: str) -> dict[str, Any]:
     """A file with any fault counts for nothing."""
     fields = parse_yaml(snap.read(path).text, allow_repeats=True) if snap.is_file(path) else {}
     if isinstance(fields, InvalidYaml) or not isinstance(policy := fields.get("policy"), dict):
@@ -117,12 +117,12 @@ def _policy(snap: Snapshot, path: str) -> dict[str, Any]:
 
 def _plugin_prefix(snap: Snapshot, folder: str) -> str:
     """A plugin's manifest at or above the skill gives it a namespace, even if the plugin is not installed."""
-    names = (_plugin_name(snap, each) for each in paths.ancestors(folder))
+    names = (plugin_name(snap, each) for each in paths.ancestors(folder))
     return next((f"{name}:" for name in names if name), "")
 
 
 @query
-def _plugin_name(snap: Snapshot, folder: str) -> str:
+def plugin_name(snap: Snapshot, folder: str) -> str:
     for own in (each for each in _PLUGIN_FOLDERS if each in snap.names(folder)):
         if snap.is_file(path := paths.resolve(folder, f"{own}/plugin.json")):
             manifest = json_object(snap, path)

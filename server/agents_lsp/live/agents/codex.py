@@ -1,9 +1,12 @@
 """Codex."""
 
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 
+from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.codex.host import CODEX
+from agents_lsp.live.agents import codex_keys, codex_settings
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
 from agents_lsp.live.copy import Copy
 from agents_lsp.live.replies import Call
@@ -11,23 +14,26 @@ from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source
 
 _KEY_NAME = "STAND_IN_KEY"
+_PROVIDER = "stand_in"
 _SWITCHES = (
-    *("analytics.enabled=false", "feedback.enabled=false", 'otel.metrics_exporter="none"'),
+    *("analytics.enabled=false", "feedback.enabled=false", "otel.metrics_exporter=none"),
     *("check_for_update_on_startup=false", "features.plugins=false", "features.apps=false"),
 )
 
 
 class Codex(Agent):
     host = CODEX
+    active_names = (".codex/config.toml", ".codex/hooks.json")
+    # It reads through a shell, which is better not started.
+    adds_on_read = False
 
     def launch(self, url: str, home: Path, model: str | None) -> Launch:
         provider = (
-            f'model_providers.stand_in={{name="stand-in",base_url="{url}/v1",env_key="{_KEY_NAME}",'
-            'wire_api="responses",request_max_retries=0,stream_max_retries=0}'
+            *("name=stand-in", f"base_url={url}/v1", f"env_key={_KEY_NAME}", "wire_api=responses"),
+            *("request_max_retries=0", "stream_max_retries=0"),
         )
-        flags = [
-            word for item in ('model_provider="stand_in"', provider, *_SWITCHES) for word in ("-c", item)
-        ]
+        own = (f"model_providers.{_PROVIDER}.{each}" for each in provider)
+        flags = _overrides(f"model_provider={_PROVIDER}", *own, *_SWITCHES)
         flags += [f"--model={model}"] if model else []
         return Launch(["exec", "--skip-git-repo-check", *flags], {_KEY_NAME: DUMMY_KEY})
 
@@ -45,7 +51,19 @@ class Codex(Agent):
         return Script(f"${definition.name} {arguments}".strip())
 
     def guard(self, copy: Copy) -> Launch:
-        return Launch()
+        codex_keys.refuse_unsafe_system_settings(copy)
+        home = codex_settings.carry_over(copy)
+        switches = _overrides(*(f"{key}={value}" for key, value in codex_keys.SWITCHES.items()))
+        # On Windows it asks the system for the user's home, whatever the variables say.
+        return Launch(["--ephemeral", *switches], {"CODEX_HOME": copy.moved(home)})
+
+    def undecided(self, load: Load) -> Collection[str]:
+        return [load.snap.entry(codex_settings.memory_file(load.snap, load.start)).real]
+
+
+def _overrides(*settings: str) -> list[str]:
+    """Codex takes a value that is not TOML for a string. Quotes would not survive a `.cmd` shim."""
+    return [word for each in settings for word in ("-c", each)]
 
 
 AGENT = Codex()
