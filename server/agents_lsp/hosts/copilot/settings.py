@@ -87,15 +87,23 @@ def notes(snap: Snapshot, start: str) -> Iterator[str]:
             yield f"{code(key)} in {snap.label(file.path)} can add text, which is not shown here."
 
 
-def _project_settings(snap: Snapshot, top: str) -> list[SettingsFile]:
+def project_files(snap: Snapshot, top: str) -> list[SettingsFile]:
     names = (paths.resolve(top, f"{PROJECT_FOLDER}/{name}") for name in FORMAT.names)
-    files = (read_settings(snap, path, FORMAT.syntax) for path in names)
-    return [file for file in files if not FORMAT.type_error(file)]
+    return [read_settings(snap, path, FORMAT.syntax) for path in names]
+
+
+def user_file(snap: Snapshot, start: str) -> SettingsFile:
+    """Unlike a project's, it may have comments and trailing commas."""
+    path = paths.child(home_folder(snap, start), "settings.json")
+    return read_settings(snap, path, Syntax.COMMENTED_JSON)._replace(error=None)
+
+
+def _project_settings(snap: Snapshot, top: str) -> list[SettingsFile]:
+    return [file for file in project_files(snap, top) if not FORMAT.type_error(file)]
 
 
 def _user_list(snap: Snapshot, start: str, key: str, old_key: str) -> list[str]:
     if snap.reach is not Reach.MACHINE:
         return []
-    # The user's file, unlike a project's, may have comments and trailing commas.
-    file = read_settings(snap, paths.child(home_folder(snap, start), "settings.json"), Syntax.COMMENTED_JSON)
+    file = user_file(snap, start)
     return next((value for value in map(file.get, (key, old_key)) if STRINGS.accepts(value)), [])
