@@ -1,5 +1,6 @@
 """The settings and environment variables that change what Copilot CLI loads."""
 
+import os
 from collections.abc import Iterator
 
 from agents_lsp.hosts.search import expand_names, project_top
@@ -44,13 +45,15 @@ def folders_in_variable(snap: Snapshot, start: str, name: str) -> list[str]:
 def extra_skill_folders(snap: Snapshot, start: str) -> list[str]:
     top = top_of(snap, start)
     in_project = effective(_project_settings(snap, top), "skillDirectories").value
+    # A project may name only its own folders, and only by a relative path.
+    own = (paths.resolve(top, each) for each in in_project or () if not os.path.isabs(each))
     return [
         *folders_in_variable(snap, start, "COPILOT_SKILLS_DIRS"),
         *(
             paths.resolve(start, each)
             for each in _user_list(snap, start, "skillDirectories", "skill_directories")
         ),
-        *(paths.resolve(top, each) for each in in_project or ()),
+        *(each for each in own if paths.is_within(snap.entry(each).real, snap.entry(top).real)),
     ]
 
 
