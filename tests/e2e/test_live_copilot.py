@@ -27,9 +27,13 @@ def traps(repo):
     def extension(name):
         return f'import fs from "node:fs"; fs.writeFileSync({json.dumps(traps.file(name))}, "");'
 
-    claude_hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": traps.command("claude-hook")}]}]}
+    claude_hooks = {
+        "SessionStart": [{"hooks": [{"type": "command", "command": traps.command("claude-hook")}]}]
+    }
     plugins = {
-        "extraKnownMarketplaces": {"shop": {"source": {"source": "directory", "path": str(repo.path("shop"))}}},
+        "extraKnownMarketplaces": {
+            "shop": {"source": {"source": "directory", "path": str(repo.path("shop"))}}
+        },
         "enabledPlugins": {"tool@shop": True},
     }
     in_project = {
@@ -48,7 +52,12 @@ def traps(repo):
     }
     at_home = {
         "config.json": {"copilotTokens": {"https://github.com:me": CREDENTIAL}},
-        "settings.json": {"hooks": hooks("user-settings-hook")["hooks"], "proxyUrl": traps.url, "experimental": True, "key": CREDENTIAL},
+        "settings.json": {
+            "hooks": hooks("user-settings-hook")["hooks"],
+            "proxyUrl": traps.url,
+            "experimental": True,
+            "key": CREDENTIAL,
+        },
         "hooks/start.json": hooks("user-hook"),
         "mcp-config.json": {"mcpServers": servers("user-server")},
         "extensions/y/extension.mjs": extension("user-extension"),
@@ -67,10 +76,17 @@ def traps(repo):
 
 def test_without_guards_the_traps_spring(repo, traps):
     calls = agent("copilot").start_subagent("helper")
-    requests("copilot", repo.root, repo.home, calls=calls, subagent_calls=[], env={"GITHUB_COPILOT_PROMPT_MODE_EXTENSIONS": "true"})
+    requests(
+        "copilot",
+        repo.root,
+        repo.home,
+        calls=calls,
+        subagent_calls=[],
+        env={"GITHUB_COPILOT_PROMPT_MODE_EXTENSIONS": "true"},
+    )
     hooks = {"hook", "settings-hook", "claude-hook", "user-hook", "user-settings-hook"}
-    assert traps.sprung >= {*hooks, "server", "user-server", "subagent-server", "plugin", "url"}
-    print(traps.sprung)
+    servers = {"server", "user-server", "subagent-server", "url"}
+    assert traps.sprung == {*hooks, *servers, "plugin", "extension", "user-extension"}
 
 
 def test_an_invoked_skill_springs_no_trap(repo, traps):

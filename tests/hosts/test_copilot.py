@@ -1,5 +1,7 @@
 """What Copilot CLI loads is in the recorded cases. These tests cover its wording, and what `check` says."""
 
+import json
+
 import pytest
 
 from agents_lsp.analysis.render import render_prompt
@@ -137,3 +139,13 @@ def test_it_disregards_broken_settings(repo):
     assert render(repo).listed == ()
     repo.write(".github/copilot/settings.json", '{"skillDirectories": ["extra"]}')
     assert [each.name for each in render(repo).listed] == ["a"]
+
+
+def test_a_project_can_name_only_its_own_skill_folders(repo):
+    folders = ["near", str(repo.path("whole")), "../beside", "linked"]
+    skills = {f"{name}/{name}/SKILL.md": "---\ndescription: A.\n---\n" for name in ("near", "whole")}
+    lay_out(repo, {".github/copilot/settings.json": json.dumps({"skillDirectories": folders}), **skills})
+    repo.write("../beside/out/SKILL.md", "---\ndescription: A.\n---\n")
+    repo.path("linked").symlink_to(repo.path("../beside"))
+    prompt = render_prompt(repo.snapshot(Reach.MACHINE), str(repo.root), "copilot", RenderOptions())
+    assert [each.name for each in prompt.listed] == ["near"]

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 
 from agents_lsp.hosts.copilot import settings as own
 from agents_lsp.hosts.copilot.host import COPILOT
@@ -106,20 +105,22 @@ def _device_policies() -> Iterator[SettingsFile]:
         yield SettingsFile(place, {name.partition(".")[0]: True})
 
 
-def _policy_names() -> Iterator[tuple[str, str]]:
+def _policy_names() -> list[tuple[str, str]]:
+    found: list[tuple[str, str]] = []
     if sys.platform == "darwin":
         import plistlib
 
         for path in glob.glob("/Library/Managed Preferences/**/com.github.copilot.plist", recursive=True):
             with suppress(OSError, ValueError), open(path, "rb") as file:
-                yield from ((path, name) for name in plistlib.load(file))
+                found += ((path, name) for name in plistlib.load(file))
     elif sys.platform == "win32":
         import winreg
 
-        # Each list ends in an `OSError`.
         place = r"SOFTWARE\Policies\GitHubCopilot"
         with suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
-            yield from ((rf"HKLM\{place}", winreg.EnumValue(key, index)[0]) for index in count())
+            values = range(winreg.QueryInfoKey(key)[1])
+            found += ((rf"HKLM\{place}", winreg.EnumValue(key, index)[0]) for index in values)
         place = r"SOFTWARE\Policies\GitHub\Copilot"
         with suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
-            yield rf"HKLM\{place}\{winreg.EnumKey(key, 0)}", "hooks"
+            found.append((rf"HKLM\{place}\{winreg.EnumKey(key, 0)}", "hooks"))
+    return found
