@@ -33,6 +33,8 @@ from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 PROJECT_FOLDER = ".claude"
 HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
+MEMORY_NAME = "MEMORY.md"
+APPROVAL_KEY = "hasClaudeMdExternalIncludesApproved"
 
 SHARED = Location(
     SourceKind.INSTRUCTIONS,
@@ -67,7 +69,7 @@ _MANAGED_FOLDERS = {
 }
 MANAGED_FOLDER = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
 _GROUP = re.compile(r"@?\(([^()|]*+\|[^()]*+)\)")
-_MODE_KEY = "pluginConfigs.cc-plugin-agents-md@builtin.options.instructionFiles"
+MODE_KEY = "pluginConfigs.cc-plugin-agents-md@builtin.options.instructionFiles"
 
 FORMAT = Format(
     ("settings.json", "settings.local.json"),
@@ -81,12 +83,12 @@ FORMAT = Format(
     },
 )
 # These turn all instruction files off. They are read too early for `env` in a settings file to count.
-_MODES_WITHOUT_FILES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED")
+MODES_WITHOUT_FILES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED")
 _NOT_MODELLED = {
     "autoMemoryDirectory": "can add the text of that folder's `MEMORY.md`",
 }
 _NOT_MODELLED_IF_MANAGED = {"claudeMd": "adds text"}
-_NOT_RUN = {
+NOT_RUN = {
     "hooks": "runs commands that can add text",
     "enabledPlugins": "names plugins that can add text",
     "mcpServers": "starts servers that can add text",
@@ -124,7 +126,7 @@ def home_folder(snap: Snapshot, start: str) -> str:
 
 def setting(snap: Snapshot, start: str, key: str) -> Setting:
     """The value in force for this start, and its file. Not for lists, which add up over the layers."""
-    return effective(_layers(snap, start), key, FORMAT.types.get(key))
+    return effective(layers(snap, start), key, FORMAT.types.get(key))
 
 
 def variable(snap: Snapshot, start: str, name: str) -> Setting:
@@ -135,13 +137,13 @@ def variable(snap: Snapshot, start: str, name: str) -> Setting:
 
 def mode(snap: Snapshot, start: str) -> Mode:
     """A project's settings have no say in this."""
-    value = effective([*_user_layers(snap, start), *_managed_layers(snap)], _MODE_KEY).value
+    value = effective([*user_layers(snap, start), *managed_layers(snap)], MODE_KEY).value
     return next((each for each in Mode if each.value == value), Mode.FALLBACK) if value else Mode.FALLBACK
 
 
 def switched_off(snap: Snapshot, start: str) -> str | None:
     """Why no instruction file at all is sent."""
-    switches = {name: Setting(environment(snap).get(name)) for name in _MODES_WITHOUT_FILES}
+    switches = {name: Setting(environment(snap).get(name)) for name in MODES_WITHOUT_FILES}
     switches["CLAUDE_CODE_DISABLE_CLAUDE_MDS"] = variable(snap, start, "CLAUDE_CODE_DISABLE_CLAUDE_MDS")
     for name, switch in switches.items():
         if switch.value and _is_on(switch):
@@ -151,17 +153,17 @@ def switched_off(snap: Snapshot, start: str) -> str | None:
 
 @compared_query
 def excludes(snap: Snapshot, start: str) -> tuple[Exclude, ...]:
-    return tuple(exclude for file in _layers(snap, start) for exclude in _excludes_in(file))
+    return tuple(exclude for file in layers(snap, start) for exclude in _excludes_in(file))
 
 
 def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
-    for file in _layers(snap, start):
+    for file in layers(snap, start):
         if file.error and not snap.read_settings(file.path).was_read:
             yield f"The settings in {snap.label(file.path)} are not followed here, as {file.error}."
     for key, effect in _NOT_MODELLED.items():
         if (found := setting(snap, start, key)).value not in (None, "", "default"):
             yield f"{origin(snap, key, found)} {effect}, which is not shown here."
-    yield from not_shown(snap, _managed_layers(snap), _NOT_MODELLED_IF_MANAGED)
+    yield from not_shown(snap, managed_layers(snap), _NOT_MODELLED_IF_MANAGED)
     if memory := _memory_file(snap, start):
         yield f"Claude Code adds its notes on this project from {snap.label(memory)}, not shown here."
 
@@ -173,14 +175,14 @@ def inexact_reasons_for_read(snap: Snapshot, start: str) -> Iterator[str]:
 
 
 def notes(snap: Snapshot, start: str) -> Iterator[str]:
-    for file in _layers(snap, start):
+    for file in layers(snap, start):
         if file.error and snap.read_settings(file.path).was_read:
             yield f"Claude Code disregards {snap.label(file.path)}: {file.error}."
     if reason := switched_off(snap, start):
         yield f"{reason}."
     folders = paths.ancestors(start, project_top(snap, start, GIT_MARKERS))
     servers = (read_settings(snap, paths.child(each, ".mcp.json"), Syntax.JSON) for each in folders)
-    yield from not_shown(snap, (*_project_layers(snap, start), *servers), _NOT_RUN)
+    yield from not_shown(snap, (*_project_layers(snap, start), *servers), NOT_RUN)
 
 
 def may_have_definitions(snap: Snapshot, folder: str) -> bool:
@@ -194,12 +196,12 @@ def may_have_definitions(snap: Snapshot, folder: str) -> bool:
 
 def denied(snap: Snapshot, start: str) -> dict[str, str]:
     """Each rule of `permissions.deny`, with its file."""
-    lists = ((file.path, file.get("permissions", "deny")) for file in _layers(snap, start))
+    lists = ((file.path, file.get("permissions", "deny")) for file in layers(snap, start))
     return {rule: path for path, rules in lists if STRINGS.accepts(rules) for rule in rules}
 
 
 def skill_overrides(snap: Snapshot, start: str) -> dict[str, Setting]:
-    maps = ((file.path, file.get("skillOverrides")) for file in _layers(snap, start))
+    maps = ((file.path, file.get("skillOverrides")) for file in layers(snap, start))
     return {
         name: Setting(value, path)
         for path, each in maps
@@ -212,9 +214,14 @@ def approves_external_imports(snap: Snapshot, start: str) -> bool:
     if snap.reach is not Reach.MACHINE:
         return False
     folder = home_folder(snap, start) if snap.inputs.environ.get(HOME_VARIABLE) else snap.inputs.home
-    project = _project(snap, start).replace(os.sep, "/")
-    keys = ("projects", project, "hasClaudeMdExternalIncludesApproved")
+    keys = ("projects", project(snap, start).replace(os.sep, "/"), APPROVAL_KEY)
     return snap.is_switched_on(paths.child(folder, ".claude.json"), keys)
+
+
+def memory_folder(snap: Snapshot, start: str) -> str:
+    """Unless `autoMemoryDirectory` names another."""
+    name = re.sub(r"[^A-Za-z0-9]", "-", project(snap, start))
+    return os.path.join(home_folder(snap, start), "projects", name, "memory")
 
 
 def _as_braces(group: re.Match[str]) -> str:
@@ -222,13 +229,13 @@ def _as_braces(group: re.Match[str]) -> str:
 
 
 @compared_query
-def _layers(snap: Snapshot, start: str) -> tuple[SettingsFile, ...]:
+def layers(snap: Snapshot, start: str) -> tuple[SettingsFile, ...]:
     """The weakest first."""
-    layers = (*_user_layers(snap, start), *_project_layers(snap, start), *_managed_layers(snap))
-    return tuple({file.path: file for file in layers}.values())
+    files = (*user_layers(snap, start), *_project_layers(snap, start), *managed_layers(snap))
+    return tuple({file.path: file for file in files}.values())
 
 
-def _user_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
+def user_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
     is_seen = snap.reach is Reach.MACHINE
     return [_read(snap, paths.child(home_folder(snap, start), "settings.json"))] if is_seen else []
 
@@ -244,7 +251,7 @@ def _project_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
     ]
 
 
-def _managed_layers(snap: Snapshot) -> list[SettingsFile]:
+def managed_layers(snap: Snapshot) -> list[SettingsFile]:
     if snap.reach is not Reach.MACHINE:
         return []
     parts = paths.child(MANAGED_FOLDER, "managed-settings.d")
@@ -274,12 +281,11 @@ def _memory_file(snap: Snapshot, start: str) -> str | None:
         or _is_on(variable(snap, start, "CLAUDE_CODE_DISABLE_AUTO_MEMORY"))
     ):
         return None
-    name = re.sub(r"[^A-Za-z0-9]", "-", _project(snap, start))
-    path = os.path.join(home_folder(snap, start), "projects", name, "memory", "MEMORY.md")
+    path = paths.child(memory_folder(snap, start), MEMORY_NAME)
     return path if snap.is_file(path) else None
 
 
-def _project(snap: Snapshot, start: str) -> str:
+def project(snap: Snapshot, start: str) -> str:
     """The folder under which Claude Code files what it knows of a start."""
     checkout = project_top(snap, start, GIT_MARKERS)
     return main_checkout(snap, checkout) or checkout

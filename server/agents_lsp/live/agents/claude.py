@@ -1,19 +1,34 @@
 """Claude Code."""
 
+from collections.abc import Collection
 from pathlib import Path
 
+from agents_lsp.hosts.base import Load
+from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.host import CLAUDE
+from agents_lsp.live.agents import claude_policy, claude_settings, claude_text
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
 from agents_lsp.live.copy import Copy
 from agents_lsp.live.replies import Call
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.snapshot import Snapshot
 
 _SWITCHES = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
+# Besides settings, its folders hold state, cached policy and logins, all as JSON. Case may not count.
+_ACTIVE_IN_FOLDER = ("*.[jJ][sS][oO][nN]", "plugins", "workflows", "ide", "skills/*/.claude-plugin")
+# It may start the user's shell, and the API's client has profiles of its own.
+_ACTIVE_AT_HOME = (
+    *(".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshenv", ".zprofile", ".zshrc", ".zlogin"),
+    *(".config/anthropic", "AppData/Roaming/Anthropic"),
+)
 
 
 class Claude(Agent):
     host = CLAUDE
+    variables = claude_settings.VARIABLES
+    active_names = (".mcp.json", *(f"{settings.PROJECT_FOLDER}/{name}" for name in _ACTIVE_IN_FOLDER))
 
     def launch(self, url: str, home: Path, model: str | None) -> Launch:
         variables = {
@@ -37,8 +52,29 @@ class Claude(Agent):
     def invoke(self, definition: Source, arguments: str) -> Script:
         return Script(f"/{definition.name} {arguments}".strip())
 
+    def defuse(self, path: str, text: str) -> str:
+        return claude_text.defused(path, text)
+
     def guard(self, copy: Copy) -> Launch:
-        return Launch()
+        claude_policy.refuse_if_active(copy.snap)
+        home = copy.folder(settings.home_folder(copy.snap, copy.start))
+        # What the notes refer to is copied too, so they must come before the removals.
+        copy.add(_memory_file(copy.snap, copy.start))
+        copy.remove(copy.folders, self.active_names)
+        copy.remove([home], _ACTIVE_IN_FOLDER)
+        copy.remove([copy.snap.inputs.home], _ACTIVE_AT_HOME)
+        claude_settings.carry_over(copy)
+        arguments = ["--strict-mcp-config", f"--settings={claude_settings.write_overrides(copy)}"]
+        # Its entries in the macOS keychain are named after this folder, so it asks for none of the user's.
+        named = copy.moved(settings.home_folder(copy.snap, copy.start))
+        return Launch([*arguments, "--no-session-persistence"], {settings.HOME_VARIABLE: named})
+
+    def undecided(self, load: Load) -> Collection[str]:
+        return [load.snap.entry(_memory_file(load.snap, load.start)).real]
+
+
+def _memory_file(snap: Snapshot, start: str) -> str:
+    return paths.child(claude_settings.memory_folder(snap, start), settings.MEMORY_NAME)
 
 
 AGENT = Claude()

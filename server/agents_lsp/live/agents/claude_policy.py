@@ -1,0 +1,92 @@
+"""An administrator's settings for Claude Code. It reads them from their real place, and no flag outranks them."""
+
+import glob
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NoReturn
+
+from agents_lsp.hosts.claude import settings
+from agents_lsp.hosts.claude.host import CLAUDE
+from agents_lsp.hosts.settings import SettingsFile, Syntax, read_settings
+from agents_lsp.live.agents.claude_settings import KEYS
+from agents_lsp.live.agents.claude_text import disarmed
+from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Snapshot
+
+_PROFILES = "/Library/Managed Preferences"
+_PROFILE_NAME = "com.anthropic.claudecode.plist"
+_REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
+# These only forbid, or are only shown. A key that we do not know may do anything.
+_HARMLESS = re.compile(
+    r"(?:disable|allowManaged|denied|blocked|strict|env\.(?:CLAUDE_CODE_)?DISABLE_)\w+"
+    r"|permissions\.(?:allow|ask|defaultMode|disable\w+)|allowedMcpServers|availableModels|claudeMd|\$schema"
+    r"|cleanupPeriodDays|companyAnnouncements|autoUpdatesChannel|minimumVersion|forceLogin(?:Method|OrgUUID)"
+)
+
+
+def refuse_if_active(snap: Snapshot) -> None:
+    servers = read_settings(snap, paths.child(settings.MANAGED_FOLDER, "managed-mcp.json"), Syntax.JSON)
+    for file in (*settings.managed_layers(snap), servers, *_profiles(), *_registry()):
+        if file.error:
+            _refuse(f"{file.path}, which cannot be checked ({file.error})")
+        if key := next(filter(_is_active, _keys(file)), None):
+            _refuse(f"{code(key)} in {file.path}")
+    for location in settings.DEFINITIONS:
+        pattern = os.path.join(glob.escape(settings.MANAGED_FOLDER), location.names[0])
+        for path in sorted(glob.glob(pattern, recursive=True)):
+            if disarmed(text := snap.read(path).text) != text:
+                _refuse(f"the hooks, servers or shell snippets in {path}")
+
+
+def _keys(file: SettingsFile) -> Iterator[str]:
+    for key, value in file.values.items():
+        if key in ("env", "permissions") and isinstance(value, dict):
+            yield from (f"{key}.{name}" for name in value)
+        elif value:
+            yield key
+
+
+def _is_active(key: str) -> bool:
+    # An administrator's extra folders are real ones.
+    return key == "permissions.additionalDirectories" or not (key in KEYS or _HARMLESS.fullmatch(key))
+
+
+def _refuse(cause: str) -> NoReturn:
+    raise RefusalError(
+        f"{CLAUDE.title} was not run, as it would obey {cause}. "
+        "An administrator's setting cannot be turned off, and could start a program or send a request."
+    )
+
+
+def _profiles() -> Iterator[SettingsFile]:
+    """Those of macOS, for the device and for each user."""
+    for path in glob.glob(os.path.join(glob.escape(_PROFILES), "**", _PROFILE_NAME), recursive=True):
+        import plistlib
+        from xml.parsers.expat import ExpatError
+
+        try:
+            with open(path, "rb") as file:
+                yield SettingsFile(path, dict(plistlib.load(file)))
+        except (OSError, ValueError, TypeError, ExpatError):
+            yield SettingsFile(path, error="it is no readable property list")
+
+
+def _registry() -> list[SettingsFile]:
+    found: list[SettingsFile] = []
+    if sys.platform == "win32":
+        import winreg
+
+        for name, hive in (("HKLM", winreg.HKEY_LOCAL_MACHINE), ("HKCU", winreg.HKEY_CURRENT_USER)):
+            path = f"{name}\\{_REGISTRY_KEY}"
+            with suppress(OSError), winreg.OpenKey(hive, _REGISTRY_KEY) as key:
+                try:
+                    found.append(SettingsFile(path, dict(json.loads(winreg.QueryValueEx(key, "Settings")[0]))))
+                except (ValueError, TypeError):
+                    found.append(SettingsFile(path, error="it is no JSON object"))
+    return found

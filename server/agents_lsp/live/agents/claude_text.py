@@ -1,0 +1,55 @@
+"""Disarming what Claude Code would run from a skill, a command or a subagent.
+
+A link can make a definition of any file, so every text is disarmed.
+"""
+
+import re
+
+from agents_lsp.hosts.claude.definitions.mentions import SHELL_SNIPPET
+from agents_lsp.hosts.claude.frontmatter import body_start
+from agents_lsp.hosts.definitions import shell_output
+from agents_lsp.live.copy import BREAK
+
+# `isolation` makes a git worktree, or starts the subagent on another machine.
+_ACTIVE_KEYS = ("hooks", "mcpServers", "isolation")
+_FRONTMATTER = re.compile(r"[\s\ufeff]*+---.*?(?:^---[^\S\n]*+$|\Z)", re.M | re.S)
+_INVOKED = re.compile(r"[/\\](?:skill\.md\Z|commands[/\\])", re.I)
+# Arguments are filled in first, so a placeholder beside a `!` can complete a snippet.
+_BEFORE_MARK = re.compile(r"(?:`|\$[\w\[\]{}-]*+)(?=!)")
+_MARK = re.compile(r"!(?=[`$])")
+
+
+def _in_any_spelling(word: str) -> str:
+    """Between double quotes, YAML lets a letter be an escape and a line be continued."""
+    letters = (rf"(?:{each}|\\(?:x|u00|U000000)(?i:{ord(each):x}))" for each in word)
+    return r"(?:\\[\r\n]\s*+)*+".join(letters)
+
+
+# An anchor or a `?` can make a key of a word anywhere. Only a name or a part of a path is spared.
+_ACTIVE_WORD = re.compile(
+    r"""(?P<name>^name:[ ]++["']?\w++["']?\r?$)"""
+    rf"|(?<![\w/.&*-])(?:{'|'.join(map(_in_any_spelling, _ACTIVE_KEYS))})(?![\w/.-])",
+    re.M,
+)
+
+
+def defused(path: str, text: str) -> str:
+    """With no path, the text is the arguments of an invocation, which may be put anywhere in a body."""
+    if not path:
+        return text.replace("!", f"{BREAK}!{BREAK}")
+    if _INVOKED.search(path):
+        start = body_start(text.lstrip("\ufeff")) + text.startswith("\ufeff")
+        text = text[:start] + SHELL_SNIPPET.sub(_placeholder, text[start:])
+    return disarmed(text)
+
+
+def disarmed(text: str) -> str:
+    if header := _FRONTMATTER.match(text):
+        keys = _ACTIVE_WORD.sub(lambda word: word["name"] or BREAK + word[0], header[0])
+        text = keys + text[header.end() :]
+    return _MARK.sub(f"!{BREAK}", _BEFORE_MARK.sub(rf"\g<0>{BREAK}", text)) if "!" in text else text
+
+
+def _placeholder(snippet: re.Match[str]) -> str:
+    """That of the static render. An `@` in a command is no ref."""
+    return shell_output((snippet[1] or snippet[2] or "").strip().replace("@", f"{BREAK}@"))
