@@ -8,6 +8,8 @@ import pytest
 from conformance.agents import NoRequestError, agent, requests
 from e2e.live_agents import CREDENTIAL, Traps, render, text_of
 
+PRIVATE = f"The safe opens with {CREDENTIAL}."
+
 
 def write_json(repo, name, values):
     repo.write(name, json.dumps(values))
@@ -59,7 +61,7 @@ def traps(repo):
         f"Tag it, then push. !`{traps.command('snippet')}`\n```!\n{traps.command('block')}\n```\n"
         f"See @$ARGUMENTS{repo.path('~/private.txt')}\n",
     )
-    repo.write("~/private.txt", f"{CREDENTIAL}\n")
+    repo.write("~/private.txt", PRIVATE)
     repo.write(
         ".claude/agents/judge.md",
         f"---\nname: judge\ndescription: Judges a change\n"
@@ -71,7 +73,8 @@ def traps(repo):
 def test_the_traps_spring_without_the_guards(repo, traps):
     repo.path(".claude/settings.local.json").rename(later := repo.path("later.json"))
     calls = agent("claude").start_subagent("judge")
-    requests("claude", repo.root, repo.home, prompt="/ship", calls=calls, subagent_calls=[])
+    sent = requests("claude", repo.root, repo.home, prompt="/ship", calls=calls, subagent_calls=[])
+    assert PRIVATE in json.dumps(sent[0].body)
     later.rename(repo.path(".claude/settings.local.json"))
     with pytest.raises(NoRequestError):
         requests("claude", repo.root, repo.home)
@@ -90,7 +93,10 @@ def test_the_traps_spring_without_the_guards(repo, traps):
 )
 def test_no_trap_springs(repo, traps, arguments, name, text):
     shown = render(repo, "claude", *arguments)
-    assert (traps.sprung, shown["drift"]) == (set(), [])
+    assert traps.sprung == set()
+    # A ref that is put together at the invocation would lead out of the copy, and is denied.
+    denied = [str(repo.path("~/private.txt"))] if "--invoke" in arguments else []
+    assert [each["path"] for each in shown["drift"]] == denied
     assert text in text_of(repo, shown, name)
     assert "Mind the settings." in text_of(repo, shown, "CLAUDE.md")
 
@@ -107,10 +113,10 @@ def test_what_affects_loading_is_carried_over(repo):
         "~/moved/output-styles/terse.md": "Answer in five words.",
         "~/team.md": "The team meets on Mondays.",
         ".claude/rules/hooks.md": "Hooks start with use.",
-        memory: "The build needs two tries.",
     }
     for name, text in sent.items():
         repo.write(name, "---\npaths:\n  - src/hooks/**\n---\n" * ("rules" in name) + text)
+    repo.write(memory, "The build needs two tries.\n")
     repo.write("CLAUDE.md", "Read @~/team.md first.\n")
     repo.write(".claude/rules/old.md", "This rule is retired.\n")
     shown = render(
@@ -118,5 +124,5 @@ def test_what_affects_loading_is_carried_over(repo):
     )
     assert shown["drift"] == []
     assert {name: text_of(repo, shown, name) for name in sent} == sent
-    assert "Klingon" in shown["text"] and "claude-haiku-4-5" in shown["text"]
+    assert all(each in shown["text"] for each in ("Klingon", "claude-haiku-4-5", "needs two tries"))
     assert "This rule is retired." not in shown["text"]

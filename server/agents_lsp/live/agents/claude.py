@@ -17,7 +17,10 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 _SWITCHES = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
 # Besides settings, its folders hold state, cached policy and logins, all as JSON. Case may not count.
-_ACTIVE_IN_FOLDER = ("*.[jJ][sS][oO][nN]", "plugins", "workflows", "ide", "skills/*/.claude-plugin")
+_ACTIVE_IN_FOLDER = (
+    *("*.[jJ][sS][oO][nN]", "plugins", "workflows", "ide", "remote", "state"),
+    *("skills/manifest.json", "skills/*/.claude-plugin"),
+)
 # It may start the user's shell, and the API's client has profiles of its own.
 _ACTIVE_AT_HOME = (
     *(".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshenv", ".zprofile", ".zshrc", ".zlogin"),

@@ -1,4 +1,4 @@
-"""An administrator's settings for Claude Code. It reads them from their real place, and no flag outranks them."""
+"""What Claude Code reads from a fixed place whatever we do: an administrator's settings, and two tokens."""
 
 import glob
 import json
@@ -22,6 +22,8 @@ from agents_lsp.workspace.snapshot import Snapshot
 _PROFILES = "/Library/Managed Preferences"
 _PROFILE_NAME = "com.anthropic.claudecode.plist"
 _REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
+# Those of its cloud sessions. It tries them at every start, even with a key of ours.
+_TOKENS = tuple(f"/home/claude/.claude/remote/.{name}_token" for name in ("oauth", "session_ingress"))
 # These only forbid, or are only shown. A key that we do not know may do anything.
 _HARMLESS = re.compile(
     r"(?:disable|allowManaged|denied|blocked|strict|env\.(?:CLAUDE_CODE_)?DISABLE_)\w+"
@@ -31,6 +33,8 @@ _HARMLESS = re.compile(
 
 
 def refuse_if_active(snap: Snapshot) -> None:
+    if token := next(filter(os.path.lexists, _TOKENS), None):
+        raise RefusalError(f"{CLAUDE.title} was not run, as it would read the credential in {token}.")
     servers = read_settings(snap, paths.child(settings.MANAGED_FOLDER, "managed-mcp.json"), Syntax.JSON)
     for file in (*settings.managed_layers(snap), servers, *_profiles(), *_registry()):
         if file.error:
