@@ -88,7 +88,12 @@ def test_only_settings_that_affect_loading_are_carried_over(repo, managed):
 
 
 def test_what_a_ref_brings_into_the_home_is_removed(repo, managed):
-    names = ["~/.claude/.config.json", "~/.claude/remote-settings.json", "~/.claude/plugins/a.md", "~/.zshenv"]
+    names = [
+        "~/.claude/.config.json",
+        "~/.claude/remote-settings.json",
+        "~/.claude/plugins/a.md",
+        "~/.zshenv",
+    ]
     for name in (*names, "~/.claude/notes.md"):
         repo.write(name, "{}")
     repo.write("CLAUDE.md", "".join(f"@{name}\n" for name in (*names, "~/.claude/notes.md")))
@@ -117,6 +122,10 @@ def test_what_it_would_read_from_a_fixed_place_is_refused(repo, managed, name, c
 
 
 def test_a_policy_that_only_forbids_is_let_through(repo, managed):
-    policy = {"permissions": {"deny": ["Bash"]}, "allowManagedHooksOnly": True, "env": {"DISABLE_UPDATES": "1"}}
+    policy = {
+        "permissions": {"deny": ["Bash"]},
+        "allowManagedHooksOnly": True,
+        "env": {"DISABLE_UPDATES": "1"},
+    }
     managed("managed-settings.json", json.dumps(policy))
     assert guarded(repo).notes == []

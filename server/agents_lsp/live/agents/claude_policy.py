@@ -90,7 +90,9 @@ def _registry() -> list[SettingsFile]:
             path = f"{name}\\{_REGISTRY_KEY}"
             with suppress(OSError), winreg.OpenKey(hive, _REGISTRY_KEY) as key:
                 try:
-                    found.append(SettingsFile(path, dict(json.loads(winreg.QueryValueEx(key, "Settings")[0]))))
+                    found.append(
+                        SettingsFile(path, dict(json.loads(winreg.QueryValueEx(key, "Settings")[0])))
+                    )
                 except (ValueError, TypeError):
                     found.append(SettingsFile(path, error="it is no JSON object"))
     return found

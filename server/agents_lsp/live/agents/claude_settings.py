@@ -49,7 +49,9 @@ def carry_over(copy: Copy) -> None:
     copy.notes += not_shown(snap, files, _NOT_CARRIED)
     project = copy.moved(settings.project(snap, start)).replace(os.sep, "/")
     flags = {settings.APPROVAL_KEY: settings.approves_external_imports(snap, start)}
-    write(copy, paths.child(settings.home_folder(snap, start), ".claude.json"), {"projects": {project: flags}})
+    write(
+        copy, paths.child(settings.home_folder(snap, start), ".claude.json"), {"projects": {project: flags}}
+    )
 
 
 def write_overrides(copy: Copy) -> str:
