@@ -30,7 +30,7 @@ from agents_lsp.workspace.secrets import is_settings
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-_REF = re.compile(r"(?<![A-Za-z0-9_`])@((?:\.?[^\s`,.]++)(?:\.[^\s`,.]++)*+|\.(?:\.[^\s`,.]++)++)")
+REF = re.compile(r"(?<![A-Za-z0-9_`])@((?:\.?[^\s`,.]++)(?:\.[^\s`,.]++)*+|\.(?:\.[^\s`,.]++)++)")
 _SHELL = re.compile(r"!`([^`]+)`")
 _ARGUMENT = re.compile(r""""[^"]*"|'[^']*'|[^\s"']+""")
 _POSITION = re.compile(r"\$([0-9]{1,9})")
@@ -71,7 +71,7 @@ def command_source(snap: Snapshot, start: str, declaration: Declaration) -> Sour
 
 def imports_in(snap: Snapshot, source: Source, text: str, offset: int = 0) -> dict[int, Import]:
     imports = {}
-    for match in _REF.finditer(text, offset):
+    for match in REF.finditer(text, offset):
         target = settings.named_path(snap, source.base, match[1])
         found, kind = Import(source.path, Span(*match.span()), match[1], target), snap.entry(target).kind
         is_read = kind in (Kind.FILE, Kind.FOLDER)
@@ -89,7 +89,7 @@ def invoke(load: Load, available: Sequence[Source], name: str, arguments: str) -
         return None
     if source.kind is SourceKind.SKILL and source.listing and not arguments:
         note = f"Its refs and shell snippets work only if the user types {code(f'/{name}')}."
-        is_plain = not (_REF.search(source.text) or _SHELL.search(source.text))
+        is_plain = not (REF.search(source.text) or _SHELL.search(source.text))
         tagged = f'<skill_content name="{name}">\n# Skill: {name}\n\n{source.text}\n</skill_content>'
         return Added([with_text(source, tagged)], notes=[] if is_plain else [note])
     filled = _filled(source.text, arguments)

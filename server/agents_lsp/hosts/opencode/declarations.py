@@ -171,18 +171,18 @@ def _text_source(snap: Snapshot, kind: SourceKind, holder: str, value: object) -
     """A text that is one `{file:}` and no more is that file's own."""
 
     def filled(match: re.Match[str]) -> str:
-        path = _shown_file(snap, holder, match)
+        path = shown_file(snap, holder, match)
         return snap.read(path).text.strip(JS_SPACE) if path else match[0]
 
     text = value if isinstance(value, str) else ""
-    if (whole := PLACEHOLDER.fullmatch(text)) and (path := _shown_file(snap, holder, whole)):
+    if (whole := PLACEHOLDER.fullmatch(text)) and (path := shown_file(snap, holder, whole)):
         return entry_source(snap, kind, path)._replace(unfollowed=NO_EXPANSION_HERE, prepare=js_trimmed)
     return value_source(snap, kind, holder, PLACEHOLDER.sub(filled, text))._replace(
         unfollowed=NO_EXPANSION_HERE
     )
 
 
-def _shown_file(snap: Snapshot, holder: str, placeholder: re.Match[str]) -> str | None:
+def shown_file(snap: Snapshot, holder: str, placeholder: re.Match[str]) -> str | None:
     """`{file:}` is the usual way to keep a key out of the settings, so only prose is opened.
 
     That is a text file that the repository shares, or a Markdown file beside the user's own settings.

@@ -79,7 +79,7 @@ def named_path(snap: Snapshot, folder: str, name: str) -> str:
 
 def home_folder(snap: Snapshot, start: str) -> str:
     """Where the user's `AGENTS.md` is."""
-    return _extra_folder(snap, start) or _user_folder(snap)
+    return _extra_folder(snap, start) or user_folder(snap)
 
 
 @compared_query
@@ -100,7 +100,7 @@ def config_folders(snap: Snapshot, start: str) -> tuple[str, ...]:
     folders = [path for folder in above for path in existing(snap, folder, [PROJECT_FOLDER])]
     if snap.reach is Reach.MACHINE:
         home = paths.child(snap.inputs.home, PROJECT_FOLDER)
-        folders = [_user_folder(snap), *folders, home, *filter(None, [_extra_folder(snap, start)])]
+        folders = [user_folder(snap), *folders, home, *filter(None, [_extra_folder(snap, start)])]
     return tuple(dict.fromkeys(folders))
 
 
@@ -117,7 +117,7 @@ def first_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
 
 def layers_in(snap: Snapshot, folder: str) -> list[SettingsFile]:
     """The files of a config folder."""
-    files = () if folder == _user_folder(snap) else existing(snap, folder, FILE_NAMES)
+    files = () if folder == user_folder(snap) else existing(snap, folder, FILE_NAMES)
     return [read_settings(snap, path, Syntax.JSONC) for path in files]
 
 
@@ -147,7 +147,7 @@ def merged(tables: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 def _user_layers(snap: Snapshot) -> list[SettingsFile]:
     """Among these files alone, a list of instructions replaces the one before it."""
-    names = existing(snap, _user_folder(snap), ("config.json", *FILE_NAMES))
+    names = existing(snap, user_folder(snap), ("config.json", *FILE_NAMES))
     files = [read_settings(snap, path, Syntax.JSONC) for path in names]
     replaced = [file for file in files if "instructions" in file.values][:-1]
     return [
@@ -156,7 +156,7 @@ def _user_layers(snap: Snapshot) -> list[SettingsFile]:
     ]
 
 
-def _user_folder(snap: Snapshot) -> str:
+def user_folder(snap: Snapshot) -> str:
     base = environment(snap).get("XDG_CONFIG_HOME") or ".config"
     return paths.child(paths.resolve(snap.inputs.home, base), "opencode")
 
