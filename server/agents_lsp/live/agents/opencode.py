@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -114,6 +115,8 @@ class OpenCode(Agent):
             # Not through `path_variables`, which would lead past a link that the settings have replaced.
             **{name: copy.moved(paths.resolve(start, environ[name])) for name in named},
             "XDG_CONFIG_HOME": copy.moved(paths.parent(settings.user_folder(snap))),
+            # It tells the model of this folder.
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), copy.moved(copy.folder(tempfile.gettempdir()))),
             **dict.fromkeys(("OPENCODE_PURE", "OPENCODE_DISABLE_FFF"), "1"),
             "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
         }
@@ -149,9 +152,10 @@ def _confine_refs(copy: Copy) -> None:
 
 def _clear_folders(copy: Copy) -> None:
     snap, user = copy.snap, settings.user_folder(copy.snap)
-    folders = [
-        each for each in settings.config_folders(snap, copy.start) if each == user or snap.is_folder(each)
-    ]
+    # The second loader reads a project's folders even where the user has turned them off.
+    own = (paths.child(each, settings.PROJECT_FOLDER) for each in settings.project_folders(snap, copy.start))
+    named = dict.fromkeys([*settings.config_folders(snap, copy.start), *own])
+    folders = [each for each in named if each == user or snap.is_folder(each)]
     # Links first, so that what lies behind them is found.
     real = [*map(copy.folder, folders)]
     copy.remove(real, _IN_CONFIG_FOLDER)
@@ -162,7 +166,8 @@ def _clear_folders(copy: Copy) -> None:
     lock = json.dumps({"packages": {"": {"dependencies": {_PACKAGE: "*"}}}})
     for folder in folders:
         # Without these two it starts to install the package.
-        copy.folder(paths.child(folder, "node_modules"))
+        if not os.path.exists(copy.moved(modules := paths.child(folder, "node_modules"))):
+            copy.write(modules, "")
         copy.write(paths.child(folder, "package-lock.json"), lock)
         if glob(snap, folder, "{tool,tools}/*.{js,ts}"):
             copy.notes.append(f"The tools in {snap.label(folder)} are programs, and so were left out.")
