@@ -7,7 +7,7 @@ from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.frontmatter import Dialect
 from agents_lsp.syntax.lines import JS_SPACE
 
-_FRONTMATTER = Dialect(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]*(?:\r?\n|\Z)"))
+DIALECT = Dialect(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]*(?:\r?\n|\Z)"))
 
 
 def invalid(file: Source, reason: str, remedy: str) -> Skip:
@@ -16,12 +16,12 @@ def invalid(file: Source, reason: str, remedy: str) -> Skip:
 
 def frontmatter_of(file: Source) -> str | Skip:
     text, fault = file.content.text, file.content.fault
-    yaml, body_start = _FRONTMATTER.split(text)
+    yaml, body_start = DIALECT.split(text)
     if body_start:
         return yaml.replace("\r\n", "\n")
     if fault and not file.content.is_legible:
         return invalid(file, f"it is {fault.cause}", fault.remedy)
-    if _FRONTMATTER.opening.match(text):
+    if DIALECT.opening.match(text):
         reason = "its frontmatter is empty, or no `---` line closes it"
         return invalid(file, reason, "Put `name` and `description` between two lines of just `---`")
     if re.search(r"^[ \t]*---[ \t]*\r?\n(?:name|description):", text, re.M):
@@ -36,7 +36,7 @@ def frontmatter_of(file: Source) -> str | Skip:
 
 def body_start(text: str) -> int:
     """Past the frontmatter and the white space after it."""
-    return len(text) - len(text[_FRONTMATTER.body_start(text) :].lstrip(JS_SPACE))
+    return len(text) - len(text[DIALECT.body_start(text) :].lstrip(JS_SPACE))
 
 
 def body(source: Source) -> str:

@@ -85,7 +85,7 @@ class Gemini(Host):
         entries = sorted(
             first.values(), key=lambda each: b"" if each in home.sources else utf16_key(each.path)
         )
-        sources = _with_imports(snap, entries, settings) + _named_at_the_root(snap, start)
+        sources = with_imports(snap, entries, settings) + _named_at_the_root(snap, start)
         system = system_prompt.find_system_prompt(snap, start)
         return Load(snap, self, start, system.sources + sources, (*system.skipped, *skipped))
 
@@ -128,7 +128,7 @@ class Gemini(Host):
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
         found = _if_trusted(snap, start, super().find_in_subfolder(snap, start, folder))
         # The flat format holds at the start alone.
-        sources = _with_imports(snap, found.sources, settings_for(snap, start)._replace(is_flat=False))
+        sources = with_imports(snap, found.sources, settings_for(snap, start)._replace(is_flat=False))
         return Found(tuple(each._replace(trigger=OnRead(folder)) for each in sources), found.skipped)
 
     def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
@@ -213,10 +213,10 @@ def _named_at_the_root(snap: Snapshot, start: str) -> tuple[Source, ...]:
         return ()
     loaded = {source.real for source in sources_in(snap, own, start).sources}
     found = (each for each in sources_in(snap, settings.location, start).sources if each.real not in loaded)
-    return tuple(source._replace(trigger=_FROM_THE_ROOT) for source in _with_imports(snap, found, settings))
+    return tuple(source._replace(trigger=_FROM_THE_ROOT) for source in with_imports(snap, found, settings))
 
 
-def _with_imports(snap: Snapshot, entries: Iterable[Source], settings: Settings) -> tuple[Source, ...]:
+def with_imports(snap: Snapshot, entries: Iterable[Source], settings: Settings) -> tuple[Source, ...]:
     from agents_lsp.hosts.gemini.imports import expand
 
     sources: list[Source] = []

@@ -81,7 +81,7 @@ def home_folder(snap: Snapshot, start: str) -> str:
 
 def setting(snap: Snapshot, start: str, key: str) -> Setting:
     """The value in force for this start, with its variables filled in, and its file."""
-    value, path = effective(_layers(snap, start), key, FORMAT.types.get(key))
+    value, path = effective(layers_for(snap, start), key, FORMAT.types.get(key))
 
     def filled(text: object) -> object:
         return _fill(text, lambda name: variable(snap, start, name).value) if isinstance(text, str) else text
@@ -91,7 +91,7 @@ def setting(snap: Snapshot, start: str, key: str) -> Setting:
 
 def joined_lists(snap: Snapshot, start: str, key: str) -> list[str]:
     """For a setting whose layers add up."""
-    values = (file.get(*key.split(".")) for file in _layers(snap, start))
+    values = (file.get(*key.split(".")) for file in layers_for(snap, start))
     return [item for value in values if is_string_list(value) for item in value]
 
 
@@ -145,7 +145,7 @@ def distrust(snap: Snapshot, start: str) -> str | None:
 
 
 def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
-    layers, trust = _layers(snap, start), _trust_file(snap, start)
+    layers, trust = layers_for(snap, start), _trust_file(snap, start)
     if any(level not in ("TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST") for level in trust.values.values()):
         trust = trust._replace(error="it has an unknown level of trust")
     # Even an untrusted folder's file has to parse.
@@ -160,7 +160,7 @@ def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
 
 
 def inexact_reasons_for_read(snap: Snapshot, start: str) -> Iterator[str]:
-    yield from not_shown(snap, _layers(snap, start), _NOT_MODELLED_IN_READS)
+    yield from not_shown(snap, layers_for(snap, start), _NOT_MODELLED_IN_READS)
     if snap.is_file(ignore_file := paths.child(start, ".geminiignore")):
         yield f"{snap.label(ignore_file)} can make Gemini CLI refuse the read, which is not shown here."
 
@@ -174,7 +174,7 @@ def notes(snap: Snapshot, start: str) -> Iterator[str]:
 
 def _additions_of_the_machine(snap: Snapshot, start: str) -> Iterator[str]:
     home = home_folder(snap, start)
-    defaults, _, system = _machine_layers(snap, start)
+    defaults, _, system = machine_layers(snap, start)
     for file in (defaults, system):
         if file.get("context") or file.get("security", "folderTrust"):
             name = snap.label(file.path)
@@ -201,9 +201,9 @@ def _has_instructions(snap: Snapshot, extension: str) -> bool:
 
 
 @compared_query
-def _layers(snap: Snapshot, start: str) -> tuple[SettingsFile, ...]:
+def layers_for(snap: Snapshot, start: str) -> tuple[SettingsFile, ...]:
     """The weakest first."""
-    machine = _machine_layers(snap, start)
+    machine = machine_layers(snap, start)
     project = () if distrust(snap, start) else _project_layers(snap, start)
     return (*machine[:-1], *(file for file in project if file not in machine), *machine[-1:])
 
@@ -214,7 +214,7 @@ def _project_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
     return [read_settings(snap, paths.child(folder, _FILE), FORMAT.syntax) for folder in folders]
 
 
-def _machine_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
+def machine_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
     """The system's defaults, the user's file, and the system's, which wins even over the project's."""
     if snap.reach is not Reach.MACHINE:
         return []
@@ -230,7 +230,7 @@ def _trust_file(snap: Snapshot, start: str) -> SettingsFile:
     if (
         snap.reach is not Reach.MACHINE
         or environment(snap).get("GEMINI_CLI_TRUST_WORKSPACE") == "true"
-        or effective(_machine_layers(snap, start), "security.folderTrust.enabled").value is False
+        or effective(machine_layers(snap, start), "security.folderTrust.enabled").value is False
     ):
         return SettingsFile("")
     usual = paths.child(home_folder(snap, start), "trustedFolders.json")
@@ -250,7 +250,7 @@ def env_file(snap: Snapshot, start: str) -> str | None:
     if distrust(snap, start):
         return None
     home = paths.parent(home_folder(snap, start)) if snap.reach is Reach.MACHINE else None
-    ignores_plain = effective(_layers(snap, start), "advanced.ignoreLocalEnv").value
+    ignores_plain = effective(layers_for(snap, start), "advanced.ignoreLocalEnv").value
     for folder in (*paths.ancestors(start), home) if home else paths.ancestors(start, snap.root):
         names = [f"{PROJECT_FOLDER}/.env", *[".env"] * (folder == home or not ignores_plain)]
         for name in names:

@@ -58,8 +58,8 @@ def parse_subagent(file: Source) -> Source | Skip:
         return skip._replace(why=Why.LIMIT) if fields.is_too_deep else skip
     if _REMOTE.search(yaml):
         return Skip(file.path, Why.UNSEEN, "it is a remote agent, which describes itself", kind=file.kind)
-    if faults := [*_faults(fields)]:
-        reasons, remedies = zip(*faults, strict=True)
+    if found := [*faults(fields)]:
+        reasons, remedies = zip(*found, strict=True)
         remedy = "; ".join(remedies)
         return frontmatter.invalid(file, "; ".join(reasons), remedy[0].upper() + remedy[1:])
     return file._replace(
@@ -84,7 +84,7 @@ def start(load: Load, subagent: Source) -> Added:
     return Added([subagent, *memory], inexact, [note] * has_skills)
 
 
-def _faults(fields: dict[Any, Any]) -> Iterator[tuple[str, str]]:
+def faults(fields: dict[Any, Any]) -> Iterator[tuple[str, str]]:
     """Each thing that makes it refuse the file, and what mends that."""
     if missing := [code(key) for key in ("name", "description") if key not in fields]:
         yield f"its frontmatter has no {listed(missing, 'or')}", f"add {listed(missing)}"

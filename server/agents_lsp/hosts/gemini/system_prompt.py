@@ -23,7 +23,7 @@ _NO_REFS = Reason(Why.NOT_EXPANDED, "it expands no refs in a system prompt")
 
 
 def find_system_prompt(snap: Snapshot, start: str) -> Found:
-    path = _path(snap, start)
+    path = path_for(snap, start)
     reason, remedy = f"{code(_VARIABLE)} does not ask for it", f"Put `{_VARIABLE}=1` in `.gemini/.env`"
     unused = (each for each in expand_names(snap, start, [_USUAL]) if each != path)
     skipped = tuple(Skip(each, Why.DISABLED, reason, remedy) for each in unused)
@@ -37,12 +37,12 @@ def find_system_prompt(snap: Snapshot, start: str) -> Found:
 
 def lists(snap: Snapshot, start: str, kind: SourceKind) -> bool:
     """Whether the system prompt has a place for the definitions of this kind."""
-    path = _path(snap, start)
+    path = path_for(snap, start)
     return kind in _LISTS and (not path or not snap.is_file(path) or _LISTS[kind] in snap.read(path).text)
 
 
 def inexact_reasons(load: Load) -> Iterator[str]:
-    snap, path = load.snap, _path(load.snap, load.start)
+    snap, path = load.snap, path_for(load.snap, load.start)
     if path and not snap.is_file(path):
         name = origin(snap, _VARIABLE, variable(snap, load.start, _VARIABLE))
         yield f"Gemini CLI does not start without {snap.label(path)}, which {name} asks for."
@@ -51,7 +51,7 @@ def inexact_reasons(load: Load) -> Iterator[str]:
 
 
 def notes(load: Load) -> Iterator[str]:
-    if file := _unopened(load.snap, load.start):
+    if file := unopened(load.snap, load.start):
         yield f"{load.snap.label(file)} is not opened, and is taken not to set {code(_VARIABLE)}."
     kinds = {source.kind for source in load.definitions().sources}
     for kind, placeholder in _LISTS.items():
@@ -64,7 +64,7 @@ def single_spaced(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text)
 
 
-def _unopened(snap: Snapshot, start: str) -> str | None:
+def unopened(snap: Snapshot, start: str) -> str | None:
     """A `.env` file that is not Gemini CLI's own holds secrets, and is asked only for a reason."""
     file = None if _VARIABLE in environment(snap) else env_file(snap, start)
     if file is None or os.path.basename(paths.parent(file)) == PROJECT_FOLDER:
@@ -72,8 +72,8 @@ def _unopened(snap: Snapshot, start: str) -> str | None:
     return None if expand_names(snap, start, [_USUAL]) else file
 
 
-def _path(snap: Snapshot, start: str) -> str | None:
-    value = "" if _unopened(snap, start) else (variable(snap, start, _VARIABLE).value or "").strip()
+def path_for(snap: Snapshot, start: str) -> str | None:
+    value = "" if unopened(snap, start) else (variable(snap, start, _VARIABLE).value or "").strip()
     if value.lower() in ("", "0", "false"):
         return None
     if value.startswith("~/"):
