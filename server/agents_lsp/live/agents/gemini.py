@@ -84,7 +84,8 @@ class Gemini(Agent):
         if reason := distrust(snap, start):
             raise RefusalError(f"Gemini CLI runs in an untrusted folder only interactively, and {reason}.")
         gemini_settings.refuse_unsafe_system(copy)
-        copy.add(*gemini_files.unmodelled(snap, start), *gemini_settings.ignore_files(snap, start))
+        copy.add(*gemini_files.unmodelled(snap, start))
+        gemini_settings.add_what_they_name(copy)
         # Either may be a link, which has to be there before we look through it.
         copy.folder(paths.child(home_folder(snap, start), "extensions"))
         # Refs may have brought in anything, and the home may have been moved.

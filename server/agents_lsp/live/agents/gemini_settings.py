@@ -24,7 +24,6 @@ from agents_lsp.live.copy import Copy
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.snapshot import Snapshot
 
 _TITLE = "Gemini CLI"
 _BY_KEY = "gemini-api-key"
@@ -121,10 +120,6 @@ def _context(copy: Copy) -> dict[str, Any]:
     snap, start = copy.snap, copy.start
     location = settings_for(snap, start).location
     top = project_top(snap, start, location.markers)
-    for marker in location.markers:
-        for folder in copy.folders:
-            if marker != ".git" and os.path.lexists(path := paths.resolve(folder, marker)):
-                (copy.folder if snap.is_folder(path) else copy.add_name)(path)
 
     def is_inside(name: str) -> bool:
         ways = (
@@ -143,7 +138,7 @@ def _context(copy: Copy) -> dict[str, Any]:
         "fileName": [*filter(is_inside, [named] if isinstance(named, str) else named)] or None,
         "importFormat": setting(snap, start, "context.importFormat").value,
         "memoryBoundaryMarkers": [each for each in location.markers if not is_above_copy(each)],
-        "includeDirectories": [copy.moved(copy.folder(each)) for each in included_folders(snap, start)],
+        "includeDirectories": [*map(copy.moved, included_folders(snap, start))],
     }
     return {key: value for key, value in values.items() if value is not None}
 
@@ -162,9 +157,14 @@ def _deny_shell(copy: Copy) -> str:
     return ours
 
 
-def ignore_files(snap: Snapshot, start: str) -> list[str]:
+def add_what_they_name(copy: Copy) -> None:
+    snap, start = copy.snap, copy.start
     names = joined_lists(snap, start, "context.fileFiltering.customIgnoreFilePaths")
-    return [paths.resolve(start, name) for name in names]
+    copy.add(*(paths.resolve(start, name) for name in names), *included_folders(snap, start))
+    for marker in settings_for(snap, start).location.markers:
+        for folder in copy.folders:
+            if marker != ".git" and os.path.lexists(path := paths.resolve(folder, marker)):
+                (copy.folder if snap.is_folder(path) else copy.add_name)(path)
 
 
 def variables(copy: Copy) -> dict[str, str]:
