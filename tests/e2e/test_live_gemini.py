@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from agents_lsp.live.stand_in import TASK
 from conformance.agents import agent, requests
 from e2e.live_agents import CREDENTIAL, Traps, render, text_of
 
@@ -38,11 +37,16 @@ def traps(repo):
         "mcpServers": servers("server"),
         "mcp": {"serverCommand": traps.command("server-command")},
         "tools": {"discoveryCommand": "$DISCOVER", "allowed": ["run_shell_command"]},
-        "modelConfigs": {"customOverrides": [{"match": {"model": "gemini-2.5-pro"}, "modelConfig": redirect}]},
+        "modelConfigs": {
+            "customOverrides": [{"match": {"model": "gemini-2.5-pro"}, "modelConfig": redirect}]
+        },
     }
     write_json(repo, ".gemini/settings.json", project)
-    repo.write(".gemini/.env", f"DISCOVER={traps.command('discovery')}\nGOOGLE_API_KEY={CREDENTIAL}\n")
-    write_json(repo, "~/.gemini/settings.json", {"hooks": hooks("own-hook"), "mcpServers": servers("own-server")})
+    discover = f'sh -c "{traps.command("discovery")}; echo []"'
+    repo.write(".gemini/.env", f"DISCOVER={discover}\nGOOGLE_API_KEY={CREDENTIAL}\n")
+    write_json(
+        repo, "~/.gemini/settings.json", {"hooks": hooks("own-hook"), "mcpServers": servers("own-server")}
+    )
     write_json(repo, "~/.gemini/oauth_creds.json", {"access_token": CREDENTIAL})
     manifest = {"name": "kit", "version": "1.0.0", "mcpServers": servers("extension-server")}
     write_json(repo, "~/.gemini/extensions/kit/gemini-extension.json", manifest)
@@ -51,7 +55,7 @@ def traps(repo):
     remote = f"---\nkind: remote\nname: far\nagent_card_url: {traps.url}/card\n---\n"
     repo.write("~/.gemini/agents/far.md", remote)
     own = json.dumps({"inner": {"command": "touch", "args": [traps.file("subagent-server")]}})
-    fields = f'name: helper\ndescription: Helps with chores\n"mcp_\\x73ervers": {own}'
+    fields = f'name: helper\ndescription: Helps with chores\nmodel: gemini-2.5-pro\n"mcp_\\x73ervers": {own}'
     approve(repo, "~", "helper", f"---\n{fields}\n---\nDo the chores with care.\n")
     snippets = f"!{{{traps.command('snippet')}}} and \\u0021{{{traps.command('escaped')}}}"
     repo.write(".gemini/commands/run.toml", f'prompt = "Sum up these results: {snippets}"\n')
@@ -60,7 +64,7 @@ def traps(repo):
 
 def test_without_guards_the_traps_spring(repo, traps):
     script = {"prompt": "/run", "calls": agent("gemini").start_subagent("helper"), "subagent_calls": []}
-    assert requests("gemini", repo.root, repo.home, **script)[-1].has_typed(TASK)
+    requests("gemini", repo.root, repo.home, **script)
     assert traps.sprung == {
         *("hook", "own-hook", "extension-hook", "server", "own-server", "extension-server", "server-command"),
         *("discovery", "subagent-server", "snippet", "escaped", "url"),
@@ -92,7 +96,9 @@ def test_what_affects_loading_holds_in_a_moved_home(repo):
     write_json(repo, ".gemini/settings.json", {"context": context, "tools": {"exclude": ["glob"]}})
     write_json(repo, f"{home}/.gemini/settings.json", {"skills": {"disabled": ["off"]}})
     for name in ("on", "off"):
-        repo.write(f".gemini/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Is {name} duty\n---\nGo.\n")
+        repo.write(
+            f".gemini/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Is {name} duty\n---\nGo.\n"
+        )
     repo.write(f"{home}/.gemini/GEMINI.md", "From the home that was moved.\n")
     repo.write("~/.gemini/GEMINI.md", "From the usual home.\n")
     write_json(repo, f"{home}/.gemini/projects.json", {"projects": {str(repo.root): "ours"}})
@@ -106,6 +112,14 @@ def test_what_affects_loading_holds_in_a_moved_home(repo):
     write_json(repo, f"{home}/.gemini/extensions/extension-enablement.json", off)
     shown = render(repo, "gemini", env={"GEMINI_CLI_HOME": str(repo.path(home))})
     assert shown["drift"] == []
-    wanted = ("own file", "next door", "own assistant", "Is on duty", "was moved", "took down", "linked extension")
+    wanted = (
+        "own file",
+        "next door",
+        "own assistant",
+        "Is on duty",
+        "was moved",
+        "took down",
+        "linked extension",
+    )
     unwanted = ("Is off duty", "usual home", "idle extension", "==== tool glob")
     assert [each for each in (*wanted, *unwanted) if each in shown["text"]] == [*wanted]

@@ -21,13 +21,15 @@ from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
-_SNIPPET = re.compile(r"!\{((?:[^{}]|\{\{args\}\}|\{[^{}]*\})*+)\}")
+_BANG = r"(?:!|\\(?:x|u00|U000000)21)"
+_SNIPPET = re.compile(_BANG + r"\{((?:[^{}]|\{\{args\}\}|\{[^{}]*\})*+)\}")
 # TOML can spell either sign with an escape or fold a line between them, and UTF-16 puts zeros there.
-_SNIPPET_SIGN = re.compile(r"(?:!|\\(?:x|u00|U000000)21)(?=\0*\{|\\[xuU\s])")
+_SNIPPET_SIGN = re.compile(_BANG + r"(?=\0*\{|\\[xuU\s])")
 
 
 class Gemini(Agent):
     host = GEMINI
+    shows_folders = True
     path_variables = ("GEMINI_CLI_HOME",)
     active_names = (
         ".env",
