@@ -70,7 +70,7 @@ def test_no_credential_is_copied(repo):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["{real}", "{{{real}}}", "{climb}{real}", "~/{climb}{real}", "{climb}{real}."]
+    "spelling", ["{real}", "{{{real}}}", "{climb}{real}", "~/{climb}{real}", "{climb}{real}.", "$1{real}"]
 )
 def test_no_ref_leads_out(repo, spelling):
     real = repo.write("~/.ssh/id_rsa", "hunter22").as_posix()
@@ -81,7 +81,7 @@ def test_no_ref_leads_out(repo, spelling):
     written = there(repo, copy, "CLAUDE.md").read_text()
     target = Path(re.search(r"@\{?(.*?)[}.]?$", written)[1])
     assert target.is_relative_to(copy.root) and "withheld" in target.read_text()
-    assert is_climbing or copy.restored(written) == f"See @{ref}\n"
+    assert copy.restored(written) == f"See @{ref}\n"
 
 
 def test_no_link_leads_out(repo):
@@ -99,8 +99,8 @@ def test_no_link_leads_out(repo):
 def test_a_guard_removes_a_file_behind_a_link_and_not_the_real_one(repo):
     repo.lay_out("--- CLAUDE.md\n@config/hooks.json\n--- config/hooks.json\n{}\n--- .claude -> config")
     copy = copy_of(repo)
-    copy.place(str(repo.path(".claude")))
     copy.remove([str(repo.root)], [".claude/hooks.json"])
+    copy.add(str(repo.path(".claude/hooks.json")))
     assert not there(repo, copy, "config/hooks.json").exists() and repo.path("config/hooks.json").exists()
     assert str(repo.path("config/hooks.json")) in copy.replaced
 

@@ -20,7 +20,8 @@ from agents_lsp.workspace.storage import Disk, Kind
 BREAK = "qZ7q"
 """Put inside a word or a sign so that the agent does not act on it. It is taken out of all that is shown."""
 _MOST_FOLLOWED = 2000
-_REF = re.compile(r"(?<!\w)(@\{?[\"']?)((?:\\ |[^\s\"'`}])+)")
+_VARIABLE = re.compile(r"\$\{\w+\}|\$\w+(?:\[\d+\])?|\{\{args\}\}")
+_REF = re.compile(rf"(@\{{?[\"']?)((?:{_VARIABLE.pattern}|\\ |[^\s\"'`}}])+)")
 _AFTER_PATH = re.compile(r"[.,;:!?)\]*_>]*(?:#.*)?\Z")
 
 
@@ -37,14 +38,18 @@ class Copy:
         """What a guard had to leave out, as sentences."""
         self._defuse = defuse
         self._placed: dict[str, str] = {}
+        self._barred: list[str] = []
+        self._respelled: dict[str, str] = {}
         self._followed = 0
 
     def moved(self, path: str) -> str:
-        drive, rest = os.path.splitdrive(path)
+        drive, rest = os.path.splitdrive(os.path.normpath(path))
         return os.path.normpath(self.root + os.sep + re.sub(r"\W", "", drive) + rest)
 
     def restored(self, text: str) -> str:
         """A text from the agent, as it would be outside the copy."""
+        for ref in sorted(self._respelled, key=len, reverse=True):
+            text = text.replace(ref, self._respelled[ref])
         drive = os.path.splitdrive(self.start)[0]
         inside = self.moved(drive + os.sep)
         # Agents also write paths with `/` or doubled `\\`, and make folder names of them.
@@ -82,7 +87,9 @@ class Copy:
             if not os.path.lexists(path) or ".git" in path.lower().split(os.sep):
                 continue
             kind, real = self.snap.entry(path).kind, self.place(path)
-            if ".git" in real.lower().split(os.sep):
+            if ".git" in real.lower().split(os.sep) or any(
+                paths.is_within(real, each) for each in self._barred
+            ):
                 continue
             if kind is Kind.FOLDER:
                 self.folder(real)
@@ -102,28 +109,43 @@ class Copy:
         Path(there).write_bytes(text.encode(errors="surrogateescape"))
 
     def remove(self, folders: Iterable[str], patterns: Iterable[str]) -> None:
-        """What the globs find from each of these folders, through links too."""
-        wanted = [os.path.join(glob.escape(self.moved(each)), name) for each in folders for name in patterns]
-        for there in (path for pattern in wanted for path in glob.glob(pattern, include_hidden=True)):
-            self._remove(there)
+        """What the globs find from each of these folders, through links too. It is never copied again."""
+        names = [*patterns]
+        for folder, name in [(folder, name) for folder in folders for name in names]:
+            for path in _found(folder, name):
+                self._barred.append(real := os.path.realpath(path))
+                self._remove(self.moved(real))
+            for there in _found(self.moved(folder), name):
+                self._remove(there)
 
     def confined(self, text: str, folder: str) -> str:
         """With each ref that would lead out of the copy, from `folder` or the start, turned into it."""
 
-        def inside(ref: re.Match[str]) -> str:
-            sign, spelling = ref.groups()
-            if os.path.isabs(spelling):
-                top = os.path.join(*Path(os.path.normpath(spelling)).parts[:2])
-                target = spelling if os.path.lexists(top) and not spelling.startswith("\\\\") else None
-            else:
-                target = next(
-                    (real for real, there in self._ways(spelling, folder) if self._is_out(there)), None
-                )
-            if target is None:
+        def turned(ref: re.Match[str]) -> str:
+            # A variable in a definition may be filled with nothing, or with the folder.
+            spellings = dict.fromkeys(_VARIABLE.sub(value, ref[2]) for value in ("", "."))
+            if len(spellings) > 1:
+                spellings = dict.fromkeys(each for each in spellings if self._names_a_file(each, folder))
+            there = next(filter(None, (self.way_in(each, folder) for each in spellings)), None)
+            if there is None:
                 return ref[0]
-            return sign + _with_slashes(self.moved(os.path.normpath(target))).replace(" ", "\\ ")
+            respelled = ref[1] + _with_slashes(there).replace(" ", "\\ ")
+            self._respelled[respelled] = ref[0]
+            return respelled
 
-        return _REF.sub(inside, text) if "@" in text else text
+        return _REF.sub(turned, text) if "@" in text else text
+
+    def way_in(self, spelling: str, folder: str) -> str | None:
+        """For a path that would lead to something outside the copy, the place in it that stands for that."""
+        if not os.path.isabs(spelling):
+            ways = self._ways(spelling, folder)
+            return next((self.moved(real) for real, there in ways if self._is_out(there)), None)
+        top = os.path.join(*Path(os.path.normpath(spelling)).parts[:2])
+        return self.moved(spelling) if paths.is_network(spelling) or os.path.lexists(top) else None
+
+    def _names_a_file(self, spelling: str, folder: str) -> bool:
+        places = (each for way in self._ways(spelling, folder) for path in way for each in _readings(path))
+        return any(paths.is_network(each) or os.path.isfile(each) for each in places)
 
     def _is_out(self, there: str) -> bool:
         return not paths.is_within(there, self.root) and any(map(os.path.lexists, _readings(there)))
@@ -155,9 +177,9 @@ class Copy:
         """The files that any agent could take the refs in a text for."""
         if "@" not in text or self._followed > _MOST_FOLLOWED:
             return []
-        ways = (way for ref in _REF.finditer(text) for way in self._ways(ref[2], folder))
-        # On Windows, merely looking at a network path is a request.
-        targets = (each for target, _ in ways for each in _readings(target) if not each.startswith("\\\\"))
+        spellings = {each for ref in _REF.finditer(text) for each in (ref[2], _VARIABLE.sub("", ref[2]))}
+        ways = (way for each in sorted(spellings) for way in self._ways(each, folder))
+        targets = (each for target, _ in ways for each in _readings(target) if not paths.is_network(each))
         found = [each for each in dict.fromkeys(targets) if os.path.isfile(each)]
         self._followed += len(found)
         return found
@@ -168,6 +190,10 @@ class Copy:
         real = self.restored(paths.child(os.path.realpath(os.path.dirname(there)), os.path.basename(there)))
         self.replaced.update([real, *(each for each in self.texts if paths.is_within(each, real))])
         (shutil.rmtree if os.path.isdir(there) and not os.path.islink(there) else os.unlink)(there)
+
+
+def _found(folder: str, pattern: str) -> list[str]:
+    return glob.glob(os.path.join(glob.escape(folder), pattern), include_hidden=True)
 
 
 def _readings(path: str) -> set[str]:

@@ -1,5 +1,7 @@
 """Running an agent in a guarded copy of the project, and making a prompt of its request."""
 
+import os
+import re
 from collections.abc import Iterator
 
 from agents_lsp.analysis.render import definition_named, render_prompt
@@ -34,8 +36,9 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
         copy.remove([*copy.folders, snap.inputs.home], active)
         guards = agent.guard(copy)
         guards = Launch(guards.arguments, {**_inherited(agent, copy), **guards.variables})
-        (scratch / "tmp").mkdir()
-        place = Place(copy.moved(start), copy.moved(snap.inputs.home), str(scratch / "tmp"))
+        # An agent may tell the model of its temporary folder, which must not read as one of ours.
+        temporary = copy.folder(os.path.join(scratch.parent, "agent"))
+        place = Place(*map(copy.moved, (start, snap.inputs.home, temporary)))
         turn = capture(agent, program, place, script, snap.inputs.environ, guards, options.model)
         if turn.last is None:
             raise RefusalError(copy.restored(_failure(agent.host.title, turn, snap)))
@@ -61,9 +64,19 @@ def _script(agent: Agent, copy: Copy, load: Load, options: RenderOptions) -> Scr
         )
     if definition.kind is SourceKind.SKILL:
         layout.add_names(copy, [paths.parent(definition.path)])
-    copy.add(*copy.targets(options.arguments, copy.start))
-    script = agent.invoke(definition, agent.defuse("", copy.confined(options.arguments, copy.start)))
+    script = agent.invoke(definition, agent.defuse("", _arguments_in(copy, options.arguments)))
     return script._replace(calls=[*reads, *script.calls])
+
+
+def _arguments_in(copy: Copy, typed: str) -> str:
+    """A definition may make a ref of any word."""
+
+    def word_in(word: re.Match[str]) -> str:
+        ref = "@" + word[0].removeprefix("@")
+        copy.add(*(files := copy.targets(ref, copy.start)))
+        return copy.confined(ref, copy.start)[len(ref) - len(word[0]) :] if files else word[0]
+
+    return re.sub(r"[^\s\"']+", word_in, typed)
 
 
 def _inherited(agent: Agent, copy: Copy) -> dict[str, str]:
@@ -108,13 +121,22 @@ def _prompt(
     surplus = {each.path for each in traced.drift if each.sent}
     names = listed([snap.label(path) for path in sorted(kept_out)])
     reasons = [f"The text of {names} is not shown, as {title} would also act on it."] * bool(kept_out)
+    # What the static render could not show, the run may have.
+    unforeseen = [
+        snap.label(path) for path in {part.path for part in traced.parts if part.path} if path in others
+    ]
+    doubts = [
+        each
+        for each in expected.inexact_reasons
+        if not any(f"{name}, not shown" in each for name in unforeseen)
+    ]
     model = request.body.get("model")
     return expected._replace(
         parts=tuple(traced.parts),
         listed=tuple(traced.listed),
         tools=tuple(tool for tool, _ in tools),
         skipped=(*(skip for skip in expected.skipped if skip.path not in surplus), *gone),
-        inexact_reasons=(*expected.inexact_reasons, *reasons, *copy.notes),
+        inexact_reasons=(*doubts, *reasons, *copy.notes),
         notes=(
             *expected.notes,
             f"{title} ran once, not interactively, in a copy of the project with no git history"

@@ -49,8 +49,9 @@ def with_moved_paths(copy: Copy, value: Any) -> Any:
         return {with_moved_paths(copy, key): with_moved_paths(copy, each) for key, each in value.items()}
     if isinstance(value, list):
         return [with_moved_paths(copy, each) for each in value]
-    is_path = isinstance(value, str) and os.path.isabs(value) and "\n" not in value
-    return copy.moved(value) if is_path else value
+    if not isinstance(value, str) or "\n" in value:
+        return value
+    return copy.moved(value) if os.path.isabs(value) else copy.way_in(value, copy.snap.root) or value
 
 
 def refuse_if_set(copy: Copy, title: str, files: Iterable[SettingsFile], keys: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from agents_lsp.live.request import Request
 
 GREETING = "hi"
 TASK = "Say hi, subagent."
+_SUBAGENT_SECONDS = 2
 
 
 class Script(NamedTuple):
@@ -61,6 +62,9 @@ class StandIn:
                 if is_subagents == (self._script.subagent_calls is not None):
                     self.last = request
                     self.has_last.set()
+        if self._script.subagent_calls is not None and request.tools and not is_subagents:
+            # An agent that does not wait for its subagent would end before that has asked.
+            self.has_last.wait(_SUBAGENT_SECONDS)
         return reply(None)
 
 

@@ -12,8 +12,8 @@ from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 
-# Agents escape, indent and label a text in their own ways. What lies between these stays as it is.
-_BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: """)
+# Agents escape, indent and label a text in their own ways, and we mark shell snippets. The rest stays.
+_BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: |\[agents-lsp: not run; [^:]*: |\]""")
 _SHORTEST_FRAGMENT = 12
 _MOST_FRAGMENTS = 300
 _SHORTEST_ALONE = 24
@@ -58,7 +58,8 @@ def trace(
 
 def _unexpected(text: "_Text", expected: Prompt, others: Mapping[str, str]) -> Iterator[str]:
     rest = text.unclaimed()
-    lines = {line.strip() for line in html.unescape(rest).splitlines()}
+    stripped = [line.strip() for line in html.unescape(rest).splitlines()]
+    lines = {*stripped, *(line.removeprefix("> ") for line in stripped)}
     skipped = {skip.path: skip for skip in expected.skipped}
     listed = {each.path for each in expected.listed}
     # Of two files with one text, that which the request names, or we know of, is the likelier.

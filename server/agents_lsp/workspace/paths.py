@@ -61,6 +61,11 @@ def relative(path: str, folder: str) -> str:
         return path.replace(os.sep, "/")
 
 
+def is_network(path: str) -> bool:
+    """Whether it is a UNC or device path on Windows, where merely looking at it is a request to its host."""
+    return os.name == "nt" and path.replace("/", "\\").startswith("\\\\")
+
+
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(MARKDOWN_SUFFIXES)
 
