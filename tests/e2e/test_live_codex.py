@@ -110,6 +110,7 @@ def test_the_settings_that_affect_loading_are_honoured(repo):
     repo.write("~/moved/memories/memory_summary.md", "v1\nThe user keeps bees on the roof.\n")
     repo.write("~/moved/rules/default.rules", 'prefix_rule(pattern=["frobnicate"], decision="allow")\n')
     repo.write(".codex/config.toml", tomli_w.dumps(project))
+    repo.write(".codex/agents/critic.toml", tomli_w.dumps(ROLE))
     repo.write(".hg/requires", "")
     repo.write(".git/HEAD", "ref: refs/heads/main\n")
     repo.write("TEAM.rst", "The team writes in Esperanto.\n")

@@ -112,3 +112,12 @@ def test_an_administrators_limits_and_outranked_settings_are_no_reason_to_refuse
     repo.write("~/system/config.toml", 'notify = ["x"]\nmodel_provider = "x"\n')
     repo.write("~/system/requirements.toml", 'allowed_sandbox_modes = ["read-only"]\nfeatures.apps = false\n')
     assert guarded(repo).notes == []
+
+
+@pytest.mark.parametrize(("cap", "is_full"), [(90, True), (5000, False)])
+def test_skills_at_the_cap_are_no_drift(repo, cap, is_full):
+    repo.write("~/.codex/config.toml", f"skills.max_context_tokens = {cap}")
+    skill = repo.write(".agents/skills/s/SKILL.md", "---\ndescription: A skill\n---\n")
+    copy = guarded(repo)
+    assert (str(skill) in AGENT.undecided(AGENT.host.load(copy.snap, copy.start))) == is_full
+    assert bool(copy.notes) == is_full

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from agents_lsp.hosts.codex.settings import path_in, setting, user_settings
 from agents_lsp.hosts.settings import SettingsFile
-from agents_lsp.model.sources import Found, Skip, Source, Why
+from agents_lsp.model.sources import Found, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import plural
 from agents_lsp.workspace.snapshot import Snapshot
 
 _LONGEST_DESCRIPTION = 1024
 _USUAL_WINDOW = 272_000
 _MOST_TOKENS = 10_000
+_MARGIN_TOKENS = 300
 _BUILT_IN = {"imagegen": 570, "openai-docs": 636, "skill-creator": 106, "skill-installer": 186}
 """They come first in the list. The figures are the lengths of their descriptions."""
 # Codex numbers its skills folders, and spells each path from that number.
@@ -83,6 +84,13 @@ def within_cap(snap: Snapshot, start: str, skills: Sequence[Source]) -> Found:
         room -= _tokens(listing) if listing else 0
         kept.append(skill._replace(listing=listing))
     return Found(tuple(kept), tuple(cut))
+
+
+def is_nearly_full(snap: Snapshot, start: str, sources: Sequence[Source]) -> bool:
+    """Long paths of the skills' folders count against the cap too, and then decide which skills fit."""
+    skills = (each for each in sources if each.kind is SourceKind.SKILL)
+    used = sum(_tokens(_shortened(each.name, each.listing, 0)) for each in skills if each.listing)
+    return used + _MARGIN_TOKENS > _cap(snap, start)
 
 
 def _cap(snap: Snapshot, start: str) -> int:

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.codex.host import CODEX
+from agents_lsp.hosts.codex.listing import is_nearly_full
+from agents_lsp.hosts.codex.settings import setting
 from agents_lsp.live.agents import codex_keys, codex_settings
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
 from agents_lsp.live.copy import Copy
 from agents_lsp.live.replies import Call
 from agents_lsp.live.stand_in import TASK, Script
-from agents_lsp.model.sources import Source
+from agents_lsp.model.sources import Source, SourceKind
 
 _KEY_NAME = "STAND_IN_KEY"
 _PROVIDER = "stand_in"
+_FULL_LIST = "Codex's list of skills is at or near its cap, and the copy's longer paths may push some out."
 _SWITCHES = (
     *("analytics.enabled=false", "feedback.enabled=false", "otel.metrics_exporter=none"),
     *("check_for_update_on_startup=false", "features.plugins=false", "features.apps=false"),
@@ -41,9 +44,11 @@ class Codex(Agent):
         return Call("exec_command", {"cmd": shlex.join(["cat", path])})
 
     def start_subagent(self, name: str) -> list[Call]:
-        spawn = {"agent_type": name, "message": TASK, "task_name": "t", "fork_turns": "none"}
+        """A model has one of two sets of tools, and a call of the other set does nothing."""
+        spawn = {"agent_type": name, "message": TASK}
         return [
-            Call("collaboration.spawn_agent", spawn),
+            Call("multi_agent_v1.spawn_agent", spawn),
+            Call("collaboration.spawn_agent", {**spawn, "task_name": "t", "fork_turns": "none"}),
             Call("collaboration.wait_agent", {"timeout_ms": 10000}),
         ]
 
@@ -53,12 +58,21 @@ class Codex(Agent):
     def guard(self, copy: Copy) -> Launch:
         codex_keys.refuse_unsafe_system_settings(copy)
         home = codex_settings.carry_over(copy)
+        if is_nearly_full(copy.snap, copy.start, CODEX.load(copy.snap, copy.start).definitions().sources):
+            copy.notes.append(_FULL_LIST)
         switches = _overrides(*(f"{key}={value}" for key, value in codex_keys.SWITCHES.items()))
         # On Windows it asks the system for the user's home, whatever the variables say.
         return Launch(["--ephemeral", *switches], {"CODEX_HOME": copy.moved(home)})
 
     def undecided(self, load: Load) -> Collection[str]:
-        return [load.snap.entry(codex_settings.memory_file(load.snap, load.start)).real]
+        snap, start, found = load.snap, load.start, load.definitions()
+        unsure = [snap.entry(codex_settings.memory_file(snap, start)).real]
+        # With some models, the tool that lists the roles is sent only once it is searched for.
+        if setting(snap, start, "model").value:
+            unsure += (each.path for each in found.sources if each.kind is SourceKind.SUBAGENT)
+        if is_nearly_full(snap, start, found.sources):
+            unsure += (each.path for each in found.sources if each.kind is SourceKind.SKILL)
+        return unsure
 
 
 def _overrides(*settings: str) -> list[str]:
