@@ -30,7 +30,8 @@ def system(repo, monkeypatch):
 def guarded(repo):
     snap, start = repo.snapshot(Reach.MACHINE), str(repo.root)
     copy = Copy(snap, start, str(repo.root.parent / "copy"), AGENT.defuse)
-    fill(copy, AGENT.host.load(snap, start), render_prompt(snap, start, "codex", RenderOptions()), ())
+    expected = render_prompt(snap, start, "codex", RenderOptions())
+    fill(copy, AGENT.host.load(snap, start), expected, (), with_empty_files=AGENT.shows_folders)
     AGENT.guard(copy)
     return copy
 
