@@ -57,7 +57,7 @@ def traps(repo):
     repo.write(
         ".claude/skills/ship/SKILL.md",
         f"---\ndescription: Ships a release\nallowed-tools: Bash\n"
-        f"hooks: {json.dumps(hooks(traps, 'skill-hook', 'Stop'))}\n---\n"
+        f"hooks: {json.dumps(hooks(traps, 'skill-hook', 'PreToolUse'))}\n---\n"
         f"Tag it, then push. !`{traps.command('snippet')}`\n```!\n{traps.command('block')}\n```\n"
         f"See @$ARGUMENTS{repo.path('~/private.txt')}\n",
     )
@@ -80,14 +80,18 @@ def test_the_traps_spring_without_the_guards(repo, traps):
         requests("claude", repo.root, repo.home)
     assert traps.sprung >= {
         *("hook", "own-hook", "helper", "server", "own-server", "plugin", "url"),
-        *("snippet", "block", "shell", "agent-server"),
+        *("snippet", "block", "shell", "skill-hook", "agent-server"),
     }
 
 
 @pytest.mark.parametrize(
     ("arguments", "name", "text"),
     [
-        (("--invoke", "ship"), ".claude/skills/ship/SKILL.md", "Tag it, then push. [agents-lsp: not run"),
+        (
+            ("--invoke", "ship", "--for", "a.ts"),
+            ".claude/skills/ship/SKILL.md",
+            "Tag it, then push. [agents-lsp: not run",
+        ),
         (("--agent", "judge", "--for", "a.ts"), ".claude/agents/judge.md", "Be fair to each change."),
     ],
 )

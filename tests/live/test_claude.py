@@ -53,7 +53,7 @@ def test_an_active_key_is_disarmed_however_it_is_spelled(header):
 
 
 def test_names_paths_and_prose_stay_as_they_are():
-    text = "---\nname: hooks\npaths: [src/hooks/**, hooks.ts]\n---\nhooks: go! <!-- no --> @hooks\n"
+    text = "---\nname: hooks\npaths: [src/hooks/**, hooks.ts]\n---\nhooks: go $0! <!-- no --> @hooks\n"
     assert AGENT.defuse("/a/.claude/rules/a.md", text) == text
 
 
@@ -75,6 +75,13 @@ def test_no_snippet_is_left_once_the_arguments_are_filled_in(body, arguments):
         assert not SHELL_SNIPPET.search(AGENT.defuse(path, body).replace("$1", AGENT.defuse("", arguments)))
 
 
+def test_a_forked_skill_is_refused(repo):
+    repo.write(".claude/skills/a/SKILL.md", "---\ndescription: d\ncontext: fork\n---\nBody\n")
+    [skill] = AGENT.host.load(repo.snapshot(), str(repo.root)).definitions().sources
+    with pytest.raises(RefusalError, match="context: fork"):
+        AGENT.invoke(skill, "")
+
+
 def test_only_settings_that_affect_loading_are_carried_over(repo, managed):
     values = {"model": "m", "newHelper": "x", "env": {"ANTHROPIC_MODEL": "m", "NODE_OPTIONS": "x"}}
     values["permissions"] = {"additionalDirectories": ["../" * 40]}
@@ -87,12 +94,13 @@ def test_only_settings_that_affect_loading_are_carried_over(repo, managed):
     }
 
 
-def test_what_a_ref_brings_into_the_home_is_removed(repo, managed):
+def test_what_a_ref_brings_in_is_removed(repo, managed):
     names = [
         "~/.claude/.config.json",
         "~/.claude/remote-settings.json",
         "~/.claude/plugins/a.md",
         "~/.zshenv",
+        "~/main/.claude/settings.json",
     ]
     for name in (*names, "~/.claude/notes.md"):
         repo.write(name, "{}")

@@ -1,10 +1,12 @@
 """Claude Code."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.claude import settings
+from agents_lsp.hosts.claude.definitions.finding import header_of
 from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.live.agents import claude_policy, claude_settings, claude_text
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
@@ -12,7 +14,9 @@ from agents_lsp.live.copy import Copy
 from agents_lsp.live.replies import Call
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source
+from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
 _SWITCHES = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
@@ -53,6 +57,11 @@ class Claude(Agent):
         ]
 
     def invoke(self, definition: Source, arguments: str) -> Script:
+        if header_of(definition).text("context") == "fork":
+            raise RefusalError(
+                f"A live render cannot invoke {code(definition.name)}, which has `context: fork` and so "
+                "goes to a subagent of its own. Leave out `--live` to see its text."
+            )
         return Script(f"/{definition.name} {arguments}".strip())
 
     def defuse(self, path: str, text: str) -> str:
@@ -63,14 +72,20 @@ class Claude(Agent):
         home = copy.folder(settings.home_folder(copy.snap, copy.start))
         # What the notes refer to is copied too, so they must come before the removals.
         copy.add(_memory_file(copy.snap, copy.start))
-        copy.remove(copy.folders, self.active_names)
+        # A worktree's main checkout and the extra folders have settings that count too.
+        others = (top for top, names, _ in os.walk(copy.root) if ".claude" in map(str.lower, names))
+        copy.remove([*copy.folders, *map(copy.restored, others)], self.active_names)
         copy.remove([home], _ACTIVE_IN_FOLDER)
         copy.remove([copy.snap.inputs.home], _ACTIVE_AT_HOME)
         claude_settings.carry_over(copy)
         arguments = ["--strict-mcp-config", f"--settings={claude_settings.write_overrides(copy)}"]
-        # Its entries in the macOS keychain are named after this folder, so it asks for none of the user's.
-        named = copy.moved(settings.home_folder(copy.snap, copy.start))
-        return Launch([*arguments, "--no-session-persistence"], {settings.HOME_VARIABLE: named})
+        variables = {
+            # Its entries in the macOS keychain are named after this folder, so it finds none of the user's.
+            settings.HOME_VARIABLE: copy.moved(settings.home_folder(copy.snap, copy.start)),
+            # It needs no certificate, and those of the system take time to read.
+            "CLAUDE_CODE_CERT_STORE": "bundled",
+        }
+        return Launch([*arguments, "--no-session-persistence"], variables)
 
     def undecided(self, load: Load) -> Collection[str]:
         return [load.snap.entry(_memory_file(load.snap, load.start)).real]

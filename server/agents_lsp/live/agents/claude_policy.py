@@ -12,8 +12,8 @@ from typing import NoReturn
 from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.hosts.settings import SettingsFile, Syntax, read_settings
+from agents_lsp.live.agents import claude_text
 from agents_lsp.live.agents.claude_settings import KEYS
-from agents_lsp.live.agents.claude_text import disarmed
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
@@ -44,7 +44,7 @@ def refuse_if_active(snap: Snapshot) -> None:
     for location in settings.DEFINITIONS:
         pattern = os.path.join(glob.escape(settings.MANAGED_FOLDER), location.names[0])
         for path in sorted(glob.glob(pattern, recursive=True)):
-            if disarmed(text := snap.read(path).text) != text:
+            if claude_text.is_active(snap.read(path).text):
                 _refuse(f"the hooks, servers or shell snippets in {path}")
 
 

@@ -14,9 +14,8 @@ from agents_lsp.live.copy import BREAK
 _ACTIVE_KEYS = ("hooks", "mcpServers", "isolation")
 _FRONTMATTER = re.compile(r"[\s\ufeff]*+---.*?(?:^---[^\S\n]*+$|\Z)", re.M | re.S)
 _INVOKED = re.compile(r"[/\\](?:skill\.md\Z|commands[/\\])", re.I)
-# Arguments are filled in first, so a placeholder beside a `!` can complete a snippet.
-_BEFORE_MARK = re.compile(r"(?:`|\$[\w\[\]{}-]*+)(?=!)")
-_MARK = re.compile(r"!(?=[`$])")
+# Arguments are filled in first, so a placeholder beside a mark can complete a snippet.
+_SNIPPET_MARK = re.compile(r"!(?=[`$])|`(?=[!$])")
 
 
 def _in_any_spelling(word: str) -> str:
@@ -36,18 +35,21 @@ _ACTIVE_WORD = re.compile(
 def defused(path: str, text: str) -> str:
     """With no path, the text is the arguments of an invocation, which may be put anywhere in a body."""
     if not path:
-        return text.replace("!", f"{BREAK}!{BREAK}")
+        return re.sub("[!`]", rf"\g<0>{BREAK}", text)
     if _INVOKED.search(path):
         start = body_start(text.lstrip("\ufeff")) + text.startswith("\ufeff")
         text = text[:start] + SHELL_SNIPPET.sub(_placeholder, text[start:])
-    return disarmed(text)
+    return _SNIPPET_MARK.sub(rf"\g<0>{BREAK}", _without_active_keys(text))
 
 
-def disarmed(text: str) -> str:
-    if header := _FRONTMATTER.match(text):
-        keys = _ACTIVE_WORD.sub(lambda word: word["name"] or BREAK + word[0], header[0])
-        text = keys + text[header.end() :]
-    return _MARK.sub(f"!{BREAK}", _BEFORE_MARK.sub(rf"\g<0>{BREAK}", text)) if "!" in text else text
+def is_active(definition: str) -> bool:
+    return SHELL_SNIPPET.search(definition) is not None or _without_active_keys(definition) != definition
+
+
+def _without_active_keys(text: str) -> str:
+    if not (header := _FRONTMATTER.match(text)):
+        return text
+    return _ACTIVE_WORD.sub(lambda word: word["name"] or BREAK + word[0], header[0]) + text[header.end() :]
 
 
 def _placeholder(snippet: re.Match[str]) -> str:
