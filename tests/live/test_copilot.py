@@ -46,6 +46,13 @@ def test_names_and_globs_stay():
     assert AGENT.defuse("a.md", text) == text
 
 
+def test_a_skill_that_the_model_cannot_call_is_refused(repo):
+    repo.write(".github/skills/a/SKILL.md", "---\ndescription: A.\ndisable-model-invocation: true\n---\n")
+    [skill] = AGENT.host.load(repo.snapshot(), str(repo.root)).definitions().sources
+    with pytest.raises(RefusalError, match="disable-model-invocation"):
+        AGENT.invoke(skill, "")
+
+
 def test_only_known_settings_are_carried_over(repo):
     repo.write("~/.copilot/settings.json", '{"disabledSkills": ["a"], "statusLine": {}, "model": "mine",}')
     repo.write(".github/copilot/settings.json", '{"disableAllHooks": false, "model": "ours"}')

@@ -19,7 +19,9 @@ from agents_lsp.live.replies import Call
 from agents_lsp.live.request import SYSTEM, Request
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source, Why
+from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
+from agents_lsp.workspace.limits import RefusalError
 
 _VERSION = re.compile(r"<version_information>([^<]*)")
 _KEPT_VERSIONS = 2
@@ -68,6 +70,11 @@ class Copilot(Agent):
 
     def invoke(self, definition: Source, arguments: str) -> Script:
         # Only its interactive mode expands a typed name.
+        if definition.listing is None:
+            raise RefusalError(
+                f"A live render cannot invoke {code(definition.name)}, which has `disable-model-invocation`: "
+                f"{self.host.title} takes it only from a user in an interactive session."
+            )
         return Script(calls=[Call("skill", {"skill": definition.name})])
 
     def version_in(self, request: Request) -> str | None:
