@@ -55,6 +55,12 @@ def test_of_two_files_with_one_text_the_unnamed_one_is_missing():
     assert drift(f"From /r/two/AGENTS.md:\n{LONG}", files) == [("/r/one/AGENTS.md", False)]
 
 
+def test_a_short_piece_takes_nothing_out_of_a_longer_one():
+    parts = [Part(text, "instructions", "/r/a.md") for text in ("Start\n\nsee", "see", "see")]
+    request = [Part("/r/a.md\nStart\n\nsee<x>\nsee<x>\nsee<x>", UNTRACED)]
+    assert trace(request, Prompt("x", tuple(parts)), {}, ()).drift == []
+
+
 def test_a_copy_of_an_expected_file_is_no_drift():
     assert drift(LONG, {"/r/CLAUDE.md": LONG}, {"/r/AGENTS.md": LONG}) == []
 
@@ -64,7 +70,9 @@ def test_what_a_file_shares_with_the_vendors_text_is_no_drift():
     assert drift(vendor, others={"/r/a.md": "# Environment\n", "/r/prompts/vendor.md": vendor}) == []
 
 
-@pytest.mark.parametrize("line", [SKILL.text, "* ship — Ships a release to all of the users", "- ship"])
+@pytest.mark.parametrize(
+    "line", [SKILL.text, "* ship — Ships a release to all of the users", "- ship", "Also: a, ship, b"]
+)
 def test_a_listing_may_change_its_form(line):
     assert drift(f"Skills:\n{line}\n", listed=(SKILL,)) == []
 

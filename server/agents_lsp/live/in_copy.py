@@ -121,16 +121,8 @@ def _prompt(
     surplus = {each.path for each in traced.drift if each.sent}
     names = listed([snap.label(path) for path in sorted(kept_out)])
     reasons = [f"The text of {names} is not shown, as {title} would also act on it."] * bool(kept_out)
-    # What the static render could not show, the run may have.
-    unforeseen = [
-        snap.label(path) for path in {part.path for part in traced.parts if part.path} if path in others
-    ]
-    doubts = [
-        each
-        for each in expected.inexact_reasons
-        if not any(f"{name}, not shown" in each for name in unforeseen)
-    ]
-    model = request.body.get("model")
+    doubts = [each for each in expected.inexact_reasons if not any(words in each for words in agent.settles)]
+    model = request.model
     return expected._replace(
         parts=tuple(traced.parts),
         listed=tuple(traced.listed),
@@ -140,7 +132,7 @@ def _prompt(
         notes=(
             *expected.notes,
             f"{title} ran once, not interactively, in a copy of the project with no git history"
-            + (f", and asked for the model {code(model)}." if isinstance(model, str) else "."),
+            + (f", and asked for the model {code(model)}." if model else "."),
         ),
         live=LiveRun(agent.host.id, version, tuple(traced.drift), snap.root),
     )

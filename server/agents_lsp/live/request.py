@@ -22,6 +22,11 @@ class Request(NamedTuple):
     body: dict[str, Any]
     client: str = ""
     """The `User-Agent`, which has the agent's version."""
+    url_path: str = ""
+
+    @property
+    def model(self) -> str:
+        return str(self.body.get("model") or self.url_path.partition("/models/")[2].partition(":")[0])
 
     @property
     def blocks(self) -> list[Block]:

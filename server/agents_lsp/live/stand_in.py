@@ -50,7 +50,7 @@ class StandIn:
         body = json.loads(data) if reply else None
         if reply is None or not isinstance(body, dict):
             return None
-        request = Request(body, client)
+        request = Request(body, client, path)
         is_subagents = TASK.encode() in data and not request.has_typed(self._script.prompt)
         with self._lock:
             if self.last or not (is_subagents or request.tools):

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from agents_lsp.model.prompt import Drift, Listed, Part, Prompt
@@ -98,11 +99,12 @@ class _Text:
         # Long ones first, as a file may quote a shorter one.
         order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index].text.strip()))
         copies = Counter(piece.text.strip() for piece in pieces)
-        for index in order:
-            if copies[pieces[index].text.strip()] > 1:
-                shares[index] = self._claim_whole(pieces[index], is_labelled=True)
-        for index in order:
-            shares[index] = shares[index] or self._claim_whole(pieces[index], is_labelled=False)
+        for _, group in groupby(order, key=lambda index: len(pieces[index].text.strip())):
+            for index in (equally_long := [*group]):
+                if copies[pieces[index].text.strip()] > 1:
+                    shares[index] = self._claim_whole(pieces[index], is_labelled=True)
+            for index in equally_long:
+                shares[index] = shares[index] or self._claim_whole(pieces[index], is_labelled=False)
         for index in order:
             shares[index] = shares[index] or self._claim_fragments(pieces[index])
         return shares
@@ -110,7 +112,8 @@ class _Text:
     def claim_name(self, entry: Listed) -> bool:
         """Where the list is long, an agent may give a name alone."""
         name = re.escape(entry.name)
-        for match in re.finditer(rf"^[ \t]*- {name}(?![\w-]).*|(?<=>){name}(?=<)", self._text, re.M):
+        forms = rf"^[ \t]*- {name}(?![\w-]).*|(?<=>){name}(?=<)|(?<=[:,] ){name}(?=, |$)"
+        for match in re.finditer(forms, self._text, re.M):
             if self._is_free(span := Span(*match.span())):
                 self._claim(span, Part("", entry.kind, entry.path))
                 return True

@@ -66,6 +66,9 @@ class Agent:
     shows_folders = False
     """Whether it tells the model what files there are. If not, the copy need not have them all."""
 
+    settles: Sequence[str] = ()
+    """Words from the static render's caveats about text that a run does show."""
+
     def defuse(self, path: str, text: str) -> str:
         """A file's text, changed so that it starts nothing. A `BREAK` in it is never shown."""
         return text
