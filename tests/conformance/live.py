@@ -24,7 +24,8 @@ def false_drift(case, host):
         try:
             live = render_live(snap, str(layout.start), HOSTS[host], RenderOptions(**options)).live
         except RefusalError as refusal:
-            is_foretold = any("does not start" in reason for reason in static.inexact_reasons)
+            told = " ".join((*static.inexact_reasons, *static.notes))
+            is_foretold = "does not start" in told or "never starts" in told
             return [] if is_foretold else [str(refusal)]
         return [each.describe(snap.label(each.path)) for each in live.drift]
 

@@ -63,6 +63,9 @@ def fill(
             _add_git_folder(copy, folder)
     known = _known_paths(load, expected, below)
     copy.add(*known)
+    # A ref to a folder sends its names.
+    for folder in (part.path for part in expected.parts if part.path and snap.is_folder(part.path)):
+        add_names(copy, [folder], len(snap.names(folder)), with_empty_files=True)
     for folder in (load.host.home_folder(snap, start), *paths.ancestors(paths.parent(snap.root))):
         names = sorted(MARKER_NAMES.intersection(snap.names(folder)))
         copy.add(*(paths.child(folder, name) for name in names if _PROSE.fullmatch(name)))

@@ -194,7 +194,9 @@ class _Text:
 
     def _stands_alone(self, span: Span) -> bool:
         """A few words may be anywhere in the vendor's text, so they must fill a line, a tag or a value."""
-        lead = self._text[max(0, span.start - 16) : span.start].rstrip(" \t\ufeff")[-1:]
+        before = self._text[max(0, span.start - 16) : span.start]
+        # A file that is read has a number before each line.
+        lead = re.sub(r"(?<=\n) *\d+\t", "", before).rstrip(" \t\ufeff")[-1:]
         tail = self._text[span.end : span.end + 16].lstrip(" \t")[:1]
         return lead in "\n>:" and tail in "\r\n<"
 

@@ -35,6 +35,7 @@ _ACTIVE_AT_HOME = (
 class Claude(Agent):
     host = CLAUDE
     variables = claude_settings.VARIABLES
+    settles = ("adds its notes on this project", "`autoMemoryDirectory`")
     active_names = (".mcp.json", *(f"{settings.PROJECT_FOLDER}/{name}" for name in _ACTIVE_IN_FOLDER))
 
     def launch(self, url: str, home: Path, model: str | None) -> Launch:
