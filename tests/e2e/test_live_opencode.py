@@ -78,7 +78,9 @@ def test_the_traps_spring_without_the_guards(repo, traps):
 def test_a_command_and_a_read_spring_no_trap(repo, traps):
     arguments = f"--help 1.50 !`{traps.command('argument')}` help"
     shown = render(repo, "opencode", "--for", "app/main.ts", "--invoke", "go", f"--args={arguments}")
-    assert (traps.sprung, shown["drift"]) == (set(), [])
+    assert traps.sprung == set()
+    # The ref that an empty argument would complete is kept from the agent.
+    assert shown["drift"] == [{"path": str(repo.path("~/token")), "expected": True, "sent": False}]
     assert f"Go on with {arguments}:" in shown["text"]
     assert "other/kimi-9" in shown["text"]
 
