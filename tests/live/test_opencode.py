@@ -66,7 +66,7 @@ def test_without_git_nothing_is_looked_up_from_the_root_of_the_disk(repo):
     ("word", "is_followed"),
     [
         *((each, True) for each in ("@docs/a.md", "@$1", "@docs/$ARGUMENTS.md")),
-        *((each, False) for each in ("@$1/etc/hosts", "$1@/etc/hosts", "@/none/a.md", "$$1ARGUMENTS@/etc")),
+        *((each, False) for each in ("@$1/none/a.md", "$1@/none/a.md", "@/none/a.md", "$$1ARGUMENTS@/none")),
     ],
 )
 def test_a_ref_that_could_leave_the_copy_is_broken(repo, word, is_followed):

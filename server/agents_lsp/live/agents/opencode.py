@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -115,8 +114,6 @@ class OpenCode(Agent):
             # Not through `path_variables`, which would lead past a link that the settings have replaced.
             **{name: copy.moved(paths.resolve(start, environ[name])) for name in named},
             "XDG_CONFIG_HOME": copy.moved(paths.parent(settings.user_folder(snap))),
-            # It tells the model of this folder.
-            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), copy.moved(copy.folder(tempfile.gettempdir()))),
             **dict.fromkeys(("OPENCODE_PURE", "OPENCODE_DISABLE_FFF"), "1"),
             "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
         }
