@@ -271,30 +271,42 @@ function scenarios.hosts()
 end
 
 function scenarios.live()
-  open_instructions()
-  local client, commands, answer = vim.lsp.get_clients({ bufnr = 0 })[1], {}, 2
-  local shown = { host = "pi", text = "Built live", tokens = 3, segments = {}, messages = {}, skipped = {}, notes = {} }
-  shown.listed, shown.listed_tokens = {}, 0
-  local request = client.request
-  client.request = function(self, method, params, on_answer, ...)
-    if method ~= "workspace/executeCommand" then
-      return request(self, method, params, on_answer, ...)
-    end
-    table.insert(commands, params.command)
-    on_answer(nil, shown)
+  local messages, runs, questions, answer = {}, {}, {}, 2
+  vim.notify = function(message)
+    table.insert(messages, message)
   end
-  vim.notify = function() end
-  vim.fn.confirm = function()
+  open_instructions()
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  local request = client.request
+  client.request = function(self, method, params, ...)
+    if params.command == "agentsLsp.renderLivePrompt" then
+      table.insert(runs, { params.arguments[1].host, #(params.arguments[1]["for"] or {}) })
+    end
+    return request(self, method, params, ...)
+  end
+  vim.fn.confirm = function(question)
+    table.insert(questions, question)
     return answer
   end
-  vim.cmd.AgentsPromptLive()
-  local when_refused = #commands
+  local function run(host, list, length)
+    vim.cmd.AgentsPromptLive({ args = { host } })
+    wait_for("an answer for " .. tostring(host), function()
+      return #list >= length
+    end)
+  end
+  vim.cmd.edit("src/billing/tax.ts")
+  run("cursor", messages, 1)
+  run("claude", questions, 1)
+  local seen = { when_refused = #runs, runs = runs, questions = questions, cursor = messages[1] }
   answer = 1
-  vim.cmd.AgentsPromptLive()
+  run(nil, runs, 1)
+  seen.view = view_with("prompt", "Live prompt")
+  seen.top = vim.fn.line("w0", wait_for_view("prompt", "Live prompt"))
   client.handlers["agentsLsp/didChange"]()
-  vim.cmd.edit("docs/style.md")
+  vim.cmd.edit("src/data.json")
   vim.wait(100)
-  return { when_refused = when_refused, commands = commands, text = text_of(vim.fn.bufnr("agents-lsp://prompt")) }
+  run("pi", runs, 2)
+  return seen
 end
 
 function scenarios.lens()

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from conformance import agents
+
 HERE = Path(__file__).parent
 PLUGIN = HERE.parents[1] / "editors" / "neovim"
 INSTRUCTIONS = "# 規則\n\n😀 日本語: read @docs/style.md first.\n"
@@ -61,7 +63,9 @@ def play(repo, *scenario, plugin=PLUGIN):
     nvim = shutil.which("nvim")
     assert nvim, "nvim is not on the PATH"
     environ = repo.environ()
-    environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), environ["PATH"]])
+    environ["PATH"] = os.pathsep.join(
+        [sysconfig.get_path("scripts"), str(repo.path("~/bin")), environ["PATH"]]
+    )
     add_plugin = f"lua vim.opt.runtimepath:append([[{plugin}]])"
     done = subprocess.run(
         [nvim, "--clean", "--headless", "-n", "--cmd", add_plugin, "-l", HERE / "neovim.lua", *scenario],
@@ -144,9 +148,19 @@ def test_the_prompt_split_follows_an_unsaved_edit_and_leads_to_the_source(projec
     assert project.path("AGENTS.md").read_bytes().decode() == INSTRUCTIONS
 
 
-def test_a_live_prompt_needs_trust_and_is_never_refreshed(project):
-    expected = {"when_refused": 0, "commands": ["agentsLsp.renderLivePrompt"], "text": "Built live"}
-    assert play(project, "live") == expected
+def test_a_live_prompt_is_of_the_followed_agent_needs_trust_and_is_never_refreshed(shop):
+    shop.write("AGENTS.md", INSTRUCTIONS)
+    agents.path_with(shop.path("~/bin"), "claude")
+    seen = play(shop, "live")
+    assert "Cursor cannot be run" in seen["cursor"]
+    assert (seen["when_refused"], seen["runs"]) == (0, [["claude", 1], ["pi", 0]])
+    assert ["guarded copy" in each for each in seen["questions"]] == [True, True, False]
+    assert "code of its extensions" in seen["questions"][-1]
+    assert f"claude {agents.version('claude')}, after reading src/billing/tax.ts" in seen["view"]["title"]
+    text = seen["view"]["text"]
+    assert seen["top"] == 1
+    assert re.match(r"Tokens: ~[\d,]+ its own text.*\nNo drift", text)
+    assert text.count("Round half up.") == text.count("Use it to release") == 1
 
 
 def test_the_code_lens_opens_the_split(project):

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from conformance import agents
+
 ROOT = Path(__file__).parents[2]
 VSIX = ROOT / "dist" / "agents-lsp.vsix"
 SESSIONS = ROOT / "editors" / "vscode" / "test" / "e2e"
@@ -55,6 +57,7 @@ def run_session(repo, session, **variables):
         programs.mkdir()
         environ |= {
             "PI": program("pi"),
+            "CLAUDE": str(agents.program("claude")),
             "EMPTY_ON_PATH": str(programs),
             "HOME": str(Path(folder, "home")),
             "PATH": os.pathsep.join([sysconfig.get_path("scripts"), str(programs), environ["PATH"]]),

@@ -29,4 +29,8 @@ command("AgentsPromptChanges", "changes", {
   complete = "complete_branch",
   desc = "Show how the prompt differs from that of a revision: :AgentsPromptChanges [revision]",
 })
-command("AgentsPromptLive", "live", { desc = "Run Pi with this project's extensions, and show its prompt" })
+command("AgentsPromptLive", "live", {
+  nargs = "*",
+  complete = "complete_agent",
+  desc = "Run an agent once, and show what it sends: :AgentsPromptLive [host] [subagent]",
+})

@@ -21,7 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context));
   const focus = new Focus(server);
   const view = new PromptView(server, focus);
-  const live = new LiveView(server);
+  const live = new LiveView(server, focus);
   const changes = new ChangesView(server, focus);
   const comparison = new CompareView(server, focus, context.extensionUri);
 
@@ -41,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     server.status,
+    server.lenses,
     focus,
     view,
     live,
@@ -51,7 +52,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("agentsLsp.showPrompt", (target, path) =>
       showPrompt(target, typeof path === "string" ? path : undefined),
     ),
-    onFile("agentsLsp.showLivePrompt", () => live.show(focus.needSource())),
+    onFile("agentsLsp.showLivePrompt", () => live.show()),
     onFile("agentsLsp.pickHost", () => focus.pickReader()),
     onFile("agentsLsp.compareAgents", () => comparison.show()),
     onFile("agentsLsp.showPromptChanges", () => changes.show("HEAD")),

@@ -23,12 +23,13 @@ export interface Part extends Block {
   path: string;
 }
 
-export function layOut(prompt: Prompt, start: string): Page {
+/** A `summary` stands above the prompt. */
+export function layOut(prompt: Prompt, start: string, summary: string[] = []): Page {
   const remarks = [
     ...prompt.skipped.map((skip) => `Skipped ${label(skip.path, start)}: ${skip.reason}`),
     ...prompt.notes,
   ];
-  // Pi's listings are part of its text.
+  // Pi's listings, and those of a live run, are part of the text.
   const listed = prompt.listed_tokens ? prompt.listed : [];
   const listings = listed.map((each) => each.text).join("\n");
   const appended: [name: string, detail: string, text: string][] = [];
@@ -38,8 +39,12 @@ export function layOut(prompt: Prompt, start: string): Page {
   if (remarks.length)
     appended.push(["Not sent to the model", "", remarks.map((each) => `- ${each}`).join("\n")]);
 
-  let text = `${prompt.text}\n`;
-  const parts = [...partsOf(prompt, start), ...listingParts(listed, lineCount(text) + 1, start)];
+  const head = summary.length ? `${summary.join("\n")}\n\n──── Sent to the model ────\n` : "";
+  let text = `${head}${prompt.text}\n`;
+  const parts = [
+    ...partsOf(prompt, lineCount(head) - 1, start),
+    ...listingParts(listed, lineCount(text) + 1, start),
+  ];
   const sections = appended.map(([name, detail, body]) => {
     const firstLine = lineCount(text);
     text += `\n──── ${detail ? `${name}, ${detail}` : name} ────\n${body}\n`;
@@ -48,7 +53,7 @@ export function layOut(prompt: Prompt, start: string): Page {
   return { text, parts, sections };
 }
 
-function partsOf(prompt: Prompt, start: string): Part[] {
+function partsOf(prompt: Prompt, firstLine: number, start: string): Part[] {
   const lineAt = lineCounter(prompt.text);
   return prompt.segments.flatMap((segment) => {
     if (segment.path === null) return [];
@@ -57,8 +62,8 @@ function partsOf(prompt: Prompt, start: string): Part[] {
       path: segment.path,
       name: label(segment.path, start),
       detail: [tokens(segment.tokens), ...via].join(" · "),
-      firstLine: lineAt(segment.start),
-      lastLine: lineAt(Math.max(segment.start, segment.end - 1)),
+      firstLine: firstLine + lineAt(segment.start),
+      lastLine: firstLine + lineAt(Math.max(segment.start, segment.end - 1)),
     };
   });
 }

@@ -1,4 +1,4 @@
-/** Symbols, folding and Go to Definition in the documents that show a prompt. */
+/** Symbols, folding, lenses and Go to Definition in the documents that show a prompt. */
 
 import * as vscode from "vscode";
 import type { Page } from "./page.ts";
@@ -36,6 +36,18 @@ export function registerPageFeatures(
         },
       },
     ),
+  );
+}
+
+export function partLenses(page?: Page): vscode.CodeLens[] {
+  return (page?.parts ?? []).map(
+    ({ firstLine, name, detail, path }) =>
+      new vscode.CodeLens(new vscode.Range(firstLine, 0, firstLine, 0), {
+        title: `${name} · ${detail}`,
+        tooltip: `Open ${path}`,
+        command: "vscode.open",
+        arguments: [vscode.Uri.file(path), vscode.ViewColumn.One],
+      }),
   );
 }
 

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Focus } from "./focus.ts";
 import { layOut, type Page } from "./page.ts";
-import { registerPageFeatures } from "./pageFeatures.ts";
+import { partLenses, registerPageFeatures } from "./pageFeatures.ts";
 import type { Prompt, PromptRequest, Subject } from "./protocol.ts";
 import { subjectOf } from "./readers.ts";
 import { ReadOnlyFiles } from "./readOnlyFiles.ts";
@@ -72,18 +72,8 @@ export class PromptView implements vscode.CodeLensProvider {
   }
 
   provideCodeLenses(): vscode.CodeLens[] {
-    const lens = (line: number, command: vscode.Command) => new vscode.CodeLens(lineStart(line), command);
-    return [
-      ...(this.shown?.heading ?? []).map((command) => lens(0, command)),
-      ...(this.shown?.page.parts ?? []).map(({ firstLine, name, detail, path }) =>
-        lens(firstLine, {
-          title: `${name} · ${detail}`,
-          tooltip: `Open ${path}`,
-          command: "vscode.open",
-          arguments: [vscode.Uri.file(path), vscode.ViewColumn.One],
-        }),
-      ),
-    ];
+    const heading = (this.shown?.heading ?? []).map((command) => new vscode.CodeLens(lineStart(0), command));
+    return [...heading, ...partLenses(this.shown?.page)];
   }
 
   dispose(): void {

@@ -27,6 +27,15 @@ export interface Prompt {
   notes: string[];
 }
 
+/** What a running agent sent. Its listings are part of `text`. */
+export interface LivePrompt extends Prompt {
+  agent_version?: string | null;
+  /** The files that were sent and not expected, or the reverse. */
+  drift?: { path: string; sent: boolean }[];
+  /** Tokens, by who wrote them. */
+  shares?: Record<"agent" | "tools" | "repository" | "outside", number>;
+}
+
 export interface Segment {
   kind: string;
   path: string | null;

@@ -12,8 +12,9 @@ import {
 } from "vscode-languageclient/node";
 import { DOCUMENT_SELECTOR } from "./documents.ts";
 import { findServer, SearchPath } from "./executable.ts";
+import { LensKeeper } from "./lensKeeper.ts";
 import { OwnCopy } from "./ownCopy.ts";
-import type { Changes, Choices, Comparison, Outline, Prompt, PromptRequest } from "./protocol.ts";
+import type { Changes, Choices, Comparison, LivePrompt, Outline, Prompt, PromptRequest } from "./protocol.ts";
 import { ServerProcess } from "./serverProcess.ts";
 import { pathSetting, ServerStatus } from "./serverStatus.ts";
 import { searchPath, SetUp } from "./setUp.ts";
@@ -49,6 +50,7 @@ export class Server {
   /** Fires when earlier answers may be out of date. */
   readonly onDidChange = this.changed.event;
   readonly status = new ServerStatus(this.output);
+  readonly lenses = new LensKeeper(() => this.client, this.onDidChange);
   private readonly copy: OwnCopy;
   private readonly setUp: SetUp;
   private client?: LanguageClient;
@@ -124,12 +126,16 @@ export class Server {
     return this.execute("agentsLsp.branches", { uri });
   }
 
-  /** Runs the workspace's code. */
-  renderLive(uri: vscode.Uri): Promise<Prompt> {
-    return this.execute(RENDER_LIVE, { uri: uri.toString(), trusted: vscode.workspace.isTrusted });
+  /** For Pi this runs the workspace's code. */
+  renderLive(request: PromptRequest, token: vscode.CancellationToken): Promise<LivePrompt> {
+    return this.execute(RENDER_LIVE, { ...request, trusted: vscode.workspace.isTrusted }, token);
   }
 
-  private async execute<Answer>(command: string, argument: object): Promise<Answer> {
+  private async execute<Answer>(
+    command: string,
+    argument: object,
+    token?: vscode.CancellationToken,
+  ): Promise<Answer> {
     await this.start();
     if (!this.client || !this.isRunning) {
       throw new Error(
@@ -137,10 +143,8 @@ export class Server {
       );
     }
     if (!this.offers(command)) throw new Error(this.status.message ?? `This agents-lsp lacks ${command}.`);
-    return (await this.client.sendRequest(ExecuteCommandRequest.type, {
-      command,
-      arguments: [argument],
-    })) as Answer;
+    const params = { command, arguments: [argument] };
+    return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as Answer;
   }
 
   private offers(command: string): boolean {
@@ -251,6 +255,10 @@ export class Server {
           },
         },
         middleware: {
+          provideCodeLenses: (document, token, next) => {
+            this.lenses.noteRequest(document);
+            return next(document, token);
+          },
           // The client makes each server command an editor command, whose caller could claim trust.
           executeCommand: (name, values, next): unknown => (name === RENDER_LIVE ? null : next(name, values)),
         },
@@ -259,6 +267,7 @@ export class Server {
     client.onNotification("agentsLsp/didChange", () => this.changed.fire());
     client.onDidChangeState(({ newState }) => {
       void vscode.commands.executeCommand("setContext", "agentsLsp.running", newState === State.Running);
+      this.lenses.forget();
       this.changed.fire();
     });
     return client;

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { planFor, summaryOf } from "../src/live.ts";
 import { layOut } from "../src/page.ts";
 import type { Prompt } from "../src/protocol.ts";
 import { readersOf, subjectOf } from "../src/readers.ts";
@@ -145,4 +146,44 @@ test("each host is offered with its subagents", () => {
     readersOf(CHOICES).map((each) => each.title),
     ["Pi", "Pi › scout", "Claude Code"],
   );
+});
+
+function followed(host: string, title: string) {
+  const request = { uri: "file:///shop", host, for: ["file:///shop/a.ts"] };
+  return { request, start: START, title, event: "after reading a.ts" };
+}
+
+test("a live run is of the followed file where the agent can, and says what it runs", () => {
+  const claude = followed("claude", "Claude Code");
+  assert.deepEqual(planFor(claude), { subject: claude, action: "Claude Code in a guarded copy of my shop" });
+  const { subject, action } = planFor(followed("pi", "Pi"));
+  assert.deepEqual([subject.request, subject.event], [{ uri: "file:///shop", host: "pi" }, ""]);
+  assert.match(action, /code of its extensions/);
+  assert.throws(() => planFor(followed("cursor", "Cursor")), /Cursor cannot be run/);
+});
+
+test("a live prompt starts with its version, shares and drift, and has each listing once", () => {
+  const listed = [{ kind: "skill", name: "ship", path: at("SKILL.md"), text: "- ship", tokens: 1 }];
+  const prompt = {
+    ...promptOf([["Own words\n"], ["- ship", "SKILL.md"]], { listed }),
+    agent_version: "1.2.3",
+    shares: { agent: 1000, tools: 200, repository: 30, outside: 0 },
+    drift: [
+      { path: at("a.md"), sent: false },
+      { path: at("b.md"), sent: true },
+    ],
+  };
+  const page = layOut(prompt, START, summaryOf(followed("claude", "Claude Code"), prompt));
+  const lines = page.text.split("\n");
+  assert.deepEqual(lines.slice(0, 4), [
+    "Claude Code 1.2.3 in my shop, after reading a.ts",
+    "~1,230 tokens: ~1,000 its own text, ~200 tool descriptions, ~30 this repository",
+    "Drift: a.md was expected, but not sent",
+    "Drift: b.md was sent, but not expected",
+  ]);
+  assert.deepEqual(
+    page.parts.map((part) => part.firstLine),
+    [lines.indexOf("- ship")],
+  );
+  assert.equal(lines.indexOf("- ship"), lines.lastIndexOf("- ship"));
 });

@@ -9,7 +9,9 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +27,8 @@ _POLL_SECONDS = 0.1
 _MOST_REASONS = 5
 _MOST_OUTPUT = 65_536
 _running: set["subprocess.Popen[bytes]"] = set()
+cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
+"""Once this event is set, a run in the same context ends with `CancelledError`."""
 
 
 class Ending(NamedTuple):
@@ -137,6 +141,8 @@ def _wait(
     enough: threading.Event | None,
 ) -> int | None:
     while time.monotonic() < until:
+        if (cancelled := cancellation.get()) and cancelled.is_set():
+            raise CancelledError
         if enough and enough.wait(_POLL_SECONDS):
             break
         with suppress(subprocess.TimeoutExpired):

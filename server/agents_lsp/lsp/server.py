@@ -1,5 +1,6 @@
 """The pygls server that features register with. A failure in one handler is reported and ends there."""
 
+import asyncio
 import inspect
 import traceback
 from collections.abc import Callable, Iterator
@@ -53,6 +54,15 @@ class Server(LanguageServer):
     def command(self, command_name: str) -> Callable[[_Handler], _Handler]:
         register = super().command(command_name)
         return lambda handler: register(self._guarded(command_name, handler))
+
+    def stop_task_on_cancel(self) -> None:
+        """For a command's handler. pygls answers a cancelled command at once, but lets its task run on."""
+        task, request = asyncio.current_task(), self.protocol.msg_id
+        assert task and request is not None
+        if answer := self.protocol._request_futures.get(request):
+            answer.add_done_callback(lambda _: task.cancel())
+        else:
+            raise asyncio.CancelledError
 
     def report(self, message: str, level: types.MessageType = types.MessageType.Error) -> None:
         """Each message is logged once. Only the first of its level interrupts the user."""

@@ -7,7 +7,7 @@ local M = {}
 
 local COMPLETION_TIMEOUT_MS = 5000
 
----@type table<string, boolean> by folder, until Neovim exits
+---@type table<string, boolean> by question, until Neovim exits
 local trusted = {}
 
 local function has_too_many(call)
@@ -51,18 +51,33 @@ local function folder_of(uri)
 end
 
 --- Asks about the file's own repository, which need not be the server's root.
-local function is_trusted(uri)
+--- A yes to a guarded copy is no yes to running the project's code, so each question has its own answer.
+local function is_trusted(uri, action)
   local folder = vim.fs.root(vim.uri_to_fname(uri), ".git") or folder_of(uri)
-  local question = ("Pi will run the extensions in %s. Do you trust this folder?"):format(folder)
-  trusted[folder] = trusted[folder] or vim.fn.confirm(question, "&Yes\n&No", 2) == 1
-  return trusted[folder]
+  local question = ("This runs %s %s. Do you trust this folder?"):format(action, folder)
+  trusted[question] = trusted[question] or vim.fn.confirm(question, "&Yes\n&No", 2) == 1
+  return trusted[question]
+end
+
+local function run_live(outline, modifiers)
+  local request, action = outline.request, outline.title .. " in a guarded copy of"
+  if request.host == "cursor" then
+    return follow.report(outline.title .. " cannot be run. Name another agent: :AgentsPromptLive {host}")
+  elseif request.host == "pi" then
+    -- A run of Pi ends at its first request.
+    request, action = { uri = request.uri, host = request.host }, "Pi and the code of its extensions in"
+  end
+  if is_trusted(request.uri, action) then
+    vim.notify(("agents-lsp: running %s..."):format(outline.title))
+    require("agents_lsp.prompt").open_request(vim.tbl_extend("force", request, { trusted = true }), nil, modifiers)
+  end
 end
 
 function M.live(call)
-  local uri = follow.uri()
-  if is_trusted(uri) then
-    vim.notify("agents-lsp: running Pi...")
-    require("agents_lsp.prompt").open_request({ uri = uri, trusted = true }, nil, call.smods)
+  if not has_too_many(call) then
+    follow.choose(call.fargs[1] and { host = call.fargs[1], agent = call.fargs[2] }, function(outline)
+      run_live(outline, call.smods)
+    end)
   end
 end
 

@@ -2,6 +2,8 @@
 
 local text = require("agents_lsp.text")
 
+local KINDS = { live = "the agent's text", ["tool-description"] = "tool description" }
+
 --- Segments count code points. Returns a function from such an offset to its line.
 local function line_finder(lines)
   local ends, total = {}, 0
@@ -32,20 +34,43 @@ local function add_part(page, part, tokens)
   end
 end
 
+local function add_text(page, contents)
+  vim.list_extend(page.lines, vim.split(contents, "\n"))
+end
+
 local function add_segments(page, prompt, project)
-  local line_at = line_finder(page.lines)
+  local above, line_at = #page.lines, line_finder(vim.split(prompt.text, "\n"))
+  add_text(page, prompt.text)
   for _, segment in ipairs(prompt.segments) do
     local path = type(segment.path) == "string" and segment.path or nil
     local first, last = line_at(segment.start), line_at(math.max(segment.start, segment["end"] - 1))
-    local name = path and text.path(path, project) or segment.kind
+    local name = path and text.path(path, project) or KINDS[segment.kind] or segment.kind
     if segment.kind ~= "placeholder" then
-      add_part(page, { first = first, last = last, path = path, name = name }, segment.tokens)
+      local part = { first = above + first, last = above + last, path = path, name = name }
+      part.is_closed = segment.kind == "tool-description"
+      add_part(page, part, segment.tokens)
     end
   end
 end
 
-local function add_text(page, contents)
-  vim.list_extend(page.lines, vim.split(contents, "\n"))
+--- Of a live run: who wrote how much, and where it differs from the prompt that was expected.
+local function add_summary(page, prompt, project)
+  local shares = prompt.shares
+  local amounts = ("~%s its own text, ~%s tool descriptions, ~%s this repository"):format(
+    text.figure(shares.agent),
+    text.figure(shares.tools),
+    text.figure(shares.repository)
+  )
+  local outside = shares.outside > 0 and (", ~%s files outside it"):format(text.figure(shares.outside)) or ""
+  text.add_line(page, { { "Tokens: " .. amounts .. outside, "Comment" } })
+  for _, each in ipairs(prompt.drift) do
+    local how = each.sent and "was sent, but not expected" or "was expected, but not sent"
+    text.add_line(page, { { ("Drift: %s %s"):format(text.path(each.path, project), how), "WarningMsg" } })
+  end
+  if #prompt.drift == 0 then
+    text.add_line(page, { { "No drift: it sent the files that were expected", "Comment" } })
+  end
+  add_text(page, "\n--- sent to the model ---")
 end
 
 local function add_section(page, name, tokens, add_contents)
@@ -89,6 +114,9 @@ local function title_of(request, prompt, project)
     rest = ("%s + ~%s listed"):format(rest, text.figure(prompt.listed_tokens))
   end
   local head = ("%s for %s"):format(request.trusted and "Live prompt" or "Prompt", prompt.host)
+  if prompt.shares then
+    head = head .. " " .. (type(prompt.agent_version) == "string" and prompt.agent_version or "(version unknown)")
+  end
   return { head, prompt.exact and rest or rest .. " · not exact" }
 end
 
@@ -96,9 +124,11 @@ end
 ---@return agents_lsp.Page
 return function(request, prompt, project)
   local page = { title = title_of(request, prompt, project), lines = {}, parts = {}, marks = {} }
-  add_text(page, prompt.text)
+  if prompt.shares then
+    add_summary(page, prompt, project)
+  end
   add_segments(page, prompt, project)
-  -- Pi's listings are part of its text, and add no tokens.
+  -- Pi's listings, and those of a live run, are part of the text and add no tokens.
   if prompt.listed_tokens > 0 then
     add_section(page, "listed", prompt.listed_tokens, function()
       add_listings(page, prompt, project)

@@ -23,6 +23,15 @@ local view = View.new({
 ---@type agents_lsp.Subject, agents_lsp.Subject?
 local wanted, shown
 
+local function scroll_to(line)
+  for _, window in ipairs(vim.fn.win_findbuf(view.buffer)) do
+    vim.api.nvim_win_call(window, function()
+      -- The filler line is the part's label.
+      vim.fn.winrestview({ lnum = line, col = 0, topline = line, topfill = 1 })
+    end)
+  end
+end
+
 --- Scrolls past the agent's own wording.
 local function reveal(paths)
   local function part_from(path)
@@ -35,13 +44,7 @@ local function reveal(paths)
   local part = vim.iter(paths):map(part_from):next() or vim.iter(view.page.parts):find(function(each)
     return each.path ~= nil
   end)
-  local line = part and part.first or 1
-  for _, window in ipairs(vim.fn.win_findbuf(view.buffer)) do
-    vim.api.nvim_win_call(window, function()
-      -- The filler line is the part's label.
-      vim.fn.winrestview({ lnum = line, col = 0, topline = line, topfill = 1 })
-    end)
-  end
+  scroll_to(part and part.first or 1)
 end
 
 local function render(subject, on_answer)
@@ -50,7 +53,10 @@ end
 
 local function show(subject, prompt)
   view:show(page_of(subject.request, prompt, server.project_of(subject.request.uri)))
-  if not (shown and shown.file == subject.file and vim.deep_equal(shown.request, subject.request)) then
+  if subject.request.trusted then
+    -- Its summary is at the top.
+    scroll_to(1)
+  elseif not (shown and shown.file == subject.file and vim.deep_equal(shown.request, subject.request)) then
     reveal(subject.focus)
   end
   shown = subject
@@ -58,7 +64,7 @@ end
 
 local refresh = follow.one_at_a_time(function(done)
   local subject = wanted
-  -- A live prompt runs the project's code, which only the user's own command may do.
+  -- A live prompt runs an agent, which only the user's own command may do.
   if subject.request.trusted then
     return done()
   end

@@ -1,9 +1,10 @@
 /** One editing session in a copy of examples/shop. Each step starts where the one before ended. */
 
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stepsIn, words } from "./steps.ts";
 import { required, Workbench, writeSettings } from "./workbench.ts";
 
@@ -23,11 +24,24 @@ const total = code.find(".statusbar-item", /Pi: ~\d+ tokens/);
 const started = code.find(".output-view .view-line", /Starting\s/);
 const showOutput = () => code.repeat(() => code.palette(">Agents: Show Output"), code.find(".output-view"));
 const treeRow = (text: RegExp) => code.find(".customview-tree .monaco-list-row", text);
+const run = () => code.palette(">Agents: Run Agent and Show Its Prompt");
 const step = stepsIn(code);
 
 async function pointAt(text: string): Promise<void> {
   await mouse.move(0, 0);
   await agents.locator(".view-line").getByText(text).first().hover({ force: true });
+}
+
+async function pick(row: RegExp): Promise<void> {
+  const choice = code.find(".quick-input-list .monaco-list-row", row);
+  await code.repeat(() => code.palette(">Agents: Choose Host or Subagent"), choice);
+  await choice.click();
+}
+
+/** Gives up well before a live run's own time limit would end the agent. */
+async function until(holds: () => boolean): Promise<void> {
+  for (let tries = 0; tries < 300 && !holds(); tries++) await sleep(100);
+  assert.ok(holds());
 }
 
 step("plain", "the server waits for an agent's file", async () => {
@@ -153,13 +167,11 @@ step("tool", "a tool has a hover at its registration, and is offered in the cata
 });
 
 step("picker", "the picker switches the prompt between hosts", async () => {
-  writeFileSync(path.join(shop, "CLAUDE.md"), "For this agent alone.\n");
+  writeFileSync(
+    path.join(shop, "CLAUDE.md"),
+    "For this agent alone.\n" + "One more line for it to read.\n".repeat(3),
+  );
   writeFileSync(path.join(shop, ".agents-lsp.toml"), 'hosts = ["pi", "claude"]\n');
-  const pick = async (row: RegExp) => {
-    const choice = code.find(".quick-input-list .monaco-list-row", row);
-    await code.repeat(() => code.palette(">Agents: Choose Host or Subagent"), choice);
-    await choice.click();
-  };
   await pick(/Claude Code/);
   await code.find(".statusbar-item", /Claude Code: ~\d+ tokens/).waitFor();
   await code.find(".view-line", words("For this agent alone.")).waitFor();
@@ -169,14 +181,61 @@ step("picker", "the picker switches the prompt between hosts", async () => {
   await total.waitFor();
 });
 
+step("lens", "the code lens is brought up to date though the focus leaves at once", async () => {
+  await code.palette(path.join(shop, "CLAUDE.md"));
+  const claude = code.editor("CLAUDE.md");
+  const lens = claude.locator(".codelens-decoration a", { hasText: /Claude\sCode\sprompt/ });
+  const before = await lens.innerText();
+  await claude.getByText(words("For this agent")).click();
+  await keyboard.press("Control+End");
+  await keyboard.press("Shift+ArrowUp");
+  // From inside the page, to be quicker than VS Code's wait however slow the machine is.
+  await code.page.evaluate(
+    `addEventListener("keydown", () => setTimeout(() => document.activeElement.blur()), { capture: true, once: true })`,
+  );
+  await keyboard.press("Backspace");
+  await lens.filter({ hasNotText: before }).waitFor();
+});
+
 step("live", "a live run takes a command, and says why it cannot start", async () => {
-  const run = () => code.palette(">Agents: Run Pi and Show Its Prompt");
   await run();
   await code.find(".notification-toast", "on the PATH").waitFor();
   await code.palette(">Notifications: Clear All Notifications");
   symlinkSync(required("PI"), path.join(required("EMPTY_ON_PATH"), "pi"));
   await run();
   await code.editor("Live Prompt").getByText("refund_order").first().waitFor();
+});
+
+step("live-cancel", "Cancel ends a live run of the followed agent", async () => {
+  const [program, noted] = [path.join(required("EMPTY_ON_PATH"), "claude"), path.join(shop, "..", "pid")];
+  writeFileSync(program, `#!/bin/sh\necho $$ > ${noted}\nexec sleep 600\n`, { mode: 0o755 });
+  await pick(/^Claude Code/);
+  await code.find(".statusbar-item", /Claude Code: ~\d+ tokens/).waitFor();
+  await run();
+  const progress = code.find(".notification-toast", "Running Claude Code in a guarded copy of shop");
+  await progress.waitFor();
+  const isRunning = () => existsSync(noted) && existsSync(`/proc/${parseInt(readFileSync(noted, "utf8"))}`);
+  await until(isRunning);
+  await code.screenshot("live-progress");
+  await progress.getByRole("button", { name: "Cancel" }).click();
+  await until(() => !isRunning());
+  await progress.waitFor({ state: "hidden" });
+  assert.equal(await code.find(".notification-toast .codicon-error").count(), 0);
+  rmSync(program);
+});
+
+step("live-claude", "Claude Code is run for the followed file", async () => {
+  symlinkSync(required("CLAUDE"), path.join(required("EMPTY_ON_PATH"), "claude"));
+  await code.palette("extensions/orders.ts");
+  await code.editor("orders.ts").waitFor();
+  await run();
+  const line = (text: RegExp) => code.find('.monaco-editor[data-uri$="Live%20Prompt"] .view-line', text);
+  await line(/Claude\sCode\s\d+\.\d+\.\d+\sin\sshop,\safter/).waitFor();
+  await line(/tokens:\s~[\d,]+\sits\sown/).waitFor();
+  await line(words("No drift")).waitFor();
+  await code.screenshot("live-summary");
+  await pick(/^Pi/);
+  await total.waitFor();
 });
 
 step("missing", "a wrong server path is explained", async () => {

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 from typing import Any, NamedTuple
 
 from lsprotocol import types
@@ -25,7 +26,10 @@ _USAGE = (
     'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string, '
     '"for"?: a list of file URIs, "invoke"?: string, "args"?: string}.'
 )
-_NEEDS_TRUST = 'This command runs the workspace\'s code. Pass "trusted": true if the user trusts it.'
+_NEEDS_TRUST = (
+    "This command runs an agent, and with Pi the workspace's code. "
+    'Pass "trusted": true if the user trusts the workspace.'
+)
 
 
 class PromptRequest(NamedTuple):
@@ -55,6 +59,7 @@ def register(server: Server) -> None:
             raise JsonRpcInvalidParams(_NEEDS_TRUST)
         if end_all_runs not in server.on_exit:
             server.on_exit.append(end_all_runs)
+        server.stop_task_on_cancel()
         return (await live_prompt_for(session, request)).to_json()
 
     @server.command("agentsLsp.promptChoices")
@@ -135,14 +140,20 @@ async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
     """Without unsaved edits, as the agent reads the disk."""
+    from agents_lsp.live.process import cancellation
     from agents_lsp.live.render import live_host, render_live
 
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
     snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)
     options = render_options(request, start)
-    return await asyncio.to_thread(
-        lambda: render_live(snap, start, live_host(snap, start, request.host), options)
-    )
+    # The thread gets a copy of this task's context.
+    cancellation.set(cancelled := threading.Event())
+    try:
+        return await asyncio.to_thread(
+            lambda: render_live(snap, start, live_host(snap, start, request.host), options)
+        )
+    finally:
+        cancelled.set()
 
 
 def detached_snapshot(session: Session, tracked: Snapshot) -> Snapshot:
