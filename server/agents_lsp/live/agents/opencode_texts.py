@@ -38,7 +38,7 @@ def without_ways_out(copy: Copy, text: str) -> str:
         if "@" not in word:
             return word
         if "$" in word:
-            is_safe = not top and _REF_TO_ARGUMENT.fullmatch(word)
+            is_safe = not top and bool(_REF_TO_ARGUMENT.fullmatch(word))
         else:
             is_safe = not any(leads_out(word[sign.end() :]) for sign in _REF_SIGN.finditer(word))
         return word if is_safe else word.replace("@", f"{BREAK}@")
