@@ -111,7 +111,7 @@ def test_what_affects_loading_holds_in_a_moved_home(repo):
     off = {"idle": {"overrides": [f"!{repo.root}/*"]}}
     write_json(repo, f"{home}/.gemini/extensions/extension-enablement.json", off)
     shown = render(repo, "gemini", env={"GEMINI_CLI_HOME": str(repo.path(home))})
-    assert shown["drift"] == []
+    assert shown["drift"] == [] and "not shown" not in json.dumps(shown | {"text": ""})
     wanted = (
         "own file",
         "next door",

@@ -30,6 +30,10 @@ _SNIPPET_SIGN = re.compile(_BANG + r"(?=\0*\{|\\[xuU\s])")
 class Gemini(Agent):
     host = GEMINI
     shows_folders = True
+    settles = (
+        *("can add instructions, which", "adds its notes on this project"),
+        *("`context.includeDirectories`", "`GEMINI_CLI_IDE_WORKSPACE_PATH`"),
+    )
     path_variables = ("GEMINI_CLI_HOME",)
     active_names = (
         ".env",

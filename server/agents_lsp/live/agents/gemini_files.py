@@ -67,6 +67,10 @@ def included_folders(snap: Snapshot, start: str) -> list[str]:
 def carry_over(copy: Copy) -> None:
     snap, start = copy.snap, copy.start
     home, extensions = home_folder(snap, start), _extensions(snap, start)
+    if snap.names(paths.child(home, "extensions")) and _asks_for_origin(snap, start):
+        copy.notes.append(
+            "Extensions are left out, as the `security` settings limit where they may come from."
+        )
     for installed, folder in extensions.items():
         _add_extension(copy, installed, folder)
     _add_enablement(copy, paths.resolve(home, "extensions/extension-enablement.json"))
@@ -88,11 +92,14 @@ def _project_name(snap: Snapshot, start: str) -> str | None:
     return name if isinstance(name, str) and re.fullmatch("[a-z0-9-]+", name) else None
 
 
+def _asks_for_origin(snap: Snapshot, start: str) -> bool:
+    keys = ("security.allowedExtensions", "security.blockGitExtensions")
+    return any(setting(snap, start, key).value for key in keys)
+
+
 def _extensions(snap: Snapshot, start: str) -> dict[str, str]:
     """Where each is installed, and where its files are. None if it matters where they came from."""
-    if any(
-        setting(snap, start, f"security.{key}").value for key in ("allowedExtensions", "blockGitExtensions")
-    ):
+    if _asks_for_origin(snap, start):
         return {}
     top, found = paths.child(home_folder(snap, start), "extensions"), {}
     for installed in (paths.child(top, name) for name in sorted(snap.names(top))):

@@ -163,7 +163,7 @@ def add_what_they_name(copy: Copy) -> None:
     copy.add(*(paths.resolve(start, name) for name in names), *included_folders(snap, start))
     for marker in settings_for(snap, start).location.markers:
         for folder in copy.folders:
-            if marker != ".git" and os.path.lexists(path := paths.resolve(folder, marker)):
+            if os.path.lexists(path := paths.resolve(folder, marker)):
                 (copy.folder if snap.is_folder(path) else copy.add_name)(path)
 
 
