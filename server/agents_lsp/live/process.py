@@ -9,17 +9,16 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import NamedTuple
-
-import psutil
+from typing import TYPE_CHECKING, NamedTuple
 
 from agents_lsp.syntax.display import code
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.paths import is_within
+
+if TYPE_CHECKING:
+    from agents_lsp.live.family import Descendants
 
 TIMEOUT_NAME = "AGENTS_LSP_LIVE_TIMEOUT"
 _USUAL_TIMEOUT = "60"
@@ -28,7 +27,7 @@ _MOST_REASONS = 5
 _MOST_OUTPUT = 65_536
 _running: set["subprocess.Popen[bytes]"] = set()
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
-"""Once this event is set, a run in the same context ends with `CancelledError`."""
+"""Once this event is set, a run in the same context ends with a `RefusalError`."""
 
 
 class Ending(NamedTuple):
@@ -52,7 +51,9 @@ def scratch_folder(program: str, files: Mapping[str, str], inside: str | None = 
             try:
                 yield scratch
             finally:
-                _end_strays(scratch, began)
+                from agents_lsp.live.family import end_strays
+
+                end_strays(str(scratch), began)
     except OSError as error:
         raise RefusalError(f"{program} could not be run: {error.strerror}") from error
 
@@ -91,7 +92,7 @@ def run(
     """The program is ended early once `enough` is set."""
     # A pipe would keep us waiting for any child that holds it open.
     with tempfile.TemporaryFile() as output:
-        descendants: set[psutil.Process] = set()
+        descendants: Descendants = set()
         process = subprocess.Popen(
             command,
             cwd=folder,
@@ -136,51 +137,29 @@ def end_all_runs() -> None:
 
 def _wait(
     process: "subprocess.Popen[bytes]",
-    descendants: set[psutil.Process],
+    descendants: "Descendants",
     until: float,
     enough: threading.Event | None,
 ) -> int | None:
+    # psutil takes a while to import, which can pass as the agent starts.
+    from agents_lsp.live.family import descendants_of
+
     while time.monotonic() < until:
         if (cancelled := cancellation.get()) and cancelled.is_set():
-            raise CancelledError
+            raise RefusalError("The run was cancelled.")
         if enough and enough.wait(_POLL_SECONDS):
             break
         with suppress(subprocess.TimeoutExpired):
             return process.wait(0 if enough else _POLL_SECONDS)
         # One that has left the process group cannot be found once its parent is gone.
-        descendants.update(_descendants_of(process))
+        descendants.update(descendants_of(process))
     return None
 
 
-def _descendants_of(process: "subprocess.Popen[bytes]") -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        if process.poll() is None:
-            return list(psutil.Process(process.pid).children(recursive=True))
-    return []
+def _end(process: "subprocess.Popen[bytes]", descendants: "Descendants") -> None:
+    from agents_lsp.live.family import end_family
 
-
-def _end(process: "subprocess.Popen[bytes]", descendants: set[psutil.Process]) -> None:
-    doomed = {*descendants, *_descendants_of(process)}
-    for each in descendants:
-        with suppress(psutil.Error):
-            doomed.update(each.children(recursive=True))
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    for each in doomed:
-        with suppress(psutil.Error):
-            each.kill()
-    process.wait()
-
-
-def _end_strays(scratch: Path, began: float) -> None:
-    """A daemon leaves its family at once, but still works in the private folder where it was started."""
-    for each in psutil.process_iter():
-        with suppress(psutil.Error):
-            # The system counts start times from a boot time that is rounded to seconds.
-            if each.create_time() > began - 2 and is_within(each.cwd(), str(scratch)):
-                each.kill()
+    end_family(process, descendants)
 
 
 @contextmanager
