@@ -25,7 +25,9 @@ def false_drift(case, host):
             live = render_live(snap, str(layout.start), HOSTS[host], RenderOptions(**options)).live
         except RefusalError as refusal:
             told = " ".join((*static.inexact_reasons, *static.notes))
-            is_foretold = "does not start" in told or "never starts" in told
+            is_foretold = any(
+                words in told for words in ("does not start", "never starts", "sends nothing for")
+            )
             return [] if is_foretold else [str(refusal)]
         return [each.describe(snap.label(each.path)) for each in live.drift]
 

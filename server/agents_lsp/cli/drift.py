@@ -26,7 +26,7 @@ def refuse_missing_agents(targets: list[Target]) -> None:
     for host_id in snap.inputs.hosts:
         required_program(snap, HOSTS[host_id])
     used = [
-        host for each in targets for start in _starts(each) for host in enabled_hosts(each.snap, start).by_use
+        host for each in targets for start in _starts(each) for host in enabled_hosts(each.snap, start).likely
     ]
     if not any(program_of(snap, host) for host in (*used, PI)):
         required_program(snap, next((host for host in used if host.was_run), PI))
@@ -61,8 +61,8 @@ def _starts(target: Target) -> list[str]:
 
 def _hosts_to_run(snap: Snapshot, start: str) -> Iterator[Host]:
     enabled = enabled_hosts(snap, start)
-    for host in enabled.hosts:
-        if host is enabled.assumed:
+    for host in enabled.likely:
+        if host is enabled.assumed or not (host in enabled.hosts or program_of(snap, host)):
             continue
         if not program_of(snap, host):
             why = (

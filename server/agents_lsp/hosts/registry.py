@@ -41,6 +41,11 @@ class Enabled(NamedTuple):
         return min(self.hosts, key=lambda host: (not host.is_primary, host is self.assumed), default=PI)
 
     @property
+    def likely(self) -> tuple[Host, ...]:
+        """Where Pi is only assumed, the `AGENTS.md` behind that may as well be for Codex."""
+        return (*self.by_use, *(self.untraced if self.assumed else ()))
+
+    @property
     def by_use(self) -> tuple[Host, ...]:
         """For people to read: any host that is named or left a trace comes before an assumed one."""
         return tuple(sorted(self.hosts, key=lambda host: host is self.assumed))

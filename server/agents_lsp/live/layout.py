@@ -57,7 +57,7 @@ def fill(
     below = [folder for path in read_files for folder in load.folders_to(path)]
     copy.folders = [*dict.fromkeys([*paths.ancestors(start), *below])]
     copy.folder(snap.inputs.home)
-    for folder in paths.ancestors(start):
+    for folder in copy.folders:
         copy.folder(folder)
         if ".git" in snap.names(folder):
             _add_git_folder(copy, folder)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from agents_lsp.analysis.render import host_for
 from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.pi.host import PI
-from agents_lsp.hosts.registry import leading_host
+from agents_lsp.hosts.registry import enabled_hosts, leading_host
 from agents_lsp.live.programs import program_of, required_program
 from agents_lsp.model.prompt import LiveRun, Prompt, RenderOptions
 from agents_lsp.syntax.display import listed, plural
@@ -22,7 +22,9 @@ def live_host(snap: Snapshot, start: str, host_id: str | None) -> Host:
     """With no host named, scripts expect Pi wherever it is installed."""
     if host_id is not None:
         return host_for(snap, start, host_id)
-    return PI if program_of(snap, PI) else leading_host(snap, start)
+    leading = leading_host(snap, start)
+    candidates = (PI, leading, *enabled_hosts(snap, start).likely)
+    return next((host for host in candidates if program_of(snap, host)), leading)
 
 
 def render_live(snap: Snapshot, start: str, host: Host, options: RenderOptions) -> Prompt:

@@ -13,8 +13,8 @@ from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import paths
 
-# Agents escape, indent and label a text in their own ways, and we mark shell snippets. The rest stays.
-_BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: |\[agents-lsp: not run; [^:]*: |\]""")
+# Agents escape, indent and label a text in their own ways, and fill variables in. We put marks in it.
+_BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: |\[agents-lsp: (?!withheld)[^:\]]*(?:: )?|\]|\$\{\w+\}""")
 _SHORTEST_FRAGMENT = 12
 _MOST_FRAGMENTS = 300
 _SHORTEST_ALONE = 24
@@ -171,12 +171,10 @@ class _Text:
             runs[-1:] = [Span(runs[-1].start, span.end)] if is_next else [*runs[-1:], span]
             offset = at + len(fragment)
         share = found / max(1, sum(map(len, fragments)))
-        if (
-            fragments
-            and max(map(len, fragments)) < _SHORTEST_FRAGMENT
-            and len(runs) + (len(fragments) < 2) > 1
-        ):
-            return 0.0  # Short words prove something only where they stand together.
+        is_short = max(map(len, fragments), default=0) < _SHORTEST_FRAGMENT
+        # Short words prove something only where they stand together, and start a line.
+        if is_short and not (len(runs) == 1 and every != [piece.text.strip()] and self._starts_line(runs[0])):
+            return 0.0
         for run in runs:
             if share >= _MOST or run.end - run.start > _LABEL_DISTANCE:
                 self._claim(run, piece)
@@ -194,11 +192,12 @@ class _Text:
 
     def _stands_alone(self, span: Span) -> bool:
         """A few words may be anywhere in the vendor's text, so they must fill a line, a tag or a value."""
+        return self._starts_line(span) and self._text[span.end : span.end + 16].lstrip(" \t")[:1] in "\r\n<"
+
+    def _starts_line(self, span: Span) -> bool:
         before = self._text[max(0, span.start - 16) : span.start]
         # A file that is read has a number before each line.
-        lead = re.sub(r"(?<=\n) *\d+\t", "", before).rstrip(" \t\ufeff")[-1:]
-        tail = self._text[span.end : span.end + 16].lstrip(" \t")[:1]
-        return lead in "\n>:" and tail in "\r\n<"
+        return re.sub(r"(?<=\n) *\d+\t", "", before).rstrip(" \t\ufeff")[-1:] in "\n>:"
 
     def _claim(self, span: Span, part: Part) -> None:
         insort(self._claims, (*span, part), key=lambda claim: claim[0])
