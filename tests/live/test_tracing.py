@@ -61,6 +61,10 @@ def test_a_short_piece_takes_nothing_out_of_a_longer_one():
     assert trace(request, Prompt("x", tuple(parts)), {}, ()).drift == []
 
 
+def test_a_file_that_we_only_mark_is_not_looked_for():
+    assert drift("Nothing", {"/r/a.png": "[agents-lsp: a.png is not text]"}) == []
+
+
 def test_a_copy_of_an_expected_file_is_no_drift():
     assert drift(LONG, {"/r/CLAUDE.md": LONG}, {"/r/AGENTS.md": LONG}) == []
 

@@ -15,6 +15,7 @@ from agents_lsp.workspace import paths
 
 # Agents escape, indent and label a text in their own ways, and fill variables in. We put marks in it.
 _BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: |\[agents-lsp: (?!withheld)[^:\]]*(?:: )?|\]|\$\{\w+\}""")
+_ONLY_A_MARK = re.compile(r"\s*(?:\[agents-lsp: (?!withheld)[^\]]*\]\s*)?")
 _SHORTEST_FRAGMENT = 12
 _MOST_FRAGMENTS = 300
 _SHORTEST_ALONE = 24
@@ -37,7 +38,7 @@ def trace(
 ) -> Traced:
     """Splits the parts of `request` at the files in it. `others` has the text of those we do not expect."""
     text = _Text(request)
-    pieces = [part for part in expected.parts if part.path and part.text.strip()]
+    pieces = [part for part in expected.parts if part.path and not _ONLY_A_MARK.fullmatch(part.text)]
     listings = [Part(each.text, each.kind, each.path) for each in expected.listed]
     found = text.claim_all([*pieces, *listings])
     size, seen = Counter[str](), Counter[str]()
