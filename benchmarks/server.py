@@ -88,14 +88,14 @@ def measure_switching(scale: int, root: Path, home: str) -> Iterator[bool]:
                 print(f"  {line}")
 
 
-def time_starts(opener: Opener) -> tuple[float, float]:
+def time_starts(opener: Opener, starts: int = STARTS) -> tuple[float, float]:
     def start(command: list[str]) -> float:
         began = time.perf_counter()
         with opener(command):
             return time.perf_counter() - began
 
     # The first round warms the caches of both.
-    ours, empty = zip(*[(start(OURS), start(EMPTY)) for _ in range(1 + STARTS)][1:], strict=True)
+    ours, empty = zip(*[(start(OURS), start(EMPTY)) for _ in range(1 + starts)][1:], strict=True)
     return statistics.median(ours), statistics.median(empty)
 
 
@@ -157,9 +157,9 @@ def megabytes(editor: Editor) -> float:
     return float(editor.process.memory_info().rss / 1e6)
 
 
-def compare(name: str, goal: float, ours: float, empty: float) -> bool:
-    line = f"{name:18}{ours * 1000:8.2f} ms   empty {empty * 1000:7.2f} ms   ratio {ours / empty:5.2f}"
-    return verdict(line, ours / empty, goal)
+def compare(name: str, goal: float, ours: float, other: float, beside: str = "empty") -> bool:
+    line = f"{name:18}{ours * 1000:8.2f} ms   {beside} {other * 1000:7.2f} ms   ratio {ours / other:5.2f}"
+    return verdict(line, ours / other, goal)
 
 
 def verdict(line: str, figure: float, goal: float) -> bool:

@@ -1,4 +1,4 @@
-"""An editor with one file open, as light as can be, so that the time measured is the server's."""
+"""An editor that is as light as can be, so that the time measured is the server's."""
 
 import json
 import os
@@ -17,7 +17,6 @@ _QUIET_SECONDS = 0.5
 class Editor:
     def __init__(self, command: list[str], root: Path, file: Path, home: str) -> None:
         """Returns once the file has its first diagnostics."""
-        self.text, self._uri, self._version = file.read_text(encoding="utf-8"), file.as_uri(), 0
         # Built afresh, so that no variable turns off Python's bytecode cache or points at a real agent.
         env = {"PATH": os.environ["PATH"], "HOME": home}
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
@@ -25,9 +24,14 @@ class Editor:
         start = {"processId": os.getpid(), "rootUri": root.as_uri(), "capabilities": _CAPABILITIES}
         self._ask("initialize", start)
         self._send(method="initialized", params={})
+        self.open(file)
+
+    def open(self, file: Path) -> None:
+        """Make it the file that is edited, and wait for its diagnostics. Earlier ones stay open."""
+        self.text, self._uri, self._version = file.read_text(encoding="utf-8"), file.as_uri(), 0
         item = {"uri": self._uri, "languageId": "markdown", "version": 0, "text": self.text}
         self._send(method="textDocument/didOpen", params={"textDocument": item})
-        self.first_diagnostics = self._diagnostics()
+        self.first_diagnostics = self.diagnostics()
 
     def __enter__(self) -> "Editor":
         return self
@@ -36,12 +40,17 @@ class Editor:
         self._child.kill()
         self._child.communicate()
 
-    def edit(self, text: str) -> list[Any]:
-        self._version += 1
-        document = {"uri": self._uri, "version": self._version}
-        change = {"textDocument": document, "contentChanges": [{"text": text}]}
-        self._send(method="textDocument/didChange", params=change)
-        return self._diagnostics()
+    def edit(self, *texts: str) -> list[Any]:
+        """Several texts are sent without waiting, and the diagnostics are those of the last."""
+        for text in texts:
+            self._version += 1
+            document = {"uri": self._uri, "version": self._version}
+            change = {"textDocument": document, "contentChanges": [{"text": text}]}
+            self._send(method="textDocument/didChange", params=change)
+        return self.diagnostics()
+
+    def lenses(self) -> Any:
+        return self._ask("textDocument/codeLens", {"textDocument": {"uri": self._uri}})
 
     def hover(self, line: int, character: int) -> Any:
         position = {"line": line, "character": character}
@@ -65,7 +74,9 @@ class Editor:
             self.hover(0, 0)
             time.sleep(_QUIET_SECONDS)
 
-    def _diagnostics(self) -> list[Any]:
+    def diagnostics(self) -> list[Any]:
+        """Wait for the next ones of the file as it is now."""
+
         def is_ours(message: dict[str, Any]) -> bool:
             params = message.get("params") or {}
             return (params.get("uri"), params.get("version")) == (self._uri, self._version)
