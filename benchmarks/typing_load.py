@@ -51,7 +51,8 @@ def main(names: list[str]) -> int:
     if not measures.keys() >= set(names):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as base:
-        return not all([met for name in names or measures for met in measures[name](Path(base).resolve())])
+        met = [each for name in names or measures for each in measures[name](Path(base).resolve())]
+    return not all(met)
 
 
 def refs(base: Path) -> Iterator[bool]:
@@ -147,7 +148,9 @@ def kinds(base: Path) -> Iterator[bool]:
                     yield verdict("The first diagnostics were not the final ones.", 1, 0)
             is_text = name.endswith(".md")
             ours.settle()
-            yield compare("keystroke", KEYSTROKE_GOAL, *in_turns(type_a_name if is_text else pad, ours, empty))
+            yield compare(
+                "keystroke", KEYSTROKE_GOAL, *in_turns(type_a_name if is_text else pad, ours, empty)
+            )
             ours.settle()
             if is_text:
                 yield compare("hover", HOVER_GOAL, *in_turns(hover_on_a_ref, ours, empty))

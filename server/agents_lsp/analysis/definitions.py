@@ -16,7 +16,7 @@ from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.refs import Ref, refs_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Entry, Kind
-from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.tree import folders_holding
 
 _PLACES = {
     host.id: frozenset(
@@ -34,8 +34,7 @@ _ALL_PLACES = frozenset[str]().union(*_PLACES.values())
 @compared_query
 def definition_folders(snap: Snapshot) -> tuple[str, ...]:
     """The projects, and the packages in them, that have definitions for an enabled host."""
-    marked = (folder for folder in tree(snap).folders if not TOP_FOLDERS.isdisjoint(snap.names(folder)))
-    return tuple(folder for folder in marked if has_definitions(snap, folder))
+    return tuple(folder for folder in folders_holding(snap, TOP_FOLDERS) if has_definitions(snap, folder))
 
 
 def has_definitions(snap: Snapshot, folder: str) -> bool:

@@ -11,7 +11,7 @@ from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Inputs, Reach, Snapshot
 from agents_lsp.workspace.storage import Kind
-from agents_lsp.workspace.tree import git_root, tree
+from agents_lsp.workspace.tree import folders_holding, git_root, tree
 
 _HOST_FOLDERS = frozenset(host.folder_name for host in HOSTS.values())
 _SETTINGS_PLACES = _HOST_FOLDERS.union(*(host.settings_format.project_names for host in HOSTS.values()))
@@ -112,11 +112,12 @@ def is_in_skill(snap: Snapshot, folder: str) -> bool:
 
 @compared_query
 def start_folders(snap: Snapshot) -> tuple[str, ...]:
-    folders, marker_names = tree(snap).folders, _marker_names(snap)
-    configs = (config_for(snap, folder) for folder in folders if CONFIG_NAME in snap.names(folder))
+    configs = (config_for(snap, folder) for folder in folders_holding(snap, frozenset([CONFIG_NAME])))
     # Most folders show no sign of a host, and then only a config can name a file in them.
-    if not snap.inputs.only and not any(config.include for config in configs):
-        folders = tuple([folder for folder in folders if not marker_names.isdisjoint(snap.names(folder))])
+    if snap.inputs.only or any(config.include for config in configs):
+        folders = tree(snap).folders
+    else:
+        folders = folders_holding(snap, _marker_names(snap))
     return tuple(folder for folder in folders if own_files(snap, folder))
 
 
@@ -124,9 +125,8 @@ def start_folders(snap: Snapshot) -> tuple[str, ...]:
 def folders_with_settings(snap: Snapshot) -> tuple[str, ...]:
     return tuple(
         folder
-        for folder in tree(snap).folders
-        if not _SETTINGS_PLACES.isdisjoint(snap.names(folder))
-        and any(host.settings_files(snap, folder) for host in HOSTS.values())
+        for folder in folders_holding(snap, _SETTINGS_PLACES)
+        if any(host.settings_files(snap, folder) for host in HOSTS.values())
     )
 
 

@@ -13,7 +13,7 @@ from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
-from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.tree import survey
 
 _MOST_GUESSES = 5
 _COMMON_NAME = re.compile(
@@ -132,8 +132,11 @@ def _near_miss(snap: Snapshot, target: str) -> str | None:
 @compared_query
 def _folders_by_markdown_name(snap: Snapshot) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for folder in tree(snap).folders:
-        for name in snap.names(folder):
-            if name.endswith(".md"):
-                found.setdefault(name, []).append(folder)
+    for folder, names in survey(snap, _markdown_names).items():
+        for name in names:
+            found.setdefault(name, []).append(folder)
     return found
+
+
+def _markdown_names(snap: Snapshot, folder: str) -> tuple[str, ...]:
+    return tuple([name for name in snap.names(folder) if name.endswith(".md")])

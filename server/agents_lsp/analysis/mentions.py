@@ -14,7 +14,7 @@ from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import ABSENT
-from agents_lsp.workspace.tree import json_object, tree
+from agents_lsp.workspace.tree import folders_holding, json_object
 
 _MANIFESTS = frozenset(
     ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile", "Makefile")
@@ -110,8 +110,8 @@ def section_at(snap: Snapshot, path: str, at: int) -> Section:
 def packages(snap: Snapshot) -> dict[str, tuple[str, ...]]:
     """The folders that hold a manifest, by their names and those in their `package.json`, in lower case."""
     found: dict[str, list[str]] = {}
-    for folder in tree(snap).folders[1:]:
-        if not _MANIFESTS.isdisjoint(snap.names(folder)):
+    for folder in folders_holding(snap, _MANIFESTS):
+        if folder != snap.root:
             declared = json_object(snap, paths.child(folder, "package.json")).get("name")
             for name in {os.path.basename(folder), *([declared] if isinstance(declared, str) else [])}:
                 found.setdefault(name.lower(), []).append(folder)

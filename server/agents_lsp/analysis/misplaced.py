@@ -14,7 +14,7 @@ from agents_lsp.model.sources import SourceKind
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.tree import survey
 
 TEXT_SUFFIXES = re.compile(r"(?:\.(?:md|mdx|mdc|markdown|txt))+ *$", re.I)
 _NOT_LETTERS = re.compile(r"[-_. ]")
@@ -40,17 +40,14 @@ class Misplaced(NamedTuple):
 def folders_with_misplaced(snap: Snapshot) -> tuple[str, ...]:
     if snap.inputs.only:
         return ()
-    near, hidden = _near_names(), os.sep + "."
     return tuple(
-        folder
-        for folder in tree(snap).folders
-        if (
-            folder == snap.root
-            or folder.find(hidden, len(snap.root)) >= 0
-            or near.search("/" + "/".join(snap.names(folder)))
-        )
-        and misplaced_in(snap, folder)
+        folder for folder in survey(snap, _may_hold_a_slip, _near_names()) if misplaced_in(snap, folder)
     )
+
+
+def _may_hold_a_slip(snap: Snapshot, folder: str, near: re.Pattern[str]) -> bool:
+    is_hidden = folder.find(os.sep + ".", len(snap.root)) >= 0
+    return folder == snap.root or is_hidden or bool(near.search("/" + "/".join(snap.names(folder))))
 
 
 @compared_query

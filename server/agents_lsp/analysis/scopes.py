@@ -10,7 +10,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
-from agents_lsp.workspace.tree import submodules, tree
+from agents_lsp.workspace.tree import folders_holding, submodules, survey, tree
 
 _CLASS = re.compile(r"(?<!\\)\[([^\[\]])[^\[\]]*\]")
 
@@ -76,26 +76,27 @@ def _unseen_files(snap: Snapshot) -> tuple[str, ...]:
     folders = set(tree(snap).folders)
     tracked = (paths.resolve(snap.root, name) for name in snap.tracked_files())
     found = [path for path in tracked if paths.parent(path) not in folders or not snap.is_file(path)]
-    for folder in tree(snap).folders:
-        if ".gitignore" in snap.names(folder):
-            lines = map(str.strip, snap.read(paths.child(folder, ".gitignore")).text.splitlines())
-            found += [paths.resolve(folder, _example(line)) for line in lines if line[:1] not in "#!"]
+    for folder in folders_holding(snap, frozenset([".gitignore"])):
+        lines = map(str.strip, snap.read(paths.child(folder, ".gitignore")).text.splitlines())
+        found += [paths.resolve(folder, _example(line)) for line in lines if line[:1] not in "#!"]
     return tuple(found)
 
 
 @compared_query
 def _unsearched_folders(snap: Snapshot) -> tuple[str, ...]:
     """Other repositories, and links to folders. The links in a dot folder share settings, and not code."""
-    links = (
-        paths.child(folder, name)
-        for folder in tree(snap).folders
-        if (Kind.LINK in snap.names(folder).values() and not snap.label(folder).startswith("."))
-        or folder == snap.root
-        for name, kind in snap.names(folder).items()
-        if kind is Kind.LINK and "." not in name
-    )
+    links = (link for found in survey(snap, _links_in).values() for link in found)
     return (
         *submodules(snap),
         *tree(snap).nested_repositories,
         *(each for each in links if not snap.is_file(each)),
     )
+
+
+def _links_in(snap: Snapshot, folder: str) -> list[str]:
+    names = snap.names(folder)
+    if Kind.LINK not in names.values() or (folder != snap.root and snap.label(folder).startswith(".")):
+        return []
+    return [
+        paths.child(folder, name) for name, kind in names.items() if kind is Kind.LINK and "." not in name
+    ]

@@ -15,7 +15,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
-from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.tree import folders_holding
 
 HOSTS: dict[str, Host] = {host.id: host for host in (PI, CLAUDE, CODEX, GEMINI, OPENCODE, COPILOT, CURSOR)}
 MARKER_NAMES = frozenset(name for host in HOSTS.values() for name in host.marker_names)
@@ -110,10 +110,7 @@ def home_file_owner(snap: Snapshot, path: str) -> Host | None:
 
 @compared_query
 def _traced(snap: Snapshot) -> Enabled:
-    found: set[str] = set()
-    for folder in tree(snap).folders:
-        if not MARKER_NAMES.isdisjoint(snap.names(folder)):
-            found.update(_traces_in(snap, folder))
+    found = {trace for folder in folders_holding(snap, MARKER_NAMES) for trace in _traces_in(snap, folder)}
     assumed = PI if PI.id not in found and ("AGENTS.md" in found or not found) else None
     return Enabled(tuple(host for host in HOSTS.values() if host.id in found or host is assumed), assumed)
 

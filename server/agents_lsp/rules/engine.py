@@ -24,7 +24,7 @@ from agents_lsp.workspace.config import Config, ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.names import RULE_IDS, RULES_BY_PACKAGE
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
-from agents_lsp.workspace.tree import tree
+from agents_lsp.workspace.tree import folders_holding, survey
 
 _ON_LOADING = ("broken-frontmatter", "shadowed-file", "over-budget")
 _ON_THE_FILE = ("unreadable-file", "damaged-file", "secret-ref")
@@ -113,15 +113,17 @@ def config_problems(snap: Snapshot) -> tuple[ConfigProblem, ...]:
 
 @query
 def configs(snap: Snapshot) -> tuple[Config, ...]:
-    return tuple(
-        config_for(snap, folder) for folder in tree(snap).folders if CONFIG_NAME in snap.names(folder)
-    )
+    return tuple(config_for(snap, folder) for folder in folders_holding(snap, frozenset([CONFIG_NAME])))
 
 
 @compared_query
 def unsearched_folders(snap: Snapshot) -> tuple[Failure, ...]:
     message = "This folder cannot be read, so nothing in it is checked. Check its permissions, or exclude it."
-    return tuple(Failure(folder, message) for folder in tree(snap).folders if snap.listing(folder) is None)
+    return tuple(Failure(folder, message) for folder in survey(snap, _is_unreadable))
+
+
+def _is_unreadable(snap: Snapshot, folder: str) -> bool:
+    return snap.listing(folder) is None
 
 
 def run_rules(scope: Scope, path: str, failures: list[Failure], *arguments: Any) -> Iterable[Finding]:

@@ -10,7 +10,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT, UNSEEN, Entry, Kind
-from agents_lsp.workspace.tree import json_object, tree
+from agents_lsp.workspace.tree import folders_holding, json_object
 
 # A text with none of these has no ref, link, fence or suppression, and need not be parsed.
 _MARKUP = ("@", "](", "]:", "```", "~~~", "<!--")
@@ -135,11 +135,8 @@ def _looks_like_ref(snap: Snapshot, token: Token, ref: Ref, base: str) -> bool:
 @compared_query
 def _declared_packages(snap: Snapshot) -> frozenset[str]:
     packages = set()
-    for folder in tree(snap).folders:
-        if "package.json" in snap.names(folder):
-            manifest = json_object(snap, paths.child(folder, "package.json"))
-            packages.add(str(manifest.get("name")))
-            packages.update(
-                *(manifest[key] for key in _DEPENDENCY_KEYS if isinstance(manifest.get(key), dict))
-            )
+    for folder in folders_holding(snap, frozenset(["package.json"])):
+        manifest = json_object(snap, paths.child(folder, "package.json"))
+        packages.add(str(manifest.get("name")))
+        packages.update(*(manifest[key] for key in _DEPENDENCY_KEYS if isinstance(manifest.get(key), dict)))
     return frozenset(packages)

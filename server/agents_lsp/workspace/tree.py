@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.installed import is_passed_over
-from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
+
+_PARTS = 128
+_Seen = TypeVar("_Seen")
 
 
 class Tree(NamedTuple):
@@ -29,6 +32,22 @@ class _Stop(Enum):
 
 def tree(snap: Snapshot) -> Tree:
     return _walk(snap.shared)
+
+
+def survey(snap: Snapshot, look: Callable[..., _Seen], *given: Hashable) -> dict[str, _Seen]:
+    """What `look(snap, folder, *given)` says of each searched folder, in order, if it says anything.
+
+    Use it in place of a loop over the tree: when a folder changes, the server looks at only a few again.
+    """
+    if not snap.tracked:
+        return {folder: seen for folder in tree(snap).folders if (seen := look(snap, folder, *given))}
+    return dict(sorted(pair for part in _parts(snap) for pair in _survey_part(snap, part, look, given)))
+
+
+@compared_query
+def folders_holding(snap: Snapshot, names: frozenset[str]) -> tuple[str, ...]:
+    """The searched folders that have any of these names in them."""
+    return tuple(survey(snap, _holds, names))
 
 
 def walk(snap: Snapshot) -> Iterator[tuple[str, bool]]:
@@ -96,3 +115,23 @@ def _subfolders(snap: Snapshot, folder: str) -> tuple[str, ...] | _Stop:
     )
     wanted = (each for each in found if snap.is_folder(each) and not config.excludes(each, is_folder=True))
     return tuple(sorted(wanted))
+
+
+def _holds(snap: Snapshot, folder: str, names: frozenset[str]) -> bool:
+    return not names.isdisjoint(snap.names(folder))
+
+
+@query
+def _parts(snap: Snapshot) -> list[tuple[str, ...]]:
+    """By hash, so that a new folder changes one part alone."""
+    parts: dict[int, list[str]] = {}
+    for folder in tree(snap).folders:
+        parts.setdefault(hash(folder) % _PARTS, []).append(folder)
+    return [*map(tuple, parts.values())]
+
+
+@compared_query
+def _survey_part(
+    snap: Snapshot, folders: tuple[str, ...], look: Callable[..., Any], given: tuple[Hashable, ...]
+) -> tuple[tuple[str, Any], ...]:
+    return tuple((folder, seen) for folder in folders if (seen := look(snap, folder, *given)))

@@ -9,7 +9,7 @@ from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import Kind
-from agents_lsp.workspace.tree import json_object, tree
+from agents_lsp.workspace.tree import folders_holding, json_object, survey
 
 TOOLS_FILE = "tools.jsonc"
 ROUTING_FILE = "routing.jsonc"
@@ -24,7 +24,7 @@ PAIR_NAMES = (".pi-map.index.md", ".pi-map.md")
 
 @compared_query
 def prompt_folders(snap: Snapshot) -> tuple[str, ...]:
-    return tuple(folder for folder in tree(snap).folders if bundle_root(snap, folder))
+    return tuple(survey(snap, bundle_root))
 
 
 def bundle_root(snap: Snapshot, folder: str) -> str | None:
@@ -127,10 +127,7 @@ def pair_in(folder: str) -> list[str]:
 @compared_query
 def map_folders(snap: Snapshot) -> tuple[str, ...]:
     """Those that hold a pair or half of one."""
-    index, chart = PAIR_NAMES
-    return tuple(
-        folder for folder in tree(snap).folders if index in (names := snap.names(folder)) or chart in names
-    )
+    return folders_holding(snap, frozenset(PAIR_NAMES))
 
 
 def prompt_folder_for(snap: Snapshot, start: str) -> str | None:
