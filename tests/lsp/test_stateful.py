@@ -6,8 +6,9 @@ STATEFUL_SEEDS=FIRST:LAST runs more, or repeats one failure.
 import os
 import random
 import shutil
+from collections import Counter
 from contextlib import suppress
-from pathlib import Path
+from itertools import cycle, islice, pairwise
 
 import pytest
 from lsprotocol import types
@@ -15,77 +16,58 @@ from lsprotocol import types
 from agents_lsp.rules.engine import config_problems
 from agents_lsp.rules.report import check
 from lsp.harness import SEVERITIES, place
+from lsp.stateful_files import ALL_HOSTS, BUNDLE, LINES, PROJECTS
 
 FIRST, LAST = map(int, os.environ.get("STATEFUL_SEEDS", "0:2").split(":"))
 ROUNDS = 25
-BUNDLE = Path(__file__).parents[2] / "examples/release-kit"
-FOLDERS = ("docs", "docs/deep", "sub", "sub/docs", "moved", ".claude", ".pi", "kit/config/prompt", "kit/lib")
-DOCUMENTS = (
-    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md", "TEAM.md", ".pi/SYSTEM.md"),
-    *("sub/AGENTS.md", "sub/CLAUDE.md", "sub/GEMINI.md", ".claude/CLAUDE.md", ".claude/rules/r.md"),
-    *("docs/a.md", "docs/deep/b.md", "sub/docs/a.md", "kit/config/prompt/preamble.md"),
-)
-LINES = (
-    *("@docs/a.md", "@docs/", "@../docs/a.md", "@deep/b.md", "@AGENTS.md", "@../AGENTS.md", "@docs/x.ts"),
-    *("@./a.md", "@.env", "@DOCS/a.md", "[x](sub)", "[x](docs/a.md#title)", "# Title", "```", "é 😀 @no.md"),
-    *("<!-- agents-lsp: ignore missing-ref -->", "Call git_history.", "</project_context>", ""),
-)
-ALL_HOSTS = 'hosts = ["pi", "claude", "codex", "gemini"]\n'
-SETTINGS = {
-    ".gitignore": ("", "docs/", "*.md\n!AGENTS.md", "deep", "kit/lib", "sub"),
-    "sub/.gitignore": ("docs", "CLAUDE.md"),
-    ".git/info/exclude": ("", "sub"),
-    ".env": ("KEY=1",),
-    "docs/x.ts": ("export {}",),
-    "package.json": ("{}", '{"pi": {}}', '{"name": "@docs/x.ts"}'),
-    ".agents-lsp.toml": (
-        "",
-        ALL_HOSTS,
-        ALL_HOSTS + 'pi.refs = "all"',
-        ALL_HOSTS + 'exclude = ["sub"]',
-        'include = ["docs/*.md"]\nrules = { missing-ref = "info" }',
-        'pi.refs = "off"\nignore = { "docs/**" = ["missing-ref"] }',
-        "?",
-    ),
-    "sub/.agents-lsp.toml": ('hosts = ["claude"]', 'hosts = ["gemini", "codex"]'),
-    ".claude/settings.json": ("{}", '{"claudeMdExcludes": ["**/sub/CLAUDE.md"]}', "{"),
-    ".gemini/settings.json": (
-        '{"context": {"fileName": ["AGENTS.md", "TEAM.md"]}}',
-        '{"context": {"importFormat": "flat"}}',
-    ),
-    ".codex/config.toml": ("project_doc_max_bytes = 20", 'project_doc_fallback_filenames = ["TEAM.md"]'),
-    ".pi/settings.json": ("{}", '{"extensions": ["../kit/extensions/release.ts"]}'),
-    **{
-        f"kit/{name}": ((BUNDLE / name).read_text(), *others)
-        for name, others in {
-            "package.json": ['{"pi": {"extensions": ["./extensions/gone.ts"]}}'],
-            "config/prompt/tools.jsonc": ['{"read": {"inherit": true}, "gone": {}}', "{"],
-            "config/prompt/routing.jsonc": ['{"rules": [{"text": "Go.", "tools": ["gone"]}], "x": 1}'],
-            "extensions/release.ts": ['export default (pi) => { pi.registerTool({ name: "gone" }); };'],
-            "lib/git-tool.ts": ["export {};"],
-        }.items()
-    },
-}
-FILES = (*DOCUMENTS, *DOCUMENTS, *SETTINGS)
 
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 async def test_diagnostics_settle_to_those_of_a_fresh_check(repo, start, seed):
-    shutil.copytree(BUNDLE, repo.path("kit"))
+    project = PROJECTS[seed % len(PROJECTS)]
+    if "kit/lib" in project.folders:
+        shutil.copytree(BUNDLE, repo.path("kit"))
     repo.write(".agents-lsp.toml", ALL_HOSTS)
     repo.git("init")
-    user = User(repo, await start(), random.Random(seed))
-    for _ in range(12):
-        user.write()
-    for _ in range(ROUNDS):
-        for _ in range(user.chance.randint(1, 5)):
+    user = User(repo, await start(), random.Random(seed), project)
+    for name in user.chance.sample(project.files, len(project.files) // 2):
+        user.write(name)
+    rounds = []
+    for files in islice(cycle(project.kinds.values()), ROUNDS):
+        with suppress(OSError):
+            user.write(user.chance.choice(list(files)))
+        for _ in range(user.chance.randint(1, 4)):
             user.act()
-        await user.editor.until(user.sees, fresh_findings(repo, user.buffers))
+        rounds.append(fresh_findings(repo, user.buffers))
+        await user.editor.until(lambda: difference(user.sees(), rounds[-1]), {})
     for name in list(user.buffers):
         user.close(name)
     repo.path(".agents-lsp.toml").unlink(missing_ok=True)
     repo.write(".agents-lsp.toml", ALL_HOSTS)
     await user.editor.agrees_with_check()
+
+    # Agreeing on no findings would prove nothing. Other seeds may miss a kind by chance.
+    changed = {path for before, after in pairwise(rounds) for path, *_ in {*before} ^ {*after}}
+    unchanged = [kind for kind, files in project.kinds.items() if changed.isdisjoint(files)]
+    assert seed >= len(PROJECTS) or unchanged == []
+
+
+@pytest.mark.parametrize("project", PROJECTS[1:], ids=[".claude", ".agents"])
+def test_each_definition_rule_and_settings_file_can_yield_a_finding(repo, project):
+    repo.lay_out("--- .git/\n--- docs/a.md\n--- docs/x.ts\n").write(".agents-lsp.toml", ALL_HOSTS)
+    files = {name: texts for kind in project.kinds.values() for name, texts in kind.items()}
+    silent = set(files)
+    for turn in range(max(map(len, files.values()))):
+        for name, texts in files.items():
+            repo.write(name, texts[turn % len(texts)])
+        silent -= {path for path, *_ in fresh_findings(repo, {})}
+    assert silent == set()
+
+
+def difference(shown, expected):
+    shown, expected = Counter(shown), Counter(expected)
+    sides = {"only the server": shown - expected, "only check": expected - shown}
+    return {side: list(found) for side, found in sides.items() if found}
 
 
 def fresh_findings(repo, buffers):
@@ -109,8 +91,8 @@ def fresh_findings(repo, buffers):
 class User:
     """Prints each act, so that a failure shows what led to it."""
 
-    def __init__(self, repo, editor, chance):
-        self.repo, self.editor, self.chance = repo, editor, chance
+    def __init__(self, repo, editor, chance, project):
+        self.repo, self.editor, self.chance, self.project = repo, editor, chance, project
         self.buffers = {}
         self._version = 1
 
@@ -131,15 +113,20 @@ class User:
         acts = [self.write] * 5 + [self.open, self.delete, self.rename, self.link, self.stage]
         if self.buffers:
             acts += [self.edit] * 4 + [self.save, self.close]
+        on_disk = [name for name in self.buffers if self.repo.path(name).exists()]
         # A random path may lead through a file, or round a loop of links.
         with suppress(OSError):
             self.chance.choice(acts)()
         # A buffer that a link now leads away from would show its findings under two names.
         for name in [name for name in self.buffers if self._is_linked(name)]:
             self.close(name)
+        # A deleted file's buffer counts again from its next edit. Until then, the server's pace decides.
+        for name in on_disk:
+            if name in self.buffers and not self.repo.path(name).exists():
+                self.chance.choice([self.edit, self.close])(name)
 
-    def write(self):
-        name = self.chance.choice(FILES)
+    def write(self, name=None):
+        name = name or self.chance.choice(self.project.files)
         text = self._text(name)
         print("write", name, repr(text))
         if self.chance.random() < 0.3:
@@ -148,18 +135,19 @@ class User:
             self.repo.write(name, text)
 
     def delete(self):
-        name = self.chance.choice([*FILES, *FOLDERS])
+        name = self.chance.choice([*self.project.files, *self.project.folders])
         print("delete", name)
         path = self.repo.path(name)
         shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
 
     def rename(self):
-        old, new = self.chance.sample(self.chance.choice([DOCUMENTS, FOLDERS]), 2)
+        old, new = self._pair()
         print("rename", old, new)
+        self.repo.path(new).parent.mkdir(parents=True, exist_ok=True)
         self.repo.path(old).rename(self.repo.path(new))
 
     def link(self):
-        name, target = self.chance.sample(self.chance.choice([DOCUMENTS, DOCUMENTS, FOLDERS]), 2)
+        name, target = self._pair()
         print("link", name, "to", target)
         path = self.repo.path(name)
         if self._is_linked(os.path.dirname(name)):
@@ -173,17 +161,17 @@ class User:
         self.repo.git(*arguments)
 
     def open(self):
-        name = self.chance.choice(FILES)
+        name = self.chance.choice(self.project.files)
         if name not in self.buffers and not self._is_linked(name):
             path = self.repo.path(name)
             self.buffers[name] = path.read_bytes().decode() if path.is_file() else self._text(name)
             print("open", name, repr(self.buffers[name]))
             self.editor.open(name, self.buffers[name])
 
-    def edit(self):
-        name = self.chance.choice(list(self.buffers))
+    def edit(self, name=None):
+        name = name or self.chance.choice(list(self.buffers))
         old = self.buffers[name]
-        if name in SETTINGS:
+        if name in self.project.texts and self.chance.random() < 0.7:
             start, end, new = 0, len(old), self._text(name)
         else:
             start = self.chance.randint(0, len(old))
@@ -214,9 +202,14 @@ class User:
         del self.buffers[name]
         self.editor.close(name)
 
+    def _pair(self):
+        """Two folders, or two files of one kind."""
+        files = self.chance.choice(self.project.alike)
+        return self.chance.sample(self.chance.choice([files, files, self.project.folders]), 2)
+
     def _text(self, name):
-        if name in SETTINGS:
-            return self.chance.choice(SETTINGS[name])
+        if name in self.project.texts:
+            return self.chance.choice(self.project.texts[name])
         return "".join(f"{line}\n" for line in self.chance.sample(LINES, self.chance.randint(0, 4)))
 
     def _is_linked(self, name):
