@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from conformance.agents import TIME_LIMIT, path_with
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 
@@ -28,15 +30,15 @@ def last_commit(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, last_commit])
-def test_the_installed_command_checks_renders_and_serves(repo, tmp_path, source):
+def test_the_installed_command_checks_renders_compares_and_serves(repo, tmp_path, source):
     environment = tmp_path / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     pip("--python", environment, "install", source(tmp_path))
     command = environment / ("Scripts" if os.name == "nt" else "bin") / "agents-lsp"
     repo.lay_out("--- AGENTS.md\nRead @guide.md and @gone.md\n--- guide.md\nThe guide.\n")
 
-    def run(*arguments, stdin=b""):
-        env = {**repo.environ(), "PATH": os.environ["PATH"], "PYTHONPATH": ""}
+    def run(*arguments, stdin=b"", path=os.environ["PATH"]):
+        env = {**repo.environ(), **TIME_LIMIT, "PATH": path, "PYTHONPATH": ""}
         return subprocess.run(
             [command, *arguments], cwd=repo.root, env=env, input=stdin, capture_output=True, timeout=120
         )
@@ -48,6 +50,17 @@ def test_the_installed_command_checks_renders_and_serves(repo, tmp_path, source)
     # Pi's wording is there only if the probe was shipped.
     rendered = run("render")
     assert b"The guide." in rendered.stdout and b"[agents-lsp:" not in rendered.stdout, rendered.stderr
+
+    compared = run("compare", "--host", "claude", "--host", "codex", "--format", "json")
+    states = {each["path"]: each["hosts"] for each in json.loads(compared.stdout)["files"]}
+    assert [states["guide.md"][host]["state"] for host in ("claude", "codex")] == ["start", "never"]
+
+    # Pi is run from inside by a script that must be shipped too, and the others against a stand-in.
+    for host, path in (("pi", os.environ["PATH"]), ("claude", path_with(tmp_path / "bin", "claude"))):
+        live = run("render", "--live", "--host", host, "--format", "json", path=path)
+        assert live.returncode == 0, live.stderr
+        shown = json.loads(live.stdout)
+        assert "Read @guide.md" in shown["text"] and shown["tools"]
 
     request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}})
     served = run("serve", stdin=f"Content-Length: {len(request)}\r\n\r\n{request}".encode())
