@@ -23,9 +23,10 @@ def dead_glob(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[F
     ```
 
     ## How to mend it
-    Correct the globs, or delete the rule. They start at the folder that holds `.claude`, and one with a
-    slash in it fits only from there. There is no finding while one of the globs matches, or where the files
-    may be git-ignored, in a submodule or left out of a sparse checkout.
+    Correct the globs, or delete the rule. They start at [a folder that depends on the
+    agent](hosts.md#scoped-rules), and one with a slash in it fits only from there. There is no finding while
+    one of the globs matches, or where the files may be git-ignored, in a submodule or left out of a sparse
+    checkout.
     """
     for reading in file.readings:
         if (scope := scope_of(reading.source)) and is_dead(snap, reading.host, scope):

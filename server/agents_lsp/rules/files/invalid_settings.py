@@ -18,10 +18,12 @@ def invalid_settings(snap: Snapshot, folder: str) -> Iterator[Finding]:
     """An agent's settings file does not parse, or has a key that the agent cannot use.
 
     ## Why it matters
-    Claude Code and Pi go on without any of the file's settings, and Gemini CLI, Codex and OpenCode do
-    not start. A key under its old name, or in the wrong TOML table, does not load the files that it names.
+    Claude Code, Copilot CLI and Pi go on without any of the file's settings, and Gemini CLI, Codex and
+    OpenCode do not start. A key under its old name, or in the wrong TOML table, does not load the files that
+    it names.
 
-    - `.claude/settings.json`, `.claude/settings.local.json` and `.pi/settings.json` are strict JSON.
+    - `settings.json` in `.claude`, `.github/copilot` and `.pi` is strict JSON, and so is
+      `settings.local.json` in the first two.
     - `.gemini/settings.json` may have comments, but no trailing comma or byte order mark.
     - `.codex/config.toml` is TOML 1.1. Its `model_instructions_file` must exist and hold text.
     - `opencode.json` and `opencode.jsonc` may have comments and trailing commas. Each `{file:path}` in them

@@ -14,7 +14,8 @@ def lost_scope(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
 
     ## Why it matters
     Claude Code sends a rule whose `paths:` it cannot read with every prompt, and never sends one whose
-    globs it reads otherwise than you do. It says nothing in either case.
+    globs it reads otherwise than you do. It says nothing in either case. The same goes for Copilot's
+    `applyTo:` and Cursor's `globs:`, where the finding is info.
 
     ## Example
     ```markdown
@@ -24,8 +25,8 @@ def lost_scope(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[
     ```
 
     ## How to mend it
-    Put `---` on the very first line, and under `paths:` one quoted glob a line, without `./`. A fix is
-    offered only if the agent then reads the scope that was meant, and is safe where the intent is plain.
+    Put `---` on the very first line, and under the agent's key one quoted glob a line, without `./`. A fix
+    is offered only if the agent then reads the scope that was meant, and is safe where the intent is plain.
 
     Not reported: an empty scope, a glob for all files, `alwaysApply: true`, and `paths:` in the body.
     """

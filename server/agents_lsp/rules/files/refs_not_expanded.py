@@ -14,9 +14,10 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
     """An agent reads this file, but follows no ref in it.
 
     ## Why it matters
-    The model sees the names and not the files. Codex and plain Pi never expand refs. Pi with an
-    extension goes one level deep, Claude Code four and Gemini CLI five. No agent expands a ref in a
-    subagent, and only Claude Code does in a skill.
+    The model sees the names and not the files. Codex, OpenCode, Cursor and plain Pi expand no refs in
+    instruction files. Pi with an extension goes one level deep, Claude Code four, Gemini CLI five and
+    Copilot CLI eight. No agent expands a ref in a subagent, and only Claude Code does in a skill that the
+    model loads.
 
     ## Example
     ```markdown
