@@ -6,8 +6,8 @@ ENVIRONMENT := .venv/.installed
 PIP := build/packing/bin/pip
 AGNIX_VERSION := 0.59.3
 AGNIX := .tools/agnix-$(AGNIX_VERSION)/bin/agnix
-# Runs a command with this checkout's agents-lsp, and shows it as a user would type it.
-as_user = echo '$$ $(1)'; PATH="$(CURDIR)/$(BIN):$$PATH" $(1)
+# Asks a question, and answers it with this checkout's agents-lsp, shown as a user would type it.
+demo_step = printf '\n\043 %s\n$$ agents-lsp %s\n' '$(1)' '$(2)' && "$(CURDIR)/$(BIN)/agents-lsp" $(2)
 # Each of these folders has a package-lock.json and the npm scripts `lint` and `test`.
 TYPESCRIPT := editors/vscode editors/pi
 NODE_MODULES := $(TYPESCRIPT:%=%/node_modules/.installed)
@@ -24,13 +24,12 @@ test: $(ENVIRONMENT)
 test-typescript: $(NODE_MODULES)
 	$(call in_each_package,test)
 
-# The example has faults on purpose, so `check` exits with 1. It is rendered from a copy, since an agent
-# started inside this checkout would get our own AGENTS.md too.
+# It runs in a copy, since an agent started inside this checkout would get our own AGENTS.md too.
 demo: $(ENVIRONMENT)
-	@$(call as_user,agents-lsp check examples/shop) || test $$? -eq 1
-	@echo
-	@copy=$$(mktemp -d) && trap 'rm -r "$$copy"' EXIT && cp -R examples/shop "$$copy" && cd "$$copy/shop" && \
-		echo '# In a copy of examples/shop:' && { $(call as_user,agents-lsp render --repo-only); }
+	@copy=$$(mktemp -d) && trap 'rm -r "$$copy"' EXIT && cp -R examples/team "$$copy" && cd "$$copy/team" && \
+		$(call demo_step,examples/team has a skill and two scoped rules. What is wrong with them?,check) && \
+		$(call demo_step,What is Claude Code told once it opens the billing code?,render --repo-only --for src/billing/tax.ts) && \
+		$(call demo_step,Which agent gets which file?,compare --repo-only)
 
 lint: lint-python lint-typescript
 
@@ -43,9 +42,9 @@ lint-python: $(ENVIRONMENT)
 lint-typescript: $(NODE_MODULES)
 	$(call in_each_package,run lint)
 
-# All but the shop. An `exclude` would hide its faults from the demo and from editors too.
+# All but the examples with faults. An `exclude` would hide those from the demo and from editors too.
 self-check: $(ENVIRONMENT)
-	$(BIN)/agents-lsp check --strict AGENTS.md $(filter-out examples/ examples/shop/,$(wildcard */ examples/*/))
+	$(BIN)/agents-lsp check --strict AGENTS.md $(filter-out examples/ examples/shop/ examples/team/,$(wildcard */ examples/*/))
 
 docs: $(ENVIRONMENT)
 	$(BIN)/agents-lsp rules --format markdown > docs/rules.md

@@ -1,0 +1,1 @@
+export const tax = (cents: number) => Math.round(cents / 5);
