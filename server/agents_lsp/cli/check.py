@@ -29,12 +29,19 @@ def run(arguments: Namespace) -> int:
     if arguments.watch:
         from agents_lsp.cli.watch import watch
 
-        watch(partial(opened, tracked=True), partial(_check, arguments))
+        watch(partial(opened, tracked=True), partial(_check, arguments), partial(_also_reads, arguments))
     # A run builds many small objects that all live to its end, so collecting them only costs time.
     gc.disable()
     code = _check(arguments, opened())
     gc.freeze()
     return code
+
+
+def _also_reads(arguments: Namespace, path: str) -> bool:
+    """Besides what the snapshots read. Git may look at any file."""
+    if arguments.since is not None or arguments.history:
+        return True
+    return arguments.baseline is not None and paths.is_within(os.path.realpath(arguments.baseline), path)
 
 
 def _refuse_conflicts(arguments: Namespace) -> None:
