@@ -9,7 +9,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from agents_lsp.analysis.moves import all_starts
+from agents_lsp.analysis.referrers import all_starts
 from agents_lsp.analysis.verdicts import Outcome, verdicts
 from agents_lsp.cli.fix import write_changes
 from agents_lsp.rules.fixing import repair

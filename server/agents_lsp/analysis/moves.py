@@ -1,4 +1,4 @@
-"""Who refers to a file, whether it can be renamed, and the edits that keep refs and links working."""
+"""The edits that keep refs, links and paths working when files move."""
 
 import os
 import re
@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from agents_lsp.analysis.definitions import TOP_FOLDERS, definitions_in, has_definitions, likely_folders
-from agents_lsp.analysis.discovery import own_files, project_folder, start_folders
+from agents_lsp.analysis.definitions import definitions_in, likely_folders
+from agents_lsp.analysis.discovery import project_folder
+from agents_lsp.analysis.movable import is_left_out
 from agents_lsp.analysis.named_paths import path_edits
-from agents_lsp.analysis.notation import base_of, locate, split_variable, variables
+from agents_lsp.analysis.notation import base_of, split_variable, variables
+from agents_lsp.analysis.referrers import all_starts
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in, verdicts
 from agents_lsp.hosts.base import Host
-from agents_lsp.hosts.registry import MARKER_NAMES
 from agents_lsp.model.edits import Edit
 from agents_lsp.model.sources import Import
 from agents_lsp.syntax.display import code
@@ -21,52 +22,13 @@ from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import local_path
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.editable import hard_link_id, why_not_editable
-from agents_lsp.workspace.installed import is_installed
-from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.moves import MovedSnapshot, Moves
 from agents_lsp.workspace.refs import Ref, markdown_of, target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
-from agents_lsp.workspace.tree import tree
-from agents_lsp.workspace.writing import is_read_only
 
 _SPECIAL_IN_LINKS = "%#?<>()"
 _PLAIN_NAME = re.compile(r"\S*[A-Za-z0-9_/]")
-_LONGEST_FILE_NAME = 255
-
-
-def all_starts(snap: Snapshot, within: str | None = None) -> Iterator[Start]:
-    """Parents first. If the snapshot reaches them, git-ignored files such as `CLAUDE.local.md` count."""
-    known = set(start_folders(snap.shared))
-    for folder in tree(snap).folders:
-        if within and not paths.is_within(folder, within):
-            continue
-        names = snap.shared.names(folder)
-        if (folder in known or not MARKER_NAMES.isdisjoint(names)) and own_files(snap, folder):
-            yield start_in(snap, folder)
-        if not TOP_FOLDERS.isdisjoint(names) and has_definitions(snap, folder):
-            yield definitions_in(snap, folder)
-
-
-def referrers(snap: Snapshot, real: str) -> set[tuple[str, Span]]:
-    """Each ref to `real` or to the folder that brings it in, and each stray `@` that a host loads it for."""
-    found = set()
-    for start in all_starts(snap):
-        for file in start.files.values():
-            spans = {ref.span.start: ref.span for ref in file.refs if _reaches(snap, file, ref, real)}
-            for reading in file.readings:
-                for at, taken in reading.source.imports.items():
-                    if any(snap.entry(path).real == real for path in taken.files):
-                        spans.setdefault(at, taken.span)
-            found |= {(file.path, span) for span in spans.values()}
-    return found
-
-
-def _reaches(snap: Snapshot, file: InstructionFile, ref: Ref, real: str) -> bool:
-    if ref.entry.kind is not Kind.FOLDER or ref.entry.real != paths.parent(real):
-        return ref.entry.real == real
-    left_out = (skip for each in verdicts(snap, file, ref) if each.found for skip in each.found.left_out)
-    return snap.is_file(real) and all(snap.entry(skip.path).real != real for skip in left_out)
 
 
 class Rewrite(NamedTuple):
@@ -118,23 +80,6 @@ def _keep_one(snap: Snapshot, rewrites: dict[str, Rewrite], names: list[str]) ->
             other = code(snap.label(next(path for path in names if path != kept.path)))
             kept = kept._replace(obstacle=f"is one file with {other} (a hard link), which needs other text")
         rewrites[kept.path] = kept
-
-
-def broken_links(snap: Snapshot, moves: Moves) -> Iterator[str]:
-    """The symbolic links that would no longer lead where they do. An editor cannot rewrite a link."""
-    for folder in tree(snap).folders:
-        names = snap.shared.names(folder)
-        for name in sorted(name for name, kind in names.items() if kind is Kind.LINK):
-            link = paths.child(folder, name)
-            if snap.entry(link).kind in (Kind.FILE, Kind.FOLDER) and _breaks(snap, link, moves):
-                yield link
-
-
-def _breaks(snap: Snapshot, link: str, moves: Moves) -> bool:
-    text = snap.link_text(link)
-    old, new = (paths.resolve(paths.parent(each), text) for each in (link, moves.after(link)))
-    real = _in_real_folder(snap, old)
-    return new != moves.after(old) or (new == old and moves.after(real) != real)
 
 
 class _Rewriter:
@@ -264,7 +209,7 @@ class _Rewriter:
         bases = (paths.parent(file.path), *file.bases) if file.definition else file.bases
         for base in (self._before.root,) if is_rooted else bases:
             old = paths.resolve(base, name.lstrip("/"))
-            if self._before.entry(old).kind is Kind.MISSING and not _is_left_out(self._before, old):
+            if self._before.entry(old).kind is Kind.MISSING and not is_left_out(self._before, old):
                 continue
             new_base = self._moves.after(base) if is_rooted else self._base_after(file, base)
             target = self._target_after(old)
@@ -283,7 +228,7 @@ class _Rewriter:
 
     def _target_after(self, target: str) -> str:
         """A symbolic link does not follow what it leads to, so a name that ran through it has to."""
-        if _is_left_out(self._before, target):
+        if is_left_out(self._before, target):
             return target  # It is not on disk, so it does not move with its folder.
         entry = self._before.entry
         named = paths.child(entry(paths.parent(target)).real, os.path.basename(target))
@@ -308,10 +253,6 @@ def _refs_to_keep(snap: Snapshot, file: InstructionFile) -> Iterable[Ref]:
     return refs.values()
 
 
-def _is_left_out(snap: Snapshot, path: str) -> bool:
-    return snap.entry(path).kind is Kind.MISSING and snap.shared.entry(path).kind is Kind.NOT_CHECKED_OUT
-
-
 def _name_like(snap: Snapshot, file: InstructionFile, target: str, like: str) -> str:
     if os.path.isabs(like):
         return target.replace(os.sep, "/") + ("/" if like.endswith("/") else "")
@@ -327,76 +268,3 @@ def _escaped(name: str, *, like: str, in_brackets: bool) -> str:
         return quote(name)
     special = _SPECIAL_IN_LINKS if in_brackets else _SPECIAL_IN_LINKS + " "
     return "".join(quote(char) if char in special else char for char in name)
-
-
-def movable_path(snap: Snapshot, ref: Ref) -> str:
-    """What a rename of the ref moves: for a symbolic link, the link."""
-    if _is_left_out(snap, ref.target):
-        raise RefusalError(f"{code(ref.name)} is not in this checkout, so it cannot be renamed here.")
-    if ref.entry.kind is Kind.MISSING:
-        raise RefusalError(f"{code(ref.name)} does not exist, so there is nothing to rename.")
-    path = _in_real_folder(snap, ref.target)
-    if paths.is_within(snap.root, path):
-        raise RefusalError(f"{code(ref.name)} holds the whole repository, so it cannot be renamed from here.")
-    if is_installed(snap, path):
-        raise RefusalError(f"{code(ref.name)} belongs to an installed package, so it is not renamed.")
-    if is_read_only(paths.parent(path)):
-        raise RefusalError(f"{code(ref.name)} is in a read-only folder, so it cannot be renamed.")
-    return path
-
-
-def move_for(snap: Snapshot, file: InstructionFile, ref: Ref, base: str, typed: str) -> tuple[str, str]:
-    """The old and the new path. `typed` is read as the ref's name is, from the folder `base`."""
-    old, name = movable_path(snap, ref), _name_in(typed, ref)
-    new = _in_real_folder(snap, locate(snap, file, base, name))
-    if name.endswith("/") and ref.entry.kind is not Kind.FOLDER:
-        raise RefusalError(f"{code(name)} names a folder. Add the name of the file.")
-    if new != old:
-        _check_room(snap, old, new)
-    return old, new
-
-
-def _name_in(typed: str, ref: Ref) -> str:
-    name = typed.strip() if ref.name.startswith("@") else typed.strip().removeprefix("@")
-    if len(name) > 1 and name[0] == name[-1] == '"':
-        name = name[1:-1]
-    name = name.replace("\\ ", " ")
-    if not name:
-        raise RefusalError("The new name is empty.")
-    if any(char < " " or char in '\\"' for char in name):
-        raise RefusalError("A ref cannot hold a control character, a quote or a backslash. Use `/` in paths.")
-    if any(len(part.encode(errors="replace")) > _LONGEST_FILE_NAME for part in name.split("/")):
-        raise RefusalError(f"A file's name cannot be longer than {_LONGEST_FILE_NAME} bytes.")
-    return name
-
-
-def _check_room(snap: Snapshot, old: str, new: str) -> None:
-    folder, name = os.path.split(new)
-    # A disk that ignores letter case finds the old file under the new name, but does not list it so.
-    is_other_file = snap.entry(new).kind is not Kind.MISSING and new.casefold() != old.casefold()
-    if is_other_file or name in snap.names(folder):
-        raise RefusalError(
-            f"{code(snap.label(new))} exists already. Choose another name, or remove it first."
-        )
-    if _is_left_out(snap, new):
-        raise RefusalError(
-            f"{code(snap.label(new))} is a path that this checkout leaves out. Choose another."
-        )
-    if snap.is_folder(old) and paths.is_within(new, old):
-        raise RefusalError(f"{code(snap.label(old))} cannot be moved into itself.")
-    nearest = next(each for each in paths.ancestors(folder) if snap.entry(each).kind is not Kind.MISSING)
-    if not snap.is_folder(nearest):
-        raise RefusalError(f"{code(snap.label(nearest))} is not a folder.")
-    if is_read_only(nearest):
-        raise RefusalError(f"{code(snap.label(nearest))} is a read-only folder.")
-    if folder != paths.parent(old) and snap.names(paths.parent(old)).get(os.path.basename(old)) is Kind.LINK:
-        raise RefusalError(
-            f"{code(snap.label(old))} is a symbolic link, which could break in another folder."
-        )
-
-
-def _in_real_folder(snap: Snapshot, path: str) -> str:
-    for folder in paths.ancestors(paths.parent(path)):
-        if snap.is_folder(folder):
-            return paths.resolve(snap.entry(folder).real, path[len(folder) :].lstrip(os.sep))
-    raise RefusalError(f"{code(path)} is on a drive that does not exist.")

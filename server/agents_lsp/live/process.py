@@ -10,11 +10,11 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agents_lsp.syntax.display import code
+from agents_lsp.workspace.cancellation import stop_if_cancelled
 from agents_lsp.workspace.limits import RefusalError
 
 if TYPE_CHECKING:
@@ -26,8 +26,6 @@ _POLL_SECONDS = 0.1
 _MOST_REASONS = 5
 _MOST_OUTPUT = 65_536
 _running: set["subprocess.Popen[bytes]"] = set()
-cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
-"""Once this event is set, a run in the same context ends with a `RefusalError`."""
 
 
 class Ending(NamedTuple):
@@ -145,8 +143,7 @@ def _wait(
     from agents_lsp.live.family import descendants_of
 
     while time.monotonic() < until:
-        if (cancelled := cancellation.get()) and cancelled.is_set():
-            raise RefusalError("The run was cancelled.")
+        stop_if_cancelled()
         if enough and enough.wait(_POLL_SECONDS):
             break
         with suppress(subprocess.TimeoutExpired):

@@ -7,10 +7,13 @@ from typing import Any
 
 from lsprotocol import types
 
+from agents_lsp.analysis.move_index import indexing
 from agents_lsp.lsp.diagnostics import Publisher
 from agents_lsp.lsp.history import HistoryReader
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.server import NAME, Server, capability
+from agents_lsp.rules.engine import Subject
+from agents_lsp.rules.model import Scope
 from agents_lsp.workspace.watcher import Watcher, folders_to_watch
 
 _SLICE_SECONDS = 0.002
@@ -81,6 +84,9 @@ class Checker:
         for repository in session.repositories:
             with self._server.contained(f"finding the paths that {repository.snap.root} names"):
                 yield from self._history.gather(repository)
+                for folder, answer in indexing(repository.snap.shared):
+                    repository.release(Subject(Scope.START, folder), answer)
+                    yield
         self._watch()
 
     def _watch(self) -> None:

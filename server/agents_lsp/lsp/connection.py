@@ -16,6 +16,7 @@ from lsprotocol import types
 from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException
 
+from agents_lsp.lsp.progress import offered_token
 from agents_lsp.lsp.server import Server
 
 _CLIENT_CHECK_SECONDS = 2
@@ -85,6 +86,7 @@ class Connection:
         except JsonRpcException:
             self._reply_with_error(data, ErrorCodes.InvalidParams, f"The params of {method} are not valid.")
             return
+        offered_token.set(getattr(getattr(message, "params", None), "work_done_token", None))
         with self._server.contained(str(method)):
             protocol.handle_message(message)
         # pygls would keep a future for each notification, 2 kB a keystroke, for ever.

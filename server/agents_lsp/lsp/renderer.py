@@ -1,17 +1,13 @@
 """The thread that renders prompts, and the snapshots that it keeps while nothing that they read changes."""
 
-import asyncio
-import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from agents_lsp.hosts.base import Host
 from agents_lsp.lsp.machine import RecordingDisk
-from agents_lsp.workspace import content
-from agents_lsp.workspace.limits import TooLargeError
+from agents_lsp.lsp.work import are_equivalent, in_thread
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
-from agents_lsp.workspace.storage import Disk
 
 _MAX_REPOSITORIES = 4
 # Each request may leave more answers in the snapshot, so after this many it is built anew.
@@ -33,11 +29,11 @@ class Renderer:
         """`work` gets a view of the whole machine with the buffers of `tracked`, and must not return it."""
         root, inputs, buffers = tracked.root, tracked.inputs, dict(tracked.buffers)
 
-        def in_thread() -> _Result:
+        def run() -> _Result:
             kept = self._current(root, inputs, buffers)
             return work(kept.snap, kept.prepare(choose(kept.snap)))
 
-        return await asyncio.wrap_future(self._thread.submit(in_thread))
+        return await in_thread(run, self._thread)
 
     def _current(self, root: str, inputs: Inputs, buffers: Mapping[str, str]) -> "_Kept":
         kept = self._kept.pop((root, inputs.only), None)
@@ -69,19 +65,8 @@ class _Kept:
         return host
 
     def holds_for(self, buffers: Mapping[str, str]) -> bool:
-        before = self.snap.buffers
-        changed = (path for path in {*before, *buffers} if before.get(path) != buffers.get(path))
         return (
             self._uses < _MAX_USES
-            and all(self._is_harmless(path, before.get(path), buffers.get(path)) for path in changed)
+            and are_equivalent(self.snap.buffers, buffers, self._disk.has_read)
             and self._disk.is_unchanged()
         )
-
-    def _is_harmless(self, path: str, before: str | None, after: str | None) -> bool:
-        """The file is on disk, and either was never read or has only been opened or closed."""
-        if not self._disk.has_read(path):
-            return os.path.isfile(path)
-        try:
-            return {before, after} == {None, content.decode(Disk().read(path)).text}
-        except (OSError, TooLargeError):
-            return False

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, EnumType
 from functools import wraps
@@ -15,10 +15,12 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
 from agents_lsp import __version__
+from agents_lsp.lsp.progress import Progress
 from agents_lsp.lsp.scratch import ScratchFolder
 from agents_lsp.lsp.session import Session
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.redaction import redact
+from agents_lsp.workspace.cancellation import stop_if_cancelled
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs
 
@@ -34,10 +36,10 @@ class Server(LanguageServer):
         super().__init__(
             NAME, __version__, types.TextDocumentSyncKind.Full, converter_factory=_lenient_converter
         )
-        self.session = Session(inputs)
+        self.session = Session(inputs._replace(checkpoint=stop_if_cancelled))
         self.scratch = ScratchFolder()
         self.rule_pages: dict[str, types.CodeDescription | None] = {}
-        self.on_exit: list[Callable[[], None]] = [self.scratch.remove]
+        self.on_exit: list[Callable[[], None]] = [self.cancel_requests, self.scratch.remove]
         self.on_checked: list[Callable[[], None]] = []
         """Called whenever all diagnostics have caught up with a change."""
         self.client_info: types.ClientInfo | None = None
@@ -51,18 +53,36 @@ class Server(LanguageServer):
         register = super().feature(feature_name, options)
         return lambda handler: register(self._guarded(feature_name, handler))
 
-    def command(self, command_name: str) -> Callable[[_Handler], _Handler]:
+    def command(self, command_name: str, title: str | None = None) -> Callable[[_Handler], _Handler]:
+        """For a handler that is `async`. With a title it shows progress if it takes long."""
         register = super().command(command_name)
-        return lambda handler: register(self._guarded(command_name, handler))
+        return lambda handler: register(self._awaited(command_name, title, handler))
 
-    def stop_task_on_cancel(self) -> None:
-        """For a command's handler. pygls answers a cancelled command at once, but lets its task run on."""
-        task, request = asyncio.current_task(), self.protocol.msg_id
-        assert task and request is not None
-        if answer := self.protocol._request_futures.get(request):
-            answer.add_done_callback(lambda _: task.cancel())
-        else:
-            raise asyncio.CancelledError
+    def long_feature(
+        self, feature_name: str, title: str, options: Any | None = None
+    ) -> Callable[[_Handler], _Handler]:
+        """The handler returns its answer, or an `async` function that works it out while progress is shown.
+
+        An `async` handler would start only after the edits queued behind it, and misread its position.
+        """
+        register = super().feature(feature_name, options)
+
+        def in_two_steps(handler: Callable[[Any], Any]) -> Any:
+            # pygls runs the handlers that a generator yields, and sends back their results.
+            def steps(params: Any) -> Generator[Any, Any, Any]:
+                with self._as_response_error(feature_name):
+                    rest = handler(params)
+                if not callable(rest):
+                    return rest
+                return (yield self._awaited(feature_name, title, rest), (), {})
+
+            return register(steps)
+
+        return in_two_steps
+
+    def cancel_requests(self) -> None:
+        for answer in [*self.protocol._request_futures.values()]:
+            answer.cancel()
 
     def report(self, message: str, level: types.MessageType = types.MessageType.Error) -> None:
         """Each message is logged once. Only the first of its level interrupts the user."""
@@ -101,6 +121,26 @@ class Server(LanguageServer):
                 return handler(*arguments)
 
         return awaited if inspect.iscoroutinefunction(handler) else called
+
+    def _awaited(self, activity: str, title: str | None, handler: Callable[..., Any]) -> Any:
+        """For a request's second step. If the request is cancelled, pygls answers but lets that run on."""
+
+        @wraps(handler)
+        async def awaited(*arguments: Any) -> Any:
+            task, request = asyncio.current_task(), self.protocol.msg_id
+            assert task and request is not None
+            if (answer := self.protocol._request_futures.get(request)) is None:
+                raise asyncio.CancelledError
+            progress = Progress(self, title, answer.cancel) if title else None
+            answer.add_done_callback(lambda _: task.cancel())
+            try:
+                with self._as_response_error(activity):
+                    return await handler(*arguments)
+            finally:
+                if progress:
+                    progress.end()
+
+        return awaited
 
     @contextmanager
     def _as_response_error(self, activity: str) -> Iterator[None]:

@@ -55,6 +55,8 @@ class Inputs(NamedTuple):
     """Whether the running agent that asks us trusts the project."""
     evidence: "Evidence | None" = None
     """What git shows was removed. Without it, the rules that need history are left out."""
+    checkpoint: Callable[[], None] | None = None
+    """Called before each file or folder is read. It raises to end work that was cancelled."""
 
     @classmethod
     def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":
@@ -248,6 +250,8 @@ class Snapshot(Memo):
     @compared_query
     def listing(self, real_folder: str) -> dict[str, Kind] | None:
         """The names in a folder, with those of unsaved buffers. None if the folder cannot be read."""
+        if self.inputs.checkpoint:
+            self.inputs.checkpoint()
         self._record_read(real_folder)
         try:
             names = self._storage.names(real_folder)
@@ -458,6 +462,8 @@ class Snapshot(Memo):
 
     @query
     def _saved(self, real_path: str) -> Content:
+        if self.inputs.checkpoint:
+            self.inputs.checkpoint()
         if self.tracked:
             self._record_read(paths.parent(real_path))
         try:

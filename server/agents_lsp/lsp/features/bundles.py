@@ -1,10 +1,10 @@
 """Hover, definition and completion for the tools and the JSONC files of a Pi bundle."""
 
-import asyncio
 import json
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from lsprotocol import types
 
@@ -17,6 +17,7 @@ from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import BundlePlace
+from agents_lsp.lsp.work import in_thread
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.pi_tools.bundle import mentions
 from agents_lsp.pi_tools.bundle.apply import why_not_applied
@@ -42,7 +43,7 @@ async def describe_tool_at(
     """Off the event loop, as Pi may have to be asked for the wording of its own tools."""
     for place, bundle, mention in mentions_at(places, position):
         snap = detached_snapshot(session, place.snap)
-        await asyncio.to_thread(_describe, page, snap, place.start or bundle.root, bundle.folder, mention)
+        await in_thread(partial(_describe, page, snap, place.start or bundle.root, bundle.folder, mention))
         return place.positions.range(mention.span)
     return None
 

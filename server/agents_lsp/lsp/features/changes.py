@@ -1,6 +1,5 @@
 """The commands behind a client's diff view of the prompt. Git is run off the event loop."""
 
-import asyncio
 import os
 from typing import Any
 
@@ -9,6 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from agents_lsp.analysis.render import host_for
 from agents_lsp.lsp.features.render_prompt import parse_request, render_options, start_folder
 from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.work import in_thread
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.syntax.display import listed
 from agents_lsp.syntax.redaction import redact
@@ -19,7 +19,7 @@ from agents_lsp.workspace.tree import git_root
 def register(server: Server) -> None:
     session = server.session
 
-    @server.command("agentsLsp.promptChanges")
+    @server.command("agentsLsp.promptChanges", "Comparing the prompts")
     async def prompt_changes(*arguments: Any) -> dict[str, Any]:
         request = parse_request(session, arguments)
         revision = arguments[0].get("revision") or "HEAD"
@@ -28,14 +28,14 @@ def register(server: Server) -> None:
         start = start_folder(session, request.path)
         host = host_for(session.repository_of(request.path).snap, start, request.host).id
         options, buffers = render_options(request, start), dict(session.buffers)
-        return await asyncio.to_thread(_changes, revision, start, session.inputs, host, options, buffers)
+        return await in_thread(lambda: _changes(revision, start, session.inputs, host, options, buffers))
 
     @server.command("agentsLsp.branches")
     async def branches(*arguments: Any) -> list[str]:
         from agents_lsp.workspace.git import branch_names
 
         root = git_root(os.path.realpath(parse_request(session, arguments, must_exist=False).path))
-        return await asyncio.to_thread(branch_names, root) if root else []
+        return await in_thread(lambda: branch_names(root)) if root else []
 
 
 def _changes(

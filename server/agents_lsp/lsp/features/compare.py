@@ -1,11 +1,11 @@
 """The command that tells a client which agent gets which file. It is worked out off the event loop."""
 
-import asyncio
 from typing import Any
 
 from agents_lsp.analysis.discovery import read_path
 from agents_lsp.lsp.features.render_prompt import detached_snapshot, parse_request, start_folder
 from agents_lsp.lsp.server import Server
+from agents_lsp.lsp.work import in_thread
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace.snapshot import Snapshot
@@ -14,13 +14,13 @@ from agents_lsp.workspace.snapshot import Snapshot
 def register(server: Server) -> None:
     session = server.session
 
-    @server.command("agentsLsp.compare")
+    @server.command("agentsLsp.compare", "Comparing the agents")
     async def compare(*arguments: Any) -> dict[str, Any]:
         request = parse_request(session, arguments)
         start = start_folder(session, request.path)
         snap = detached_snapshot(session, session.repository_of(request.path).snap)
         options = RenderOptions(read_files=tuple(read_path(start, each) for each in request.read_files))
-        return await asyncio.to_thread(_compare, snap, start, options)
+        return await in_thread(lambda: _compare(snap, start, options))
 
 
 def _compare(snap: Snapshot, start: str, options: RenderOptions) -> dict[str, Any]:

@@ -1,26 +1,25 @@
 """Go to definition, document links, and references to a file or a tool."""
 
-import asyncio
 import os
+from functools import partial
 
 from lsprotocol import types
 
 from agents_lsp.analysis.anchors import headings_of
-from agents_lsp.analysis.moves import all_starts, referrers
 from agents_lsp.analysis.named_paths import named_paths
+from agents_lsp.analysis.referrers import referrers
 from agents_lsp.analysis.verdicts import verdicts
 from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
+from agents_lsp.lsp.work import Later, on_current_text
 from agents_lsp.syntax.headings import anchor_at, line_of_anchor
-from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
 _Jump = tuple[types.Range, list[types.Location]]
-_STARTS_A_SLICE = 4
 
 
 def register(server: Server) -> None:
@@ -98,9 +97,11 @@ def _line_range(line: int) -> types.Range:
 
 
 def _register_references(server: Server) -> None:
-    @server.feature(types.TEXT_DOCUMENT_REFERENCES)
-    async def references(params: types.ReferenceParams) -> list[types.Location] | None:
-        session, spelled = server.session, path_of(params.text_document.uri)
+    session = server.session
+
+    @server.long_feature(types.TEXT_DOCUMENT_REFERENCES, "Finding references")
+    def references(params: types.ReferenceParams) -> Later[list[types.Location]] | None:
+        spelled = path_of(params.text_document.uri)
         if spelled is None:
             return None
         view = view_of(session, params.text_document.uri)
@@ -108,29 +109,25 @@ def _register_references(server: Server) -> None:
         if not meant and (places := bundle_places(session, params.text_document.uri)):
             from agents_lsp.lsp.features.tool_names import tool_references
 
-            if (named := tool_references(session, places, params)) is not None:
+            if named := tool_references(session, places, params):
                 return named
         # No text declares a file, so `includeDeclaration` has nothing to add.
-        real = os.path.realpath(meant.target if meant else spelled)
-        found: dict[tuple[str, Span], Snapshot] = {}
-        for snap in snapshots_in_view(session, spelled):
-            await _load_in_slices(snap)
-            found |= dict.fromkeys(referrers(snap, real), snap)
-        return [
-            types.Location(session.uri_for(path), session.positions(found[path, span], path).range(span))
-            for path, span in sorted(found)
-        ]
+        return partial(_references_to, session, spelled, os.path.realpath(meant.target if meant else spelled))
 
 
-async def _load_in_slices(snap: Snapshot) -> None:
-    """This takes seconds in a large repository. The snapshot has its own copy of the buffers."""
-    for count, _ in enumerate(all_starts(snap), 1):
-        if count % _STARTS_A_SLICE == 0:
-            await asyncio.sleep(0)
+async def _references_to(session: Session, spelled: str, real: str) -> list[types.Location]:
+    _, found = await on_current_text(
+        snapshots_in_view(session, spelled),
+        session.buffers,
+        lambda views: {place: snap for snap in views for place in referrers(snap, real)},
+    )
+    return [
+        types.Location(session.uri_for(path), session.positions(found[path, span], path).range(span))
+        for path, span in sorted(found)
+    ]
 
 
 def snapshots_in_view(session: Session, *spelled: str) -> list[Snapshot]:
-    """One for each repository in the workspace or around these paths. Refs can cross between them."""
+    """That of each repository in the workspace or around these paths. Refs can cross between them."""
     repositories = [*session.repositories, *map(session.repository_of, spelled)]
-    unique = {(each.snap.root, each.snap.inputs.only): each.snap for each in repositories}
-    return [snap.widened() for snap in unique.values()]
+    return [*{(each.snap.root, each.snap.inputs.only): each.snap for each in repositories}.values()]

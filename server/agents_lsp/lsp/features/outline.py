@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def register(server: Server) -> None:
     session = server.session
 
-    @server.command("agentsLsp.promptOutline")
+    @server.command("agentsLsp.promptOutline", "Outlining the prompt")
     async def prompt_outline(*arguments: Any) -> dict[str, Any]:
         request = parse_request(session, arguments, must_exist=False)
         folder = arguments[0].get("folder")

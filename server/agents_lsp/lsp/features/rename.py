@@ -3,11 +3,14 @@
 import os
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lsprotocol import types
 
-from agents_lsp.analysis.moves import Rewrite, broken_links, movable_path, move_for, rewrites_for
+from agents_lsp.analysis.movable import broken_links, movable_path, move_for
+from agents_lsp.analysis.move_index import signs_of_concern
+from agents_lsp.analysis.moves import Rewrite, rewrites_for
 from agents_lsp.analysis.named_paths import is_ambiguous
 from agents_lsp.analysis.notation import base_of
 from agents_lsp.lsp.edits import workspace_edit
@@ -16,6 +19,7 @@ from agents_lsp.lsp.positions import path_of
 from agents_lsp.lsp.server import Server
 from agents_lsp.lsp.session import in_real_folder
 from agents_lsp.lsp.view import FileView, bundle_places, view_of
+from agents_lsp.lsp.work import Later, any_in_slices, on_current_text, outdated
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.limits import RefusalError
@@ -68,9 +72,8 @@ def register(server: Server) -> None:
         start = min(ref.span.start + (not found.is_path), view.positions.offset(params.position))
         return types.PrepareRenamePlaceholder(view.positions.range(Span(start, ref.span.end)), ref.name)
 
-    @server.feature(types.TEXT_DOCUMENT_RENAME)
-    def rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
-        nonlocal offer
+    @server.long_feature(types.TEXT_DOCUMENT_RENAME, "Renaming")
+    def rename(params: types.RenameParams) -> Later[types.WorkspaceEdit] | None:
         view = view_of(session, params.text_document.uri)
         if view is None or (found := _renamed_at(view, params.position)) is None:
             return _rename_tool(server, params)
@@ -81,42 +84,56 @@ def register(server: Server) -> None:
         if old == new:
             return None
         _check_editor_can_move(server, view.snap, old, new)
-        moves = Moves([(old, new)])
-        snapshots = snapshots_in_view(session, view.file.path)
-        rewrites = _rewrites(snapshots, moves)
-        if damage := _damage(snapshots, moves, rewrites):
-            raise RefusalError(f"{damage} Nothing was renamed.")
-        if warning := _warning(view.snap, rewrites):
-            raise RefusalError(f"{warning} Choose another name.")
-        edits = [edit for each in rewrites for edit in each.edits]
-        if found.is_path and all(
-            (each.path, each.span) != (view.file.path, found.ref.span) for each in edits
-        ):
-            raise RefusalError(f"{code(params.new_name)} cannot be written here. Nothing was renamed.")
-        answer = workspace_edit(server, view.snap, edits, moves=[(old, new)])
-        offer = _Offer(moves, rewrites, time.monotonic())
-        _note_unseen(server, snapshots)
-        return answer
+        moves, file = Moves([(old, new)]), view.file
 
-    @server.feature(types.WORKSPACE_WILL_RENAME_FILES, _ANY_PATH)
-    def will_rename_files(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
+        async def rewrite() -> types.WorkspaceEdit:
+            nonlocal offer
+            tracked = snapshots_in_view(session, file.path)
+            views, (rewrites, damage) = await on_current_text(tracked, session.buffers, partial(_plan, moves))
+            snap = next((each for each in views if each.root == view.snap.root), views[0])
+            if damage:
+                raise RefusalError(f"{damage} Nothing was renamed.")
+            if warning := _warning(snap, rewrites):
+                raise RefusalError(f"{warning} Choose another name.")
+            edits = [edit for each in rewrites for edit in each.edits]
+            if found.is_path and all((each.path, each.span) != (file.path, found.ref.span) for each in edits):
+                if snap.read(file.path).text != file.content.text:
+                    raise outdated()
+                raise RefusalError(f"{code(params.new_name)} cannot be written here. Nothing was renamed.")
+            answer = workspace_edit(server, snap, edits, moves=[(old, new)])
+            offer = _Offer(moves, rewrites, time.monotonic())
+            _note_unseen(server, tracked)
+            return answer
+
+        return rewrite
+
+    @server.long_feature(types.WORKSPACE_WILL_RENAME_FILES, "Updating refs", _ANY_PATH)
+    def will_rename_files(params: types.RenameFilesParams) -> Later[types.WorkspaceEdit | None] | None:
         nonlocal offer
         spelled = [(path_of(each.old_uri), path_of(each.new_uri)) for each in params.files]
         pairs = [(old, new) for old, new in spelled if old and new]
         if not pairs:
             return None
         moves = Moves((in_real_folder(old), in_real_folder(new)) for old, new in pairs)
-        snapshots = snapshots_in_view(session, *(old for old, _ in pairs))
-        snap, last, offer = snapshots[0], offer, None
-        if last and last.is_echoed_by(snap, moves):
+        tracked, last, offer = snapshots_in_view(session, *(old for old, _ in pairs)), offer, None
+        if last and last.is_echoed_by(tracked[0].widened(), moves):
             return None
-        rewrites = _rewrites(snapshots, moves)
-        if warning := " ".join(filter(None, (_damage(snapshots, moves, rewrites), _warning(snap, rewrites)))):
-            # The editor moves the files whatever we answer.
-            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, warning))
-        edits = [edit for each in rewrites if not each.obstacle for edit in each.edits]
-        _note_unseen(server, snapshots)
-        return workspace_edit(server, snap, edits) if edits else None
+        return partial(_follow_moves, server, tracked, moves)
+
+
+async def _follow_moves(server: Server, tracked: list[Snapshot], moves: Moves) -> types.WorkspaceEdit | None:
+    _note_unseen(server, tracked)
+    buffers = server.session.buffers
+    before = dict(buffers)
+    signs = (sign for snap in tracked for sign in signs_of_concern(snap, moves))
+    if not await any_in_slices(signs) and before == buffers:
+        return None
+    (snap, *_), (rewrites, damage) = await on_current_text(tracked, buffers, partial(_plan, moves))
+    if warning := " ".join(filter(None, (damage, _warning(snap, rewrites)))):
+        # The editor moves the files whatever we answer.
+        server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, warning))
+    edits = [edit for each in rewrites if not each.obstacle for edit in each.edits]
+    return workspace_edit(server, snap, edits) if edits else None
 
 
 def _prepare_tool_rename(
@@ -129,7 +146,7 @@ def _prepare_tool_rename(
     return prepare_tool_rename(places, params.position)
 
 
-def _rename_tool(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
+def _rename_tool(server: Server, params: types.RenameParams) -> Later[types.WorkspaceEdit] | None:
     if not (places := bundle_places(server.session, params.text_document.uri)):
         return None
     from agents_lsp.lsp.features.tool_names import rename_tool
@@ -160,10 +177,11 @@ def _check_editor_can_move(server: Server, snap: Snapshot, old: str, new: str) -
         )
 
 
-def _rewrites(snapshots: Sequence[Snapshot], moves: Moves) -> list[Rewrite]:
-    """A file that several repositories reach is left to the first."""
+def _plan(moves: Moves, snapshots: Sequence[Snapshot]) -> tuple[list[Rewrite], str]:
+    """The rewrites and the damage. A file that several repositories reach is left to the first."""
     by_path = {each.path: each for snap in reversed(snapshots) for each in rewrites_for(snap, moves)}
-    return list(by_path.values())
+    rewrites = [*by_path.values()]
+    return rewrites, _damage(snapshots, moves, rewrites)
 
 
 def _damage(snapshots: Sequence[Snapshot], moves: Moves, rewrites: list[Rewrite]) -> str:

@@ -1,8 +1,6 @@
 """The commands that give a client the effective prompt. It is rendered off the event loop."""
 
-import asyncio
 import os
-import threading
 from typing import Any, NamedTuple
 
 from lsprotocol import types
@@ -17,11 +15,13 @@ from agents_lsp.lsp.positions import path_of, uri_of
 from agents_lsp.lsp.server import Server, capability
 from agents_lsp.lsp.session import Session, in_real_folder
 from agents_lsp.lsp.view import view_of
+from agents_lsp.lsp.work import in_thread
 from agents_lsp.model.prompt import Prompt, RenderOptions
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
 OPEN_PROMPT = "agentsLsp.openPrompt"
+_RENDERING = "Rendering the prompt"
 _USAGE = (
     'The command takes one argument: {"uri": a file or folder, "host"?: string, "agent"?: string, '
     '"for"?: a list of file URIs, "invoke"?: string, "args"?: string}.'
@@ -45,11 +45,11 @@ class PromptRequest(NamedTuple):
 def register(server: Server) -> None:
     session = server.session
 
-    @server.command("agentsLsp.renderPrompt")
+    @server.command("agentsLsp.renderPrompt", _RENDERING)
     async def render(*arguments: Any) -> dict[str, Any]:
         return (await prompt_for(session, parse_request(session, arguments))).to_json()
 
-    @server.command("agentsLsp.renderLivePrompt")
+    @server.command("agentsLsp.renderLivePrompt", "Running the agent")
     async def render_live(*arguments: Any) -> dict[str, Any]:
         """The server never offers this in a lens or an action, so only the user's own command gets here."""
         from agents_lsp.live.process import end_all_runs
@@ -59,10 +59,9 @@ def register(server: Server) -> None:
             raise JsonRpcInvalidParams(_NEEDS_TRUST)
         if end_all_runs not in server.on_exit:
             server.on_exit.append(end_all_runs)
-        server.stop_task_on_cancel()
         return (await live_prompt_for(session, request)).to_json()
 
-    @server.command("agentsLsp.promptChoices")
+    @server.command("agentsLsp.promptChoices", "Looking for subagents")
     async def choices(*arguments: Any) -> dict[str, Any]:
         path = parse_request(session, arguments).path
         snap, start = session.repository_of(path).snap, start_folder(session, path)
@@ -70,7 +69,7 @@ def register(server: Server) -> None:
         hosts = enabled.by_use or (enabled.default,)
         is_ours = not os.path.isdir(path) and view_of(session, uri_of(path)) is not None
         default, wide = default_host(snap, start).id, detached_snapshot(session, snap)
-        subagents = await asyncio.to_thread(lambda: {host.id: host.subagents(wide, start) for host in hosts})
+        subagents = await in_thread(lambda: {host.id: host.subagents(wide, start) for host in hosts})
         return {
             "start": start,
             "isInstructionFile": is_ours,
@@ -80,7 +79,7 @@ def register(server: Server) -> None:
             "subagents": subagents,
         }
 
-    @server.command(OPEN_PROMPT)
+    @server.command(OPEN_PROMPT, _RENDERING)
     async def open_prompt(*arguments: Any) -> str:
         """For a client with no prompt view of its own."""
         prompt = await prompt_for(session, parse_request(session, arguments))
@@ -140,20 +139,12 @@ async def prompt_for(session: Session, request: PromptRequest) -> Prompt:
 
 async def live_prompt_for(session: Session, request: PromptRequest) -> Prompt:
     """Without unsaved edits, as the agent reads the disk."""
-    from agents_lsp.live.process import cancellation
     from agents_lsp.live.render import live_host, render_live
 
     tracked, start = session.repository_of(request.path).snap, start_folder(session, request.path)
     snap = Snapshot(tracked.root, tracked.inputs, Reach.MACHINE)
     options = render_options(request, start)
-    # The thread gets a copy of this task's context.
-    cancellation.set(cancelled := threading.Event())
-    try:
-        return await asyncio.to_thread(
-            lambda: render_live(snap, start, live_host(snap, start, request.host), options)
-        )
-    finally:
-        cancelled.set()
+    return await in_thread(lambda: render_live(snap, start, live_host(snap, start, request.host), options))
 
 
 def detached_snapshot(session: Session, tracked: Snapshot) -> Snapshot:

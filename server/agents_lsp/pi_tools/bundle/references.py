@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agents_lsp.analysis.moves import all_starts
+from agents_lsp.analysis.referrers import all_starts
 from agents_lsp.hosts.pi.bundles import prompt_folder_for, prompt_folders
 from agents_lsp.pi_tools.bundle import mentions
 from agents_lsp.pi_tools.bundle.model import Bundle, bundle_at, extensions_of
