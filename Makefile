@@ -1,9 +1,15 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+SCRIPTS := Scripts
+else
 PYTHON ?= python3
+SCRIPTS := bin
+endif
 
-BIN := .venv/bin
+BIN := .venv/$(SCRIPTS)
 ENVIRONMENT := .venv/.installed
 # A system's Python may have no pip of its own, and packing needs none of the test tools.
-PIP := build/packing/bin/pip
+PIP := build/packing/$(SCRIPTS)/pip
 AGNIX_VERSION := 0.59.3
 AGNIX := .tools/agnix-$(AGNIX_VERSION)/bin/agnix
 # Asks a question, and answers it with this checkout's agents-lsp, shown as a user would type it.
@@ -16,10 +22,13 @@ check_python = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit
 monorepo = $$($(BIN)/python benchmarks/repositories.py $(1))
 in_each_package = for folder in $(TYPESCRIPT); do $(NPM) --prefix $$folder $(1) || exit; done
 
-.PHONY: test test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-history bench-pi bench-render bench-live
+.PHONY: test test-windows test-typescript demo lint lint-python lint-typescript self-check docs vsix e2e guards conformance compare-release fuzz bench-linearity bench bench-history bench-pi bench-render bench-live
 
 test: $(ENVIRONMENT)
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q $(OPTIONS)
+
+test-windows: $(ENVIRONMENT)
+	$(BIN)/python scripts/under_wine.py $(OPTIONS)
 
 test-typescript: $(NODE_MODULES)
 	$(call in_each_package,test)

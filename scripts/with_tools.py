@@ -12,7 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 CONDA_PACKAGES = ("nvim=0.12.2", "nodejs=24")
@@ -75,7 +75,7 @@ def provide_everything() -> None:
     pinned = [NPM / "node_modules" / ".bin", CONDA / "bin", CODE_SERVER / "bin", LINTERS / "bin"]
     folders = [*pinned, *os.get_exec_path(), "/usr/sbin", "/sbin"]
     os.environ["PATH"] = os.pathsep.join(map(str, folders))
-    install_system_packages()
+    install_system_packages(DEBIAN_PACKAGES)
     keep_current(CONDA, CONDA_PACKAGES, install_from_conda)
     keep_current(CODE_SERVER, CODE_SERVER_PACKAGES, install_from_conda)
     keep_current(LINTERS, LINTER_PACKAGES, install_from_conda)
@@ -105,14 +105,14 @@ def keep_current(
         record.write_text(wanted)
 
 
-def install_system_packages() -> None:
-    missing = {program: name for program, name in DEBIAN_PACKAGES.items() if not shutil.which(program)}
+def install_system_packages(wanted: Mapping[str, str]) -> None:
+    missing = {program: name for program, name in wanted.items() if not shutil.which(program)}
     if not missing or sys.platform != "linux":
         return
     packages = " ".join(missing.values())
     if os.geteuid() != 0 or not shutil.which("apt-get"):
         sys.exit(
-            f"The end-to-end tests need {', '.join(missing)} on the PATH. "
+            f"These tests need {', '.join(missing)} on the PATH. "
             f"On Debian or Ubuntu: sudo apt-get install {packages}"
         )
     os.environ["DEBIAN_FRONTEND"] = "noninteractive"
@@ -120,12 +120,17 @@ def install_system_packages() -> None:
     run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", *packages.split())
 
 
-def install_from_conda(folder: Path, packages: Sequence[str]) -> None:
+def install_from_conda(folder: Path, packages: Sequence[str], platform: str | None = None) -> None:
     if not shutil.which("micromamba"):
         sys.exit(
             f"micromamba is needed on the PATH to install {', '.join(packages)}. Install it and try again."
         )
-    channel = ("--override-channels", "--channel", "conda-forge")
+    channel = (
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+        *(("--platform", platform) if platform else ()),
+    )
     run("micromamba", "create", "--quiet", "--yes", "--prefix", str(folder), *channel, *packages)
 
 

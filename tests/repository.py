@@ -20,6 +20,7 @@ from textwrap import dedent
 from agents_lsp.rules.report import check
 from agents_lsp.workspace.names import HOST_IDS
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+from systems import is_lacking, needs_git, require
 
 MARK = re.compile(r"#!(?:<|( *)(\^+)) ([a-z-]+)(?: (info|warning|error))?")
 PI_EXPANDS = '--- .agents-lsp.toml\nhosts = ["pi"]\npi = { refs = "all" }\n'
@@ -49,6 +50,10 @@ class Repository:
         return self
 
     def git(self, *arguments):
+        if is_lacking(needs_git) and set(arguments) <= {"init", "-q", "--quiet"}:
+            # The folder alone marks the root, which is all that many tests need.
+            return self.path(".git").mkdir()
+        require(needs_git)
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
         done = subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True)
         return done.stdout.decode()

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from agents_lsp.rules.report import check
+from systems import needs_posix, require
 
 CATALOG = "config/prompt/tools.jsonc"
 BUILTINS = ", ".join(f'"{name}": {{ "inherit": true }}' for name in ("read", "bash", "edit", "write"))
@@ -111,8 +112,7 @@ def test_the_fix_for_a_slip_clears_it(repo):
 def test_a_catalog_that_cannot_be_read_gives_one_finding(repo, content, cause):
     path = repo.lay_out(DEPLOY).write(CATALOG, content or b"")
     if content is None:
-        if not hasattr(os, "mkfifo"):
-            pytest.skip("this platform has no FIFOs")
+        require(needs_posix)
         path.unlink()
         os.mkfifo(path)
     (finding,) = repo.findings()

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from systems import needs_posix
+
 BROKEN = "--- AGENTS.md\n# Notes\n\n😀 见 @docs/Style.md now\n--- docs/style.md\n"
 
 
@@ -35,7 +37,7 @@ def test_json_counts_code_points_from_the_working_folder(repo):
     ]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@needs_posix
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_on_a_terminal(repo, env, coloured):
     import subprocess

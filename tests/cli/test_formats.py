@@ -13,6 +13,7 @@ from agents_lsp.cli.results import collect
 from agents_lsp.cli.targets import Target
 from agents_lsp.rules.engine import Failure
 from repository import PI_EXPANDS
+from systems import needs_odd_names
 
 ODD_NAMES = [
     "100%0A, a::b",
@@ -27,7 +28,6 @@ ODD_NAMES = [
 ODD_TEXT = (
     b"::error::x ##[group] ``` %0A \x1b[2J ##[a](gone.md) [b](<docs/a%25,::##[b].md>) @docs/gone.md \xff\n"
 )
-odd_names = pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids these names")
 
 
 def sarif_run(repo, *arguments, cwd="."):
@@ -130,7 +130,7 @@ def assert_no_commands(output):
     assert not re.search(r"^\s*::|##\[", output, re.M)
 
 
-@odd_names
+@needs_odd_names
 def test_odd_text_stays_text(odd):
     done = odd.run("check")
     assert done.stdout.count("error[missing-ref]") == len(ODD_NAMES)
@@ -144,7 +144,7 @@ def test_the_caret_follows_an_escaped_command(repo):
     assert source.index("@") == carets.index("^")
 
 
-@odd_names
+@needs_odd_names
 def test_odd_names_survive_json_and_sarif(odd):
     wanted = {f"{name}/AGENTS.md" for name in ODD_NAMES}
     output = odd.run("check", "--format", "json").stdout
@@ -157,14 +157,14 @@ def test_odd_names_survive_json_and_sarif(odd):
     assert_no_controls("".join(each["message"]["text"] for each in results))
 
 
-@odd_names
+@needs_odd_names
 def test_odd_names_survive_a_baseline(odd):
     assert odd.run("check", "--write-baseline", "known.json").returncode == 0
     assert_no_controls(odd.path("known.json").read_bytes().decode())
     assert "no new findings" in odd.run("check", "--baseline", "known.json").stdout
 
 
-@odd_names
+@needs_odd_names
 def test_each_finding_is_one_annotation(odd):
     output = odd.run("check", "--format", "github").stdout
     assert_no_controls(output)
@@ -175,7 +175,7 @@ def test_each_finding_is_one_annotation(odd):
     assert any(each[2].startswith("100%250A, a::b/AGENTS.md:1:") for each in commands)
 
 
-@odd_names
+@needs_odd_names
 def test_odd_names_stay_text_in_an_outline(repo):
     repo.lay_out(PI_EXPANDS, "--- .git/\n--- AGENTS.md\n@./docs/ @./##[error]gone.md\n")
     for name in ODD_NAMES:

@@ -2,9 +2,10 @@
 
 import json
 import os
-import sys
 
 import pytest
+
+from systems import needs_scripts
 
 LAYOUT = """
     --- CLAUDE.md
@@ -115,7 +116,7 @@ async def test_the_server_takes_a_read_too(repo, start):
     assert (await editor.execute("agentsLsp.renderPrompt", argument))["text"].endswith("Unsaved.")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+@needs_scripts
 @pytest.mark.parametrize("command", [("render",), ("diff", "HEAD")], ids=" ".join)
 def test_pi_is_started_for_its_own_prompt_alone(repo, command):
     repo.lay_out(LAYOUT).git("init", "-q")

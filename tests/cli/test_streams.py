@@ -1,12 +1,13 @@
 """Standard streams that are closed or full."""
 
-import os
 import subprocess
 import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+from systems import needs_linux, needs_scripts, require
+
+pytestmark = needs_scripts
 
 
 def run(repo, words):
@@ -17,8 +18,8 @@ def run(repo, words):
 
 @pytest.mark.parametrize("words", ["check >&-", "render >&-", "serve >&-", "check >/dev/full"])
 def test_output_that_cannot_be_written_gives_one_line(repo, words):
-    if "full" in words and not os.path.exists("/dev/full"):
-        pytest.skip("needs /dev/full")
+    if "full" in words:
+        require(needs_linux)
     done = run(repo, words)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
 

@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from repository import PI_EXPANDS
+from systems import needs_posix
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_each_change_brings_a_new_report(repo, watching):
     report_with("new/deep/AGENTS.md:1:1")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGINT to send")
+@needs_posix
 def test_ctrl_c_ends_it(watching):
     process, report_with = watching
     report_with("missing-ref")

@@ -1,12 +1,12 @@
 import os
-import sys
 
 import pytest
 
 from agents_lsp.cli import workers
 from agents_lsp.rules.engine import examine, subjects
+from systems import needs_linux
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+pytestmark = needs_linux
 PACKAGE = "--- p{0}/AGENTS.md\n@gone{0}.md @Notes.md @../AGENTS.md\n```\n--- p{0}/notes.md\nText\n"
 
 

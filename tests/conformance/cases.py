@@ -16,6 +16,7 @@ from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.pi.settings import trust_decision
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach
+from systems import is_lacking, needs_git
 
 CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]
 PADDING_LINE = "x" * 63 + "\n"
@@ -67,7 +68,11 @@ class Layout:
         for name, target in case.get("symlinks", {}).items():
             self._new(name).symlink_to(target)
         for name in case["git"]:
-            subprocess.run(["git", "init", "--quiet", "--template=", self.path(name)], check=True)
+            if is_lacking(needs_git):
+                # The folder alone marks a repository for our model of the hosts.
+                Path(self.path(name), ".git").mkdir(parents=True)
+            else:
+                subprocess.run(["git", "init", "--quiet", "--template=", self.path(name)], check=True)
 
     def path(self, name):
         return Path(os.path.normpath(self.home / name[2:] if name.startswith("~/") else self.root / name))

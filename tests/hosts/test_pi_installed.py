@@ -13,8 +13,9 @@ from agents_lsp.live.pi import probe
 from agents_lsp.live.pi.installed import ask_installed
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+from systems import needs_scripts
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for Pi is a shell script")
+pytestmark = needs_scripts
 
 
 class Machine:

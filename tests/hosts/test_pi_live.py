@@ -11,7 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for Pi is a shell script")
+from systems import needs_scripts
+
+pytestmark = needs_scripts
 RECORD = ".agents-lsp.tools.json"
 BUNDLE = """
     --- package.json

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,8 +13,7 @@ from agents_lsp.live.copy import BREAK, Copy
 from agents_lsp.syntax.lax_yaml import parse_yaml
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+from systems import needs_modes
 
 
 def copy_of(repo):
@@ -94,7 +92,7 @@ def test_an_administrators_active_setting_is_refused(repo, monkeypatch, text, re
         AGENT.guard(copy_of(repo))
 
 
-@posix_only
+@needs_modes
 def test_the_unpacked_program_is_kept_only_in_a_private_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     home = tmp_path / "home"

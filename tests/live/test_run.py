@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from hosts.test_pi_live import eventually, is_running
+from systems import needs_scripts
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the fake agent is a shell script")
+pytestmark = needs_scripts
 FILES = "--- CLAUDE.md\nFollow @docs/style.md here.\n--- docs/style.md\nWrite short sentences.\n--- .git/\n"
 BOTH = ["CLAUDE.md", "docs/style.md"]
 

@@ -1,10 +1,9 @@
 import asyncio
-import os
 import shlex
 
-import pytest
+from systems import needs_scripts
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for Pi is a shell script")
+pytestmark = needs_scripts
 
 
 async def test_the_server_answers_while_pi_is_being_asked(repo, start, monkeypatch):

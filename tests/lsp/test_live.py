@@ -8,6 +8,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from systems import needs_scripts
+
 COMMAND = "agentsLsp.renderLivePrompt"
 SENDS_ONE_REQUEST = """
 tools = [{"name": "Read", "description": "Reads."}]
@@ -44,7 +46,7 @@ def is_alive(pid):
         return False
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The fake agent is a script")
+@needs_scripts
 async def test_a_live_render_runs_the_named_agent_and_gives_its_drift(repo, start, install_claude):
     install_claude(SENDS_ONE_REQUEST)
     editor = await start()
@@ -55,7 +57,7 @@ async def test_a_live_render_runs_the_named_agent_and_gives_its_drift(repo, star
     assert {name for name, tokens in prompt["shares"].items() if tokens} == {"agent", "tools", "repository"}
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The fake agent is a script")
+@needs_scripts
 async def test_cancelling_a_live_render_ends_its_processes_and_no_others(repo, start, install_claude):
     notes = repo.path("~/notes")
     notes.mkdir()

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from repository import PI_EXPANDS
+from systems import needs_linux
 
 LAYOUT = PI_EXPANDS + "--- AGENTS.md\n@docs/deep/a.md\n"
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify and names of any bytes")
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ async def test_git_init_switch_and_forced_add(repo, editor):
         assert [finding[0] for finding in await editor.agrees_with_check()] == [faulty]
 
 
-@linux_only
+@needs_linux
 async def test_names_that_are_not_utf8(repo, editor):
     repo.write(os.fsdecode(b"bad\xff.txt"), "")
     name = os.fsdecode(b"caf\xe9/AGENTS.md")
@@ -80,7 +80,7 @@ async def test_names_that_are_not_utf8(repo, editor):
     await editor.shows("AGENTS.md")
 
 
-@linux_only
+@needs_linux
 async def test_no_watch_lies_in_an_ignored_tree(repo, start):
     repo.lay_out("--- AGENTS.md\n@build/x/a.md\n--- .gitignore\nbuild\n")
     folders = ["src", "src/x", "build", "build/x", "node_modules", "node_modules/x"]

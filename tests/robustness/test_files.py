@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps and the odd files need Linux")
+from systems import needs_linux
+
+pytestmark = needs_linux
 
 MB = 1_000_000
 HOSTS = ("pi", "claude", "codex", "gemini")
@@ -137,7 +139,7 @@ def test_64_mib_of_prompt_from_both_sides(repo, host):
 
 
 ODD_FILES = {
-    "FIFO": os.mkfifo,
+    "FIFO": lambda path: os.mkfifo(path),
     "device": lambda path: path.symlink_to("/dev/zero"),
     "loop": lambda path: path.symlink_to(path.name),
     "Permission denied": lambda path: path.touch(mode=0),

@@ -20,8 +20,8 @@ from agents_lsp.workspace.limits import FILE_BYTES, RefusalError
 from agents_lsp.workspace.writing import write_atomically
 from lsp.harness import Editor
 from repository import PI_EXPANDS
+from systems import needs_scripts
 
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs shell scripts, modes or a pseudo-terminal")
 HOSTS = ("pi", "claude", "codex", "gemini")
 ALL_HOSTS = f'--- .agents-lsp.toml\nhosts = {json.dumps(HOSTS)}\npi.refs = "all"\n'
 ENTRIES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -84,7 +84,7 @@ def test_static_commands_start_only_git_and_use_no_socket(repo):
     assert {os.path.basename(program).lower().removesuffix(".exe") for _, program in events} == {"git"}
 
 
-@posix_only
+@needs_scripts
 @pytest.mark.parametrize("entry", ["absolute", "relative", "link"])
 def test_the_workspace_supplies_no_program(repo, entry):
     commit(repo, "--- AGENTS.md\n@a.md\n--- a.md\n--- .gitignore\na.md\n")
@@ -98,7 +98,7 @@ def test_the_workspace_supplies_no_program(repo, entry):
     assert not mark.exists()
 
 
-@posix_only
+@needs_scripts
 def test_gits_config_runs_no_program(repo):
     commit(
         repo,
@@ -112,7 +112,7 @@ def test_gits_config_runs_no_program(repo):
     assert not mark.exists()
 
 
-@posix_only
+@needs_scripts
 def test_no_config_turns_a_run_live(repo):
     mark = tripwire(repo, "../bin/pi")
     env = {"PATH": str(repo.root.parent / "bin")}
@@ -124,7 +124,7 @@ def test_no_config_turns_a_run_live(repo):
     assert not mark.exists()
 
 
-@posix_only
+@needs_scripts
 def test_a_slow_pi_is_not_waited_for(repo, monkeypatch):
     pi = repo.write("../bin/pi", "#!/bin/sh\nexec /bin/sleep 10\n")
     pi.chmod(0o755)
@@ -136,7 +136,7 @@ def test_a_slow_pi_is_not_waited_for(repo, monkeypatch):
     assert done.returncode == 2 and "within 0.2 seconds" in done.stderr
 
 
-@posix_only
+@needs_scripts
 def test_a_child_that_pi_leaves_behind_is_ended(repo):
     # The pipe reads as ended once the last process that holds it is gone.
     os.mkfifo(repo.path("pipe"))
@@ -202,7 +202,7 @@ def test_repo_only_and_diff_open_nothing_outside(repo, host):
     assert opened(audited(repo, "render", "--host", host)[1]) & outside
 
 
-@posix_only
+@needs_scripts
 @pytest.mark.parametrize(
     "arguments",
     [("render",), ("render", "--format", "outline"), ("diff", "HEAD"), ("check", "--fix", "--diff")],
@@ -250,7 +250,7 @@ def test_a_write_that_fails_leaves_the_old_text_and_no_draft(repo, monkeypatch):
     assert path.read_bytes() == b"Old\n" and os.listdir(repo.root) == ["AGENTS.md"]
 
 
-@posix_only
+@needs_scripts
 def test_a_fix_keeps_line_ends_bom_mode_and_link(repo):
     repo.lay_out(PI_EXPANDS, "--- AGENTS.md -> real.md\n--- guide.md\nGuide\n")
     real = repo.write("real.md", b"\xef\xbb\xbfOne\r\n@Guide.md\nThree\r\n")

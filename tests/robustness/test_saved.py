@@ -1,9 +1,10 @@
 """Our files as editors, Windows and word processors save them."""
 
 import json
-import sys
 
 import pytest
+
+from systems import needs_linux
 
 CONFIG = ".agents-lsp.toml"
 PROJECT = {
@@ -71,7 +72,7 @@ def test_a_config_that_would_be_misread_is_refused_with_the_cause(repo, saved, c
     assert done.returncode == 2 and cause in done.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only there does the locale decide how names are read")
+@needs_linux
 def test_names_are_utf_8_in_any_locale(repo):
     repo.lay_out("--- AGENTS.md\n@café.md @thé.md\n--- café.md\nText.\n")
     done = repo.run("check", "--format=json", env={"LC_ALL": "C", "PYTHONUTF8": "0"})

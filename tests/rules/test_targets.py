@@ -6,6 +6,7 @@ import pytest
 
 from agents_lsp.workspace.secrets import is_secret
 from repository import PI_EXPANDS
+from systems import needs_posix
 
 
 @pytest.mark.parametrize("present", [True, False])
@@ -121,7 +122,7 @@ def test_a_file_of_exactly_the_limit_is_read(repo):
     repo.check("--- AGENTS.md\n@a.md\n")
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no FIFOs")
+@needs_posix
 @pytest.mark.parametrize("name", ["AGENTS.md", "a.md"])
 def test_a_fifo_is_never_opened(repo, name):
     os.mkfifo(repo.path(name))

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from agents_lsp.workspace import listener
+from systems import needs_linux
 
 
 @pytest.fixture(params=["this system", "watchfiles"])
@@ -34,7 +35,7 @@ def test_a_folder_that_is_gone(backend, tmp_path):
         pass
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+@needs_linux
 def test_lost_events_stand_for_every_folder(tmp_path):
     with open("/proc/sys/fs/inotify/max_queued_events") as limit:
         count = int(limit.read())
