@@ -12,7 +12,7 @@ from agents_lsp.cli.targets import Target
 from agents_lsp.cli.terminal import complain, note
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.watcher import Watcher, folders_to_watch
+from agents_lsp.workspace.watcher import Watcher
 
 _QUIET_SECONDS = 0.05
 # Windows does not let Ctrl-C end a wait that has no time-out.
@@ -53,7 +53,7 @@ def watch(
                 except RefusalError as refusal:
                     complain(str(refusal))
                     was_refused = True
-            watcher.watch(set().union(*(folders_to_watch(target.snap) for target in targets)))
+            watcher.follow([target.snap for target in targets])
             if (report := (output.getvalue(), errors.getvalue())) != last:
                 _show(*(last := report))
             while True:

@@ -14,7 +14,7 @@ from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.server import NAME, Server, capability
 from agents_lsp.rules.engine import Subject
 from agents_lsp.rules.model import Scope
-from agents_lsp.workspace.watcher import Watcher, folders_to_watch
+from agents_lsp.workspace.watcher import Watcher
 
 _SLICE_SECONDS = 0.002
 # Messages come in bursts, such as `initialized` and then `didOpen`. They go first.
@@ -90,8 +90,7 @@ class Checker:
         self._watch()
 
     def _watch(self) -> None:
-        repositories = self._session.repositories
-        self._watcher.watch(set().union(*(folders_to_watch(each.snap) for each in repositories)))
+        self._watcher.follow([each.snap for each in self._session.repositories])
 
     def _sweep(self, repository: Repository) -> Iterator[None]:
         with self._server.contained(f"checking {repository.snap.root}"):

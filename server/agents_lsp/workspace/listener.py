@@ -17,6 +17,8 @@ from contextlib import contextmanager
 
 STEP_MS = 40
 _MAX_BATCH_MS = 400
+IS_RECURSIVE = sys.platform == "win32"
+"""Whether a watch covers all that is below its folder. Windows renames no folder above a watched one."""
 
 Wait = Callable[[int], set[str] | None]
 """Waits for changed paths, with a timeout in milliseconds or 0 for none. Returns None when the watch ends."""
@@ -103,6 +105,11 @@ if sys.platform == "linux":
 
 else:
     Interruption = threading.Event
+    _MODIFIED = 2
+
+    def _is_echo(kind: int, path: str) -> bool:
+        """Windows calls a folder modified when a name in it changes. To us that would mean all below it."""
+        return IS_RECURSIVE and kind == _MODIFIED and os.path.isdir(path)
 
     @contextmanager
     def listening(folders: Iterable[str], interruption: Interruption) -> Iterator[Wait]:
@@ -116,9 +123,9 @@ else:
             except WatchfilesRustInternalError:
                 return None  # A name that is not UTF-8 ends the watch.
             if isinstance(events, set):
-                return {path for _, path in events}
+                return {path for kind, path in events if not _is_echo(kind, path)}
             return set() if events == "timeout" else None
 
         # The last flag, `ignore_permission_denied`, would hide every error, the system's limit among them.
-        with RustNotify(list(folders), False, False, 0, False, False) as notify:
+        with RustNotify(list(folders), False, False, 0, IS_RECURSIVE, False) as notify:
             yield wait

@@ -1,13 +1,17 @@
-"""Reports file changes in chosen folders. No watch is recursive, so that ignored trees cost nothing."""
+"""Reports file changes in chosen folders.
+
+Each has a watch of its own, so that ignored trees cost nothing. On Windows that would lock the folders above
+against renaming, so there a repository has a recursive watch, and what lies outside is polled.
+"""
 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.listener import STEP_MS, Interruption, listening
+from agents_lsp.workspace.listener import IS_RECURSIVE, STEP_MS, Interruption, listening
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Disk
 
@@ -24,7 +28,7 @@ _REMOTE_FILE_SYSTEMS = frozenset(
 ) | {f"fuse.{name}" for name in ("glusterfs", "rclone", "sshfs", "vmhgfs-fuse")}
 
 
-def folders_to_watch(snap: Snapshot) -> set[str]:
+def _folders_to_watch(snap: Snapshot) -> set[str]:
     """The folders that a tracked snapshot has read, git's folder, and the root's parent."""
     return snap.folders_read() | {snap.root, os.path.dirname(snap.root), *_git_folder(snap.root)}
 
@@ -41,13 +45,21 @@ class Watcher:
         self._groups: list[_Group] = []
         self._folders: set[str] = set()
         self._folders_and_ancestors: set[str] = set()
+        self._trees: set[str] = set()
         self._last_call = time.time()
 
-    def watch(self, folders: set[str]) -> None:
+    def follow(self, snapshots: Collection[Snapshot]) -> None:
+        """Watch what these tracked snapshots have read so far."""
+        roots = {snap.root for snap in snapshots if not snap.inputs.only}
+        self.watch(set().union(*map(_folders_to_watch, snapshots)), roots)
+
+    def watch(self, folders: set[str], roots: Collection[str] = ()) -> None:
         """Set the folders, which need not exist. Changes in new ones since the last call are reported."""
         since, self._last_call = self._last_call, time.time()
-        if folders == self._folders:
+        trees = _outermost(roots) if IS_RECURSIVE else set()
+        if (folders, trees) == (self._folders, self._trees):
             return
+        self._trees = trees
         self._folders, self._folders_and_ancestors = folders, _with_ancestors(folders)
         count = max(len(self._groups), min(1 + len(folders) // _FOLDERS_PER_GROUP, _MAX_GROUPS))
         self._groups += [
@@ -58,7 +70,7 @@ class Watcher:
         for folder in folders:
             shares[hash(folder) % count].add(folder)
         for group, share in zip(self._groups, shares, strict=True):
-            group.assign(share, since)
+            group.assign(share, trees, since)
 
     def close(self) -> None:
         for group in self._groups:
@@ -90,11 +102,13 @@ class _Group(threading.Thread):
         self._is_stopping = False
         self._checked_until: dict[str, float] = {}
         self._inodes: dict[str, int] = {}
+        self._trees: set[str] = set()
         self.start()
 
-    def assign(self, folders: set[str], since: float) -> None:
+    def assign(self, folders: set[str], trees: set[str], since: float) -> None:
         with self._lock:
-            if folders != self._checked_until.keys():
+            if folders != self._checked_until.keys() or trees != self._trees:
+                self._trees = trees
                 self._checked_until = {folder: self._checked_until.get(folder, since) for folder in folders}
                 self._interrupted.set()
 
@@ -116,7 +130,7 @@ class _Group(threading.Thread):
                 folders = list(self._checked_until)
             self._inodes = {folder: self._inodes[folder] for folder in folders if folder in self._inodes}
             try:
-                self._listen(folders)
+                (self._listen_to_trees if IS_RECURSIVE else self._listen)(folders)
             except FileNotFoundError:
                 # A folder was deleted just before its watch was added.
                 self._interrupted.wait(STEP_MS / 1000)
@@ -147,6 +161,22 @@ class _Group(threading.Thread):
                     self._on_events(changed)
                 self._catch_up(polled)
             self._mark_checked(set(folders).difference(polled), time.time())
+
+    def _listen_to_trees(self, folders: list[str]) -> None:
+        # A watch says nothing of its own folder being moved or deleted.
+        inodes = {tree: _inode(tree) for tree in self._trees if not paths.is_network(tree)}
+        trees = [tree for tree, inode in inodes.items() if inode is not None]
+        covered = {each for each in folders if any(paths.is_within(each, tree) for tree in trees)}
+        polled, leading = [each for each in folders if each not in covered], _with_ancestors(covered)
+        with listening(trees, self._interrupted) as wait:
+            self._catch_up(folders)
+            while (changed := wait(int(_POLL_SECONDS * 1000))) is not None:
+                if wanted := {path for path in changed if path in leading or paths.parent(path) in covered}:
+                    self._on_events(wanted)
+                if any(_inode(tree) != inode for tree, inode in inodes.items()):
+                    return
+                self._catch_up(polled)
+            self._mark_checked(covered, time.time())
 
     def _catch_up(self, folders: list[str]) -> None:
         started, changed = time.time(), set()
@@ -201,6 +231,17 @@ def _is_remote(folder: str, mounts: dict[str, bool]) -> bool:
 
 def _changed_at(status: os.stat_result) -> float:
     return max(status.st_mtime, status.st_ctime)
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
+def _outermost(folders: Collection[str]) -> set[str]:
+    return {each for each in folders if not any(paths.is_within(each, top) for top in folders if top != each)}
 
 
 def _nearest_existing(folders: Iterable[str]) -> set[str]:
