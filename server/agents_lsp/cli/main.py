@@ -1,5 +1,6 @@
 """The `agents-lsp` command: how it starts and ends."""
 
+import errno
 import gc
 import io
 import os
@@ -36,10 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return ExitCode.FAILURE
     except KeyboardInterrupt:
         return ExitCode.INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return ExitCode.CLOSED_PIPE
     except Exception as error:
+        if _is_closed_pipe(error):
+            _discard_output()
+            return ExitCode.CLOSED_PIPE
         if os.environ.get("AGENTS_LSP_DEBUG"):
             raise
         complain(f"{error}" if isinstance(error, OSError) else _internal_error(error))
@@ -53,6 +54,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stderr.flush()
         os._exit(code)
     return code
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """On Windows a write to one fails with EINVAL. So does a bad path, but that error has a file name."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None and error.winerror is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _discard_output() -> None:
