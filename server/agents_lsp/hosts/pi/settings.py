@@ -1,5 +1,7 @@
 """Pi's folders, its settings files and its trust decisions."""
 
+import os
+import re
 from typing import Any
 
 from agents_lsp.workspace import paths
@@ -15,8 +17,20 @@ _NEED_TRUST = ("settings.json", "mcp.json", *RESOURCE_KEYS, "SYSTEM.md", "APPEND
 
 @query
 def agent_folder(snap: Snapshot) -> str:
-    named = snap.inputs.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
-    return target_of(snap, snap.root, "~/" if named == "~" else named)
+    return local_path(snap, snap.root, snap.inputs.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+
+
+def local_path(snap: Snapshot, base: str, spelled: str) -> str:
+    """A path from Pi's settings or environment. On Windows, Pi takes the drives of POSIX shells too."""
+    if spelled.startswith("file://"):
+        from urllib.request import url2pathname
+
+        spelled = url2pathname(spelled.removeprefix("file://"))
+    elif os.name == "nt":
+        if drive := re.fullmatch(r"(?ai)/(?:mnt/|cygdrive/)?([a-z])(/[^\\]*)?", spelled):
+            spelled = f"{drive[1].upper()}:{drive[2] or '/'}"
+        spelled = spelled.replace("\\", "/")
+    return target_of(snap, base, "~/" if spelled == "~" else spelled)
 
 
 def own_folders(snap: Snapshot, start: str) -> list[str]:
@@ -35,8 +49,8 @@ def trust_decision(snap: Snapshot, start: str) -> bool | None:
     A running Pi's word holds, unless it trusts only because the project has nothing of its own to guard.
     """
     decisions, default = _users_trust(snap)
-    found = (decisions.get(folder) for folder in paths.ancestors(start)) if decisions else ()
-    decided = next((decision for decision in found if isinstance(decision, bool)), None)
+    folders = paths.ancestors(os.path.normcase(start)) if decisions else ()
+    decided = next((decisions[folder] for folder in folders if folder in decisions), None)
     running = snap.inputs.trusted
     if running is None:
         return default if decided is None else decided
@@ -46,10 +60,14 @@ def trust_decision(snap: Snapshot, start: str) -> bool | None:
 
 
 @query
-def _users_trust(snap: Snapshot) -> tuple[dict[str, Any], bool | None]:
-    """The decisions by folder, and the default."""
+def _users_trust(snap: Snapshot) -> tuple[dict[str, bool], bool | None]:
+    """The decisions by folder, and the default. Of several spellings of one folder, the first counts."""
     default = {"always": True, "never": False}.get(str(user_settings(snap).get("defaultProjectTrust")))
-    return json_object(snap, paths.child(agent_folder(snap), "trust.json")), default
+    decisions: dict[str, bool] = {}
+    for folder, decision in json_object(snap, paths.child(agent_folder(snap), "trust.json")).items():
+        if isinstance(decision, bool):
+            decisions.setdefault(os.path.normcase(os.path.normpath(folder)), decision)
+    return decisions, default
 
 
 def project_settings(snap: Snapshot, start: str) -> dict[str, Any]:

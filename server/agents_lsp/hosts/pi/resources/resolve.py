@@ -22,6 +22,7 @@ from agents_lsp.hosts.pi.settings import (
     PROJECT_FOLDER,
     agent_folder,
     is_trusted,
+    local_path,
     project_settings,
     user_settings,
 )
@@ -170,7 +171,7 @@ def _in_settings(snap: Snapshot, scope: _Scope, wanted: ResourceType) -> Iterato
     patterns = [with_home(snap, text) for text in filters]
     for entry in entries:
         if entry.text not in filters and not entry.text.startswith("builtin:"):
-            for each in resources_at(snap, sources.local_path(snap, scope.folder, entry.text), wanted, entry):
+            for each in resources_at(snap, local_path(snap, scope.folder, entry.text.strip()), wanted, entry):
                 yield each._replace(enabled=passes(each.path, patterns, scope.folder))
 
 

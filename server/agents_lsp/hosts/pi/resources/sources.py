@@ -5,10 +5,9 @@ import re
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi.resources.model import NPM_SOURCE
-from agents_lsp.hosts.pi.settings import agent_folder, user_settings
+from agents_lsp.hosts.pi.settings import agent_folder, local_path, user_settings
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
-from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT
 from agents_lsp.workspace.tree import json_object
@@ -43,7 +42,7 @@ def locate_package(snap: Snapshot, base: str, source: str) -> Location:
     if git := _GIT.match(source.strip()):
         name = f"{_SHORT_HOSTS.get(git['host'], git['host'])}/{git['path'].strip('/').removesuffix('.git')}"
         return Location(f"git:{name}", paths.resolve(base, f"git/{name}"), True)
-    path = local_path(snap, base, source)
+    path = local_path(snap, base, source.strip())
     return Location(path, path, False)
 
 
@@ -52,15 +51,6 @@ def needs_install(snap: Snapshot, location: Location) -> bool:
     if location.version is not None:
         return not has_version(snap, location.path, location.version)
     return location.is_installed and not snap.is_folder(location.path)
-
-
-def local_path(snap: Snapshot, base: str, entry: str) -> str:
-    entry = entry.strip()
-    if entry.startswith("file://"):
-        from urllib.request import url2pathname
-
-        entry = url2pathname(entry.removeprefix("file://"))
-    return target_of(snap, base, "~/" if entry == "~" else entry)
 
 
 def global_package(snap: Snapshot, name: str) -> str | None:
