@@ -39,7 +39,10 @@ def movable_path(snap: Snapshot, ref: Ref) -> str:
 def move_for(snap: Snapshot, file: InstructionFile, ref: Ref, base: str, typed: str) -> tuple[str, str]:
     """The old and the new path. `typed` is read as the ref's name is, from the folder `base`."""
     old, name = movable_path(snap, ref), _name_in(typed, ref)
-    new = _in_real_folder(snap, locate(snap, file, base, name))
+    located = locate(snap, file, base, name)
+    if snap.is_remote(located):
+        raise RefusalError(f"{code(name)} is on another machine.")
+    new = _in_real_folder(snap, located)
     if name.endswith("/") and ref.entry.kind is not Kind.FOLDER:
         raise RefusalError(f"{code(name)} names a folder. Add the name of the file.")
     if new != old:
@@ -58,6 +61,8 @@ def _name_in(typed: str, ref: Ref) -> str:
         raise RefusalError("A ref cannot hold a control character, a quote or a backslash. Use `/` in paths.")
     if any(len(part.encode(errors="replace")) > _LONGEST_FILE_NAME for part in name.split("/")):
         raise RefusalError(f"A file's name cannot be longer than {_LONGEST_FILE_NAME} bytes.")
+    if os.name == "nt" and (part := paths.forbidden_on_windows(name)):
+        raise RefusalError(f"Windows does not allow the name {code(part)}.")
     return name
 
 

@@ -224,6 +224,11 @@ def _inexact_reasons(load: Load, sent: list[Source]) -> list[str]:
         for skip in (*load.all_skipped(), *load.definitions().skipped)
         if skip.why is Why.LIMIT
     ]
+    reasons += [
+        f"{skip.path} is on another machine, so it is left out here."
+        for skip in load.all_skipped()
+        if load.snap.is_remote(skip.path)
+    ]
     return list(dict.fromkeys(reasons))
 
 

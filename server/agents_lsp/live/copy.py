@@ -84,7 +84,7 @@ class Copy:
         pending = [*wanted]
         while pending:
             path = pending.pop()
-            if not os.path.lexists(path) or ".git" in path.lower().split(os.sep):
+            if self.snap.is_remote(path) or not os.path.lexists(path) or ".git" in path.lower().split(os.sep):
                 continue
             kind, real = self.snap.entry(path).kind, self.place(path)
             if ".git" in real.lower().split(os.sep) or any(

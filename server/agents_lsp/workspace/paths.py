@@ -1,10 +1,13 @@
 """Paths are absolute, normalised strings in the platform's spelling. Nothing here touches the disk."""
 
 import os
+import re
 from collections.abc import Iterator
 
 MARKDOWN_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown")
 SCRIPT_SUFFIXES = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
+# A device's name stays one whatever extension follows.
+_FORBIDDEN = r'(?i)[<>:"|?*]|[. ]$|^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[1-9¹²³]) *(\.|$)'
 
 
 def child(folder: str, name: str) -> str:
@@ -63,7 +66,21 @@ def relative(path: str, folder: str) -> str:
 
 def is_network(path: str) -> bool:
     """Whether it is a UNC or device path on Windows, where merely looking at it is a request to its host."""
-    return os.name == "nt" and path.replace("/", "\\").startswith("\\\\")
+    return os.name == "nt" and path.replace("/", "\\").startswith(("\\\\", "\\??\\"))
+
+
+def is_other_share(path: str, *own: str) -> bool:
+    """Whether it is a network path, but not on the share of one of the `own` folders."""
+    if not is_network(path):
+        return False
+    drive = os.path.normcase(os.path.splitdrive(path)[0])
+    return all(not is_network(each) or os.path.normcase(os.path.splitdrive(each)[0]) != drive for each in own)
+
+
+def forbidden_on_windows(spelled: str) -> str | None:
+    """The first name in a `/`-separated path that no file can have there."""
+    names = re.sub(r"^[A-Za-z]:/", "", spelled).split("/")
+    return next((name for name in names if name not in (".", "..") and re.search(_FORBIDDEN, name)), None)
 
 
 def is_markdown(path: str) -> bool:
@@ -73,4 +90,5 @@ def is_markdown(path: str) -> bool:
 def named_git_folder(checkout: str, pointer: str) -> str | None:
     """In a worktree or a submodule `.git` is a file, and its text, `pointer`, names the git folder."""
     before, label, name = pointer.strip().partition("gitdir:")
-    return resolve(checkout, name.strip()) if label and not before else None
+    folder = resolve(checkout, name.strip())
+    return folder if label and not before and not is_other_share(folder, checkout) else None

@@ -15,7 +15,7 @@ from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
 from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
 from agents_lsp.workspace.names import HISTORY_RULES, RULES_BY_PACKAGE
 from agents_lsp.workspace.secrets import MCP_NAMES, is_secret
-from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage
+from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, leads_to_other_share
 
 if TYPE_CHECKING:
     from agents_lsp.workspace.evidence import Evidence
@@ -130,6 +130,8 @@ class Snapshot(Memo):
                     if kind is not None and kind is not Kind.LINK:
                         return Entry(kind, path)
             return self._find(path, 0)
+        if self.is_remote(path):
+            return Entry(Kind.OUTSIDE, path)
         found = (self._storage if isinstance(self._storage, Disk) else Disk()).entry(path)
         if self.tracked:
             # Only a listing can tell that this answer has changed.
@@ -140,6 +142,10 @@ class Snapshot(Memo):
         return (
             Entry(Kind.FILE, path) if found.kind is Kind.MISSING and self._buffer(path) is not None else found
         )
+
+    def is_remote(self, path: str) -> bool:
+        """Whether to look at it would make Windows log in to a machine that the user has not chosen."""
+        return os.name == "nt" and leads_to_other_share(path, self.root, self.inputs.home)
 
     def is_file(self, path: str) -> bool:
         return self.entry(path).kind is Kind.FILE

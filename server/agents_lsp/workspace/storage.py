@@ -7,6 +7,7 @@ import sys
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.checkout import LeftOut
 from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
 
@@ -14,6 +15,7 @@ from agents_lsp.workspace.limits import FILE_BYTES, TooLargeError
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 # Git writes version 2 of its index unless it needs more, as it does for the skip-worktree flag.
 _INDEXES_WITH_FLAGS = (b"DIRC\0\0\0\3", b"DIRC\0\0\0\4")
+_MOST_LINKS = 64  # Windows follows 63.
 
 
 class Kind(Enum):
@@ -90,7 +92,7 @@ class Disk:
             os.close(descriptor)
 
     def link_text(self, path: str) -> str:
-        return os.readlink(path)
+        return _link_text(path)
 
     def tracked(self, root: str) -> list[str]:
         from agents_lsp.workspace.git import tracked_files
@@ -112,6 +114,9 @@ class Disk:
 
     def entry(self, path: str) -> Entry:
         """What the operating system finds at `path`, under its own rules for letter case."""
+        # Windows would drop a name's last dots and spaces, but not for the agents, which use `\\?\` paths.
+        if os.name == "nt" and any(name.endswith((".", " ")) for name in path.split(os.sep)):
+            return Entry(Kind.MISSING, path)
         try:
             mode = os.stat(path).st_mode
         except ValueError:
@@ -121,6 +126,31 @@ class Disk:
             return Entry(kind, os.path.realpath(path) if os.path.islink(path) else path)
         kind = Kind.FILE if stat.S_ISREG(mode) else Kind.FOLDER if stat.S_ISDIR(mode) else Kind.SPECIAL
         return Entry(kind, os.path.realpath(path))
+
+
+def leads_to_other_share(path: str, root: str, home: str) -> bool:
+    """By its spelling, or through symbolic links in the repository, which are read and not followed."""
+    for _ in range(_MOST_LINKS):
+        if paths.is_other_share(path, root, home):
+            return True
+        if not paths.is_within(os.path.normcase(path), os.path.normcase(root)):
+            return False
+        inside = (each for each in reversed([*paths.ancestors(path)]) if len(each) > len(root))
+        if (link := next(filter(os.path.islink, inside), None)) is None:
+            return False
+        try:
+            path = paths.resolve(paths.parent(link), _link_text(link) + path[len(link) :])
+        except OSError:
+            return False
+    return False
+
+
+def _link_text(path: str) -> str:
+    """Windows gives an absolute target in a long form, which would not compare with our paths."""
+    text = os.readlink(path)
+    if os.name == "nt" and text.startswith("\\\\?\\"):
+        return "\\" + text[7:] if text[4:8] == "UNC\\" else text[4:] if text[5:6] == ":" else text
+    return text
 
 
 def _other_kind(entry: os.DirEntry[str]) -> Kind:

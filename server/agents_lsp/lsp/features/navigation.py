@@ -111,6 +111,8 @@ def _register_references(server: Server) -> None:
 
             if named := tool_references(session, places, params):
                 return named
+        if view and meant and view.snap.is_remote(meant.target):
+            return None
         # No text declares a file, so `includeDeclaration` has nothing to add.
         return partial(_references_to, session, spelled, os.path.realpath(meant.target if meant else spelled))
 
