@@ -182,6 +182,10 @@ def test_actionlint_passes_the_documented_workflows(repo):
     assert len(WORKFLOWS) == 3 and done.returncode == 0, done.stdout + done.stderr
 
 
+def test_actionlint_passes_our_own_workflow():
+    subprocess.run([program("actionlint"), ".github/workflows/test.yml"], cwd=CHECKOUT, check=True)
+
+
 def test_actionlint_would_notice_a_wrong_input(repo):
     done = lint(repo, {name: text.replace("strict:", "strikt:") for name, text in WORKFLOWS.items()})
     assert done.returncode == 1 and "strikt" in done.stdout
