@@ -1,6 +1,5 @@
 """The file whose heading a half-typed `#anchor` is to name: after a ref, in a link or in backticks."""
 
-import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -10,14 +9,15 @@ from agents_lsp.syntax.headings import LONGEST_ANCHOR, Heading, anchor_at, headi
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert, local_path
 from agents_lsp.syntax.mentions import PathMention
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.syntax.refs import LONGEST_NAME
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
 
-_DESTINATION = re.compile(r"(?:\]\(|^ {0,3}\[[^\]^]+\]:)[ \t]*+(?:<([^<>]*)|((?:[^\s()]|\([^\s()]*\))*+))\Z")
-_BACKTICKS = re.compile(r"`+")
+_DESTINATION = regex(r"(?:\]\(|^ {0,3}\[[^\]^]+\]:)[ \t]*+(?:<([^<>]*)|((?:[^\s()]|\([^\s()]*\))*+))\Z")
+_BACKTICKS = regex(r"`+")
 
 
 class AnchorDraft(NamedTuple):

@@ -9,15 +9,16 @@ from agents_lsp.analysis.states import START, Event, FileState, HostState, State
 from agents_lsp.hosts.base import Host
 from agents_lsp.model.sources import InSubagent, OnInvoke, OnRead, SourceKind
 from agents_lsp.syntax.display import code, plural
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.secrets import shown_text
 
 _HIDDEN = "changed inside what may be credentials, which are not shown"
 _WITHHELD = "changed, and its text is withheld here"
-_FRONTMATTER = re.compile(r"\A\s*---.*?\n---", re.S)
-_TOOL_KEYS = re.compile(r"^([\w-]*(?:[Tt]ools|permission)) *:(.*(?:\n[ \t-].*)*)", re.M)
-_WORD = re.compile(r"""[^\s,\[\]{}"'-][^\s,\[\]{}"']*""")
+_FRONTMATTER = regex(r"\A\s*---.*?\n---", re.S)
+_TOOL_KEYS = regex(r"^([\w-]*(?:[Tt]ools|permission)) *:(.*(?:\n[ \t-].*)*)", re.M)
+_WORD = regex(r"""[^\s,\[\]{}"'-][^\s,\[\]{}"']*""")
 
 
 class Change(NamedTuple):

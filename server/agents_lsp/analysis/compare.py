@@ -1,7 +1,6 @@
 """One table of files against hosts."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import OnRead, SourceKind, Why
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.globs import matches_path
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
@@ -26,7 +26,7 @@ from agents_lsp.workspace.tree import tree
 NOT_LOOKED_FOR = "it does not look for this file"
 READ = "read"
 """The word for a file that is sent only because another was read."""
-_ABOUT_THE_VENDORS_TEXT = re.compile("own wording|<model>")
+_ABOUT_THE_VENDORS_TEXT = regex("own wording|<model>")
 _ORDER = [*State]
 _KIND_ORDER = [*SourceKind]
 

@@ -1,6 +1,5 @@
 """What a ref, a prompt and each part of it cost, added up from the text as sent, and whether they fit."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.prompt import TOOL_DESCRIPTION, USUAL_RESERVE, Budget, Part, RenderOptions
 from agents_lsp.model.sources import Import, OnRead, Source, SourceKind
 from agents_lsp.syntax.lines import Span, utf16_length
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.tokens import cjk_tokens, estimate_tokens, tokens_in_units
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import RefusalError
@@ -17,7 +17,7 @@ from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import Snapshot
 
-_OPENING_TAG = re.compile(r"\s*<([a-z][a-z0-9_-]*)>\s*")
+_OPENING_TAG = regex(r"\s*<([a-z][a-z0-9_-]*)>\s*")
 
 
 def budget_for(

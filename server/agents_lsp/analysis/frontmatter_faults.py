@@ -25,13 +25,14 @@ from agents_lsp.syntax.loose_frontmatter import (
     quoted,
     repaired,
 )
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
-_LOOSE_TRUE = re.compile(r""" +(?:["'](?:true|yes|on)["']|yes|on) *""", re.I)
-_QUOTED_IN_REASON = re.compile(r"`([^`]+)`")
-_LINE_IN_REASON = re.compile(r"\bline (\d{1,9})\b")
-_WORD = re.compile(r"\w+")
+_LOOSE_TRUE = regex(r""" +(?:["'](?:true|yes|on)["']|yes|on) *""", re.I)
+_QUOTED_IN_REASON = regex(r"`([^`]+)`")
+_LINE_IN_REASON = regex(r"\bline (\d{1,9})\b")
+_WORD = regex(r"\w+")
 
 
 class Complaint(NamedTuple):

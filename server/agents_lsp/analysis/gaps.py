@@ -10,12 +10,13 @@ from agents_lsp.analysis.pointers import link_as_text, mentions_of, pointer_to
 from agents_lsp.analysis.states import FileState, HostState, State
 from agents_lsp.model.sources import SourceKind, Why
 from agents_lsp.syntax.display import listed, plural
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.tokens import estimate_tokens
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
-_NO_CONTENT = re.compile(r"\A\s*---.*?\n---|<!--.*?-->", re.S)
-_NO_INSTRUCTION = re.compile(r"#+ .*|(?:[-*] )?@\S+|\W*")
+_NO_CONTENT = regex(r"\A\s*---.*?\n---|<!--.*?-->", re.S)
+_NO_INSTRUCTION = regex(r"#+ .*|(?:[-*] )?@\S+|\W*")
 _DEFINITIONS = (SourceKind.SKILL, SourceKind.COMMAND, SourceKind.SUBAGENT)
 _NOUNS = {SourceKind.INSTRUCTIONS: "instruction file", SourceKind.REFERENCE: "imported file"}
 _MOST_NAMED = 3

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from agents_lsp.syntax.display import closest
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.refs import target_of
@@ -16,7 +17,7 @@ from agents_lsp.workspace.storage import Kind
 from agents_lsp.workspace.tree import survey
 
 _MOST_GUESSES = 5
-_COMMON_NAME = re.compile(
+_COMMON_NAME = regex(
     r"(?:readme|index|changelog|contributing|license|todo|notes|overview|skill|agents|claude|gemini)\.", re.I
 )
 """Any folder may have a file of such a name, so one elsewhere is no sign of a move."""

@@ -9,14 +9,15 @@ from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.search import existing
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.toml_strings import strings_in
 from agents_lsp.workspace.snapshot import Snapshot
 
-_OPENING = re.compile(r"---[ \t]*\r?\n")
-_CLOSING = re.compile(r"^---", re.M)
-_TABLE = re.compile(r"^[ \t]*\[", re.M)
-_KEY = re.compile(r"^([\w-]++)[ \t]*+[:=]", re.M)
-_WORD = re.compile(r"([\w-]*+)([ \t]*+[:=])?")
+_OPENING = regex(r"---[ \t]*\r?\n")
+_CLOSING = regex(r"^---", re.M)
+_TABLE = regex(r"^[ \t]*\[", re.M)
+_KEY = regex(r"^([\w-]++)[ \t]*+[:=]", re.M)
+_WORD = regex(r"([\w-]*+)([ \t]*+[:=])?")
 
 
 class KeySlot(NamedTuple):

@@ -24,14 +24,15 @@ from agents_lsp.syntax.loose_frontmatter import (
     quoted,
     repaired,
 )
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.written_globs import Item
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
-_SCOPE_KEY = re.compile(r"paths?|globs?|appl(?:y|ies)[-_]?to|file[-_]?(?:match)?[-_]?patterns?", re.I)
-_ALWAYS = re.compile(r"""(?:always[-_]?apply|trigger|inclusion): *["']?(?:true|always)""", re.I)
+_SCOPE_KEY = regex(r"paths?|globs?|appl(?:y|ies)[-_]?to|file[-_]?(?:match)?[-_]?patterns?", re.I)
+_ALWAYS = regex(r"""(?:always[-_]?apply|trigger|inclusion): *["']?(?:true|always)""", re.I)
 """How the agents whose keys these are mark a rule that holds whatever its globs say."""
-_STRAY = re.compile(r"\r?\n([^-\s#\]\"'][^\r\n]*)")
+_STRAY = regex(r"\r?\n([^-\s#\]\"'][^\r\n]*)")
 _MOST_GLOBS = 100
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert, Markdown, parse_markdown
 from agents_lsp.syntax.mentions import Mentions, PathMention, find_mentions
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.refs import markdown_of
@@ -19,8 +20,8 @@ from agents_lsp.workspace.tree import folders_holding, json_object
 _MANIFESTS = frozenset(
     ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile", "Makefile")
 )
-_HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t].*", re.M)
-_WORD = re.compile(r"[\w@.][\w@./-]*")
+_HEADING = regex(r"^ {0,3}(#{1,6})[ \t].*", re.M)
+_WORD = regex(r"[\w@.][\w@./-]*")
 _MOST_FOLDERS = 32
 """Of those that a section names, the nearest count."""
 

@@ -11,18 +11,19 @@ from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.hosts.search import ANY_DEPTH
 from agents_lsp.model.sources import SourceKind
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import survey
 
-TEXT_SUFFIXES = re.compile(r"(?:\.(?:md|mdx|mdc|markdown|txt))+ *$", re.I)
-_NOT_LETTERS = re.compile(r"[-_. ]")
+TEXT_SUFFIXES = regex(r"(?:\.(?:md|mdx|mdc|markdown|txt))+ *$", re.I)
+_NOT_LETTERS = regex(r"[-_. ]")
 _MANIFESTS = frozenset(
     ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "Gemfile", "composer.json")
 )
 _HOME_FILES = frozenset((".bashrc", ".bash_profile", ".zshrc", ".gitconfig", ".vimrc", ".tmux.conf"))
-_FOR_READERS = re.compile(r"doc|documentation|wiki|site|website|content|template|example|fixture|testdata")
+_FOR_READERS = regex(r"doc|documentation|wiki|site|website|content|template|example|fixture|testdata")
 _MOST_PAGES_AT_A_TOP = 3
 """A project's top has few Markdown files with lower-case names. With more, it is a set of documents."""
 

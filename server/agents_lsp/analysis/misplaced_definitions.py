@@ -13,6 +13,7 @@ from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
 from agents_lsp.model.sources import SourceKind, Why
 from agents_lsp.syntax.globs import matches_path
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Snapshot
@@ -24,7 +25,7 @@ _NEARLY_FOUND = (Why.NOT_RECOGNIZED, Why.TOO_DEEP, Why.FILE_TYPE)
 _PACKAGE_SIGNS = frozenset(
     (".claude-plugin", ".codex-plugin", "plugin.json", "gemini-extension.json", "package.json")
 )
-_INSTALLED = re.compile(r"plugins?|marketplaces?|extensions?|packages?|npm|git|worktrees?")
+_INSTALLED = regex(r"plugins?|marketplaces?|extensions?|packages?|npm|git|worktrees?")
 _OTHER_NAMES = {"subagent": "agent", "slashcommand": "command"}
 
 

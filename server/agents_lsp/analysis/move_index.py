@@ -5,7 +5,6 @@ root's file, which is in every load, leaves the answers about the other folders 
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -17,6 +16,7 @@ from agents_lsp.analysis.movable import is_broken_by, symbolic_links
 from agents_lsp.hosts.base import first_segments
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES
 from agents_lsp.syntax.markdown import Markdown, local_path
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.refs import LONGEST_NAME, find_tokens, names_with_spaces
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
@@ -31,10 +31,10 @@ _SHELF = 16
 """Folders are indexed in groups of this many. A repository with no more is read afresh, and has no index."""
 _MOST_DEFINITIONS = 250
 _SIGNS = (MARKER_NAMES | TOP_FOLDERS) - {"package.json"}
-_AFTER_AT = re.compile(rf"@(?=\{{([^}}\n]{{1,{LONGEST_NAME}}})\}}|((?:\\ |[^\s]){{1,{LONGEST_NAME}}}))")
-_MAY_END_NAME = re.compile(r"[^\w./-]|(?<=[\0-\x7f])[^\0-\x7f]|\.(?!\w|\.*/)|\Z")
+_AFTER_AT = regex(rf"@(?=\{{([^}}\n]{{1,{LONGEST_NAME}}})\}}|((?:\\ |[^\s]){{1,{LONGEST_NAME}}}))")
+_MAY_END_NAME = regex(r"[^\w./-]|(?<=[\0-\x7f])[^\0-\x7f]|\.(?!\w|\.*/)|\Z")
 _MOST_ENDS = 32
-_VARIABLE = re.compile(r"""\A["']?\$\{?\w+\}?/""")
+_VARIABLE = regex(r"""\A["']?\$\{?\w+\}?/""")
 
 
 class _Named(NamedTuple):

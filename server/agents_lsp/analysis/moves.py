@@ -1,7 +1,6 @@
 """The edits that keep refs, links and paths working when files move."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -20,6 +19,7 @@ from agents_lsp.model.sources import Import
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import local_path
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.editable import hard_link_id, why_not_editable
 from agents_lsp.workspace.moves import MovedSnapshot, Moves
@@ -28,7 +28,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
 _SPECIAL_IN_LINKS = "%#?<>()"
-_PLAIN_NAME = re.compile(r"\S*[A-Za-z0-9_/]")
+_PLAIN_NAME = regex(r"\S*[A-Za-z0-9_/]")
 
 
 class Rewrite(NamedTuple):

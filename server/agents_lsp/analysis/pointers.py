@@ -5,15 +5,16 @@ import re
 
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 _LONGEST_POINTER = 1000
-_PARAGRAPH = re.compile(r"(?:^(?![#<]).*\S.*\n?)+", re.M)
-_ABOUT_THE_FILE = re.compile(r"\bthis file\b|\binstructions\b|\bguidance\b|\bsource of truth\b", re.I)
-_KEPT_APART = re.compile(r"(?:not|n't|never) (?:read|load|follow|use|import)\b|\bignore\b|\bin sync\b", re.I)
-_COMMENT = re.compile(r"<!--.*?-->", re.S)
+_PARAGRAPH = regex(r"(?:^(?![#<]).*\S.*\n?)+", re.M)
+_ABOUT_THE_FILE = regex(r"\bthis file\b|\binstructions\b|\bguidance\b|\bsource of truth\b", re.I)
+_KEPT_APART = regex(r"(?:not|n't|never) (?:read|load|follow|use|import)\b|\bignore\b|\bin sync\b", re.I)
+_COMMENT = regex(r"<!--.*?-->", re.S)
 
 
 def mentions_of(snap: Snapshot, holder: str, target: str) -> list[Span]:

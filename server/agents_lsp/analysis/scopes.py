@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from agents_lsp.hosts.base import Host
 from agents_lsp.model.sources import OnRead, Source
 from agents_lsp.syntax.globs import expand_braces
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
 from agents_lsp.workspace.tree import folders_holding, submodules, survey, tree
 
-_CLASS = re.compile(r"(?<!\\)\[([^\[\]])[^\[\]]*\]")
+_CLASS = regex(r"(?<!\\)\[([^\[\]])[^\[\]]*\]")
 
 
 def scope_of(source: Source) -> OnRead | None:

@@ -22,6 +22,7 @@ from agents_lsp.analysis.verdicts import InstructionFile, start_in
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert
 from agents_lsp.syntax.mentions import PathMention
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.script_calls import ScriptCall
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.evidence import Evidence, Questions, Removal
@@ -32,12 +33,12 @@ from agents_lsp.workspace.tree import json_object
 
 _MOST_SEARCHES = 100
 """With more names than this, parsing a text is quicker than searching it for each."""
-_PLAIN_FOLDERS = re.compile(r"(?:\w[\w.-]*/)+")
+_PLAIN_FOLDERS = regex(r"(?:\w[\w.-]*/)+")
 _COMMIT_DIGITS = 10
-_ABOUT_BRANCHES = re.compile(r"\b(?:branch(?:es)?|prefix(?:es)?)\b", re.I)
-_PERSONAL = re.compile(r"\.local(?:\.\w+)?\Z|(?:\A|/)\.env\Z")
+_ABOUT_BRANCHES = regex(r"\b(?:branch(?:es)?|prefix(?:es)?)\b", re.I)
+_PERSONAL = regex(r"\.local(?:\.\w+)?\Z|(?:\A|/)\.env\Z")
 """Files that each user makes. They are often ignored by the user's own git config alone."""
-_STAND_IN = re.compile(r"(?:\A|/)(?:Example|Sample|Your)[A-Z]\w*\.\w+\Z")
+_STAND_IN = regex(r"(?:\A|/)(?:Example|Sample|Your)[A-Z]\w*\.\w+\Z")
 """A framework's placeholder, which goes on serving as an example once it is deleted."""
 _FOR_INSTANCES = r"(?i)\b(?:each|every|put|place|store|go|goes)\b[^.,]* (?:in|into|under) `\Z"
 _TO_FILL = r"/[\w-]*(?:[<{\[$]|YYYY|NNN|XXX)"

@@ -11,6 +11,7 @@ from agents_lsp.analysis.notation import locate, uses_braces, variables
 from agents_lsp.analysis.spelling import name_for, spell
 from agents_lsp.analysis.verdicts import InstructionFile
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.refs import LONGEST_NAME, opens_ref
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
@@ -21,8 +22,8 @@ from agents_lsp.workspace.tree import tree
 
 _MOST_IN_FOLDER = 100
 _MOST_ELSEWHERE = 25
-_TYPED = re.compile(r'@(?:"([^"\r\n]*)|"([^"\r\n]*/)"|((?:\\ |[^\s"])*))\Z')
-_TYPED_IN_BRACES = re.compile(r'@(?:\{([^{}\r\n]*)|\{([^{}\r\n]*/)\}|([^\s"{}]*))\Z')
+_TYPED = regex(r'@(?:"([^"\r\n]*)|"([^"\r\n]*/)"|((?:\\ |[^\s"])*))\Z')
+_TYPED_IN_BRACES = regex(r'@(?:\{([^{}\r\n]*)|\{([^{}\r\n]*/)\}|([^\s"{}]*))\Z')
 
 
 class Draft(NamedTuple):

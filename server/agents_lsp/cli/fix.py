@@ -1,19 +1,19 @@
 """`check --fix`, and its preview."""
 
 import difflib
-import re
 import sys
 
 from agents_lsp.cli.targets import Target, shown
 from agents_lsp.cli.terminal import complain, note
 from agents_lsp.rules.fixing import Change, left_alone, repair
 from agents_lsp.syntax.display import plural, printable_lines
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.secrets import shown_text
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.writing import write_atomically
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE = regex(r"[^\n]*\n|[^\n]+")
 _ESCAPES = {'"': '\\"', "\\": "\\\\"}
 
 

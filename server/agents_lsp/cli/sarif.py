@@ -1,7 +1,6 @@
 """Findings as SARIF 2.1.0, for code scanning services and viewers."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
@@ -16,6 +15,7 @@ from agents_lsp.rules.model import Rule, Severity
 from agents_lsp.rules.notes import Note
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -24,7 +24,7 @@ _Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT_ID = "%SRCROOT%"
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
-_BRACKET = re.compile(r"(\\*)([\[\]])")
+_BRACKET = regex(r"(\\*)([\[\]])")
 
 
 def write(results: Results, stream: TextIO) -> None:

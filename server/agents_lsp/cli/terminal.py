@@ -1,7 +1,6 @@
 """Exit codes, colour, and messages on standard error."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from enum import IntEnum
 from typing import Any, TextIO
 
 from agents_lsp.syntax.display import printable
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.redaction import redact
 
 _PATIENCE_SECONDS = 0.8
@@ -23,7 +23,7 @@ _STYLES = {
     "help": "36",
 }
 # CI runners obey a line of the log that starts with `::`, or holds `##[` or `##vso[` anywhere.
-_CI_COMMAND = re.compile(r"(^\s*:):|(##(?:vso)?)\[")
+_CI_COMMAND = regex(r"(^\s*:):|(##(?:vso)?)\[")
 
 
 class ExitCode(IntEnum):

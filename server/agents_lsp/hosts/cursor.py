@@ -22,6 +22,7 @@ from agents_lsp.model.sources import (
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import COMMON
 from agents_lsp.syntax.globs import PatternList, expand_braces, split_globs
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
@@ -29,8 +30,8 @@ _SKILL_FOLDERS = (".cursor", ".agents", ".claude", ".codex")
 _AGENT_FOLDERS = (".cursor", ".claude", ".codex")
 _RULES = Location(SourceKind.RULE, (".cursor/rules/**/*.mdc",), Search.START, on_read=True)
 # Cursor's own editor writes `globs: *.ts`, which is no YAML, so the keys are read line by line.
-_FIELD = re.compile(r"^([\w-]++):(.*+(?:\n(?:[ \t-].*+)?)*+)", re.M)
-_ITEM_MARK = re.compile(r"^[ \t]*-[ \t]", re.M)
+_FIELD = regex(r"^([\w-]++):(.*+(?:\n(?:[ \t-].*+)?)*+)", re.M)
+_ITEM_MARK = regex(r"^[ \t]*-[ \t]", re.M)
 _NOT_INLINED = Reason(Why.NOT_EXPANDED, "by its documentation, it does not put a file in place of a ref")
 _FROM_DOCS = "Cursor is modelled from its documentation alone, and was not run."
 

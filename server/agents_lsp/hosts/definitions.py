@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from agents_lsp.model.sources import Flaw, Found, InSubagent, Loss, OnInvoke, Skip, Source, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import CR_LINE_ENDS, USE_LF, has_cr_line_ends
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.snapshot import Snapshot
 
-_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
+_DESCRIPTION = regex(r"""^description:\s+[^\s"'|>#].*(?:\n[ ].*)*""", re.M)
 # With a space after it, the author has most likely meant a comment.
-_HASH_IN_TEXT = re.compile(r"[ \t](#.*)")
-_LATE_FRONTMATTER = re.compile(r"---\r?\n(?:name|description):")
+_HASH_IN_TEXT = regex(r"[ \t](#.*)")
+_LATE_FRONTMATTER = regex(r"---\r?\n(?:name|description):")
 
 
 def named(sources: Iterable[Source], name: str, trigger: type[OnInvoke | InSubagent]) -> Source | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 
@@ -149,7 +150,7 @@ def not_shown(snap: Snapshot, layers: Iterable[SettingsFile], effects: Mapping[s
 
 _Parsed = tuple[dict[str, Any], SyntaxFault | None]
 _WHOLE_FILE = Span(0, 0)
-_QUOTED = re.compile(r"""\(.*\)|['"].*['"]""")
+_QUOTED = regex(r"""\(.*\)|['"].*['"]""")
 
 
 @query

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from agents_lsp.model.prompt import withheld
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.secrets import is_settings, shown_text
 from agents_lsp.workspace.snapshot import Snapshot
@@ -20,9 +21,9 @@ from agents_lsp.workspace.storage import Disk, Kind
 BREAK = "qZ7q"
 """Put inside a word or a sign so that the agent does not act on it. It is taken out of all that is shown."""
 _MOST_FOLLOWED = 2000
-_VARIABLE = re.compile(r"\$\{\w+\}|\$\w+(?:\[\d+\])?|\{\{args\}\}")
-_REF = re.compile(rf"(@\{{?[\"']?)((?:{_VARIABLE.pattern}|\\ |[^\s\"'`}}])+)")
-_AFTER_PATH = re.compile(r"[.,;:!?)\]*_>]*(?:#.*)?\Z")
+_VARIABLE = regex(r"\$\{\w+\}|\$\w+(?:\[\d+\])?|\{\{args\}\}")
+_REF = regex(rf"(@\{{?[\"']?)((?:{_VARIABLE.pattern}|\\ |[^\s\"'`}}])+)")
+_AFTER_PATH = regex(r"[.,;:!?)\]*_>]*(?:#.*)?\Z")
 
 
 class Copy:

@@ -12,6 +12,7 @@ from agents_lsp.live.copy import Copy
 from agents_lsp.model.prompt import Prompt
 from agents_lsp.model.sources import Found
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import checkout, paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.secrets import is_settings
@@ -23,7 +24,7 @@ _MOST_NAMES = 300
 _MOST_AGENT_NAMES = 1000
 _LARGEST_UNEXPECTED = 256 * 1024
 _AGENT_FOLDERS = frozenset({".agents", *(host.folder_name for host in HOSTS.values())})
-_PROSE = re.compile(r"(?:.*\.(?:md|mdc|mdx|markdown|txt)|\.\w+(?:rules|ignore))", re.I | re.S)
+_PROSE = regex(r"(?:.*\.(?:md|mdc|mdx|markdown|txt)|\.\w+(?:rules|ignore))", re.I | re.S)
 _SETTINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 _GIT_HEAD = "ref: refs/heads/main\n"
 

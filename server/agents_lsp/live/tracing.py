@@ -11,11 +11,12 @@ from typing import NamedTuple
 from agents_lsp.model.prompt import Drift, Listed, Part, Prompt
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 
 # Agents escape, indent and label a text in their own ways, and fill variables in. We put marks in it.
-_BETWEEN_FRAGMENTS = re.compile(r"""[\r\n<>&"'\\]|: |\[agents-lsp: (?!withheld)[^:\]]*(?:: )?|\]|\$\{\w+\}""")
-_ONLY_A_MARK = re.compile(r"\s*(?:\[agents-lsp: (?!withheld)[^\]]*\]\s*)?")
+_BETWEEN_FRAGMENTS = regex(r"""[\r\n<>&"'\\]|: |\[agents-lsp: (?!withheld)[^:\]]*(?:: )?|\]|\$\{\w+\}""")
+_ONLY_A_MARK = regex(r"\s*(?:\[agents-lsp: (?!withheld)[^\]]*\]\s*)?")
 _SHORTEST_FRAGMENT = 12
 _MOST_FRAGMENTS = 300
 _SHORTEST_ALONE = 24
@@ -23,7 +24,7 @@ _LABEL_DISTANCE = 400
 # The share of a file that must be found. Agents fill variables into a definition, and cut a listing.
 _NEARLY_ALL, _MOST = 0.9, 0.5
 _LONGEST_UNNAMED = 2000
-_DESCRIPTION = re.compile(r"""^description\s*[:=]\s*[|>]?[-+]?\s*["']*([^\r\n<>&"'\\]{16,80})""", re.M)
+_DESCRIPTION = regex(r"""^description\s*[:=]\s*[|>]?[-+]?\s*["']*([^\r\n<>&"'\\]{16,80})""", re.M)
 _DEFINITIONS = (SourceKind.SKILL, SourceKind.COMMAND, SourceKind.SUBAGENT)
 
 

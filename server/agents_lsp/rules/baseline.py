@@ -14,6 +14,7 @@ from agents_lsp.rules.model import Finding
 from agents_lsp.syntax import jsonc
 from agents_lsp.syntax.display import code, shortened
 from agents_lsp.syntax.lines import LineIndex
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import Config, ConfigProblem, config_for
@@ -26,8 +27,8 @@ KIND = "agents-lsp-baseline"
 VERSION = 1
 _ABOUT_THE_FILE = frozenset({"over-budget", "refs-not-expanded", "shadowed-file"})
 """These rules mark whichever line comes first or tips a sum, and that changes with any edit."""
-_QUOTED = re.compile(r"`([^`]+)`")
-_LINE_REFERENCE = re.compile(r"(?::\d+)+$")
+_QUOTED = regex(r"`([^`]+)`")
+_LINE_REFERENCE = regex(r"(?::\d+)+$")
 _LONGEST_SUBJECT = 200
 
 

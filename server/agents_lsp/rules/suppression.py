@@ -8,6 +8,7 @@ from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import Finding
 from agents_lsp.syntax.lines import LineIndex, Span
 from agents_lsp.syntax.markdown import Inert, parse_markdown
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.paths import SCRIPT_SUFFIXES
@@ -15,17 +16,17 @@ from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
 MARKER = "agents-lsp:"
-_DIRECTIVE = re.compile(r"(?:<!--|//|/\*+)\s*agents-lsp:\s*ignore\b")
-_RULE = re.compile(r"[ \t,]+([A-Za-z][A-Za-z0-9_]*(?:-[A-Za-z0-9_]+)*)")
-_TYPED = re.compile(
+_DIRECTIVE = regex(r"(?:<!--|//|/\*+)\s*agents-lsp:\s*ignore\b")
+_RULE = regex(r"[ \t,]+([A-Za-z][A-Za-z0-9_]*(?:-[A-Za-z0-9_]+)*)")
+_TYPED = regex(
     rf"{_DIRECTIVE.pattern}(?:[ \t,]++\w++(?:-\w++)++(?=[ \t,]))*+(?P<gap>[ \t,]++)(?P<rule>(?:\w[\w-]*+)?)\Z"
 )
-_REST_OF_RULE = re.compile(r"\w*(?:-\w+)*")
+_REST_OF_RULE = regex(r"\w*(?:-\w+)*")
 _LONGEST_DIRECTIVE = 1000
 _SLASH_COMMENTS = (".jsonc", *SCRIPT_SUFFIXES)
 _NO_COMMENTS = (".json", ".toml")
-_INDENT = re.compile(r"[ \t]*")
-_CONTAINER_MARKS = re.compile(r"[ \t>]*")
+_INDENT = regex(r"[ \t]*")
+_CONTAINER_MARKS = regex(r"[ \t>]*")
 
 
 class Suppression(NamedTuple):

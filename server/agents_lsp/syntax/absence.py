@@ -4,18 +4,19 @@ import re
 from itertools import takewhile
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
 _REACH = 300
 _BLOCK_REACH = 8000
-_CODE = re.compile(r"`[^`\n]*`")
-_SENTENCE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*(?:\n|[-*+|#]\s|\d+\.\s|```|#+\s)")
+_CODE = regex(r"`[^`\n]*`")
+_SENTENCE_END = regex(r"[.!?;]\s|[。；]|\n\s*(?:\n|[-*+|#]\s|\d+\.\s|```|#+\s)")
 # `§` stands for any other code span, so that a word covers each name in a list.
 _FILLER = (
     r"(?:[\s*_,:(/§]|\b(?:the|an?|any|our|its|this|that|and|or|old|new|former|legacy|top-level|root|separate"
     r"|own|both|called|named|files?|folders?|director(?:y|ies)|scripts?|targets?|commands?|modules?)\b)*"
 )
 _GONE = r"(?:removed|deleted|dropped|retired|gone|renamed|replaced|superseded|moved|merged|split|obsolete)"
-_BEFORE = re.compile(
+_BEFORE = regex(
     rf"\b(?:{_GONE}(?: from)?|remove|delete|replaces|replacing|supersedes|former(?:ly)?|previously|originally"
     r"|the old|the legacy|was|were|no|not|instead of|rather than|(?:removal|deletion) of|got rid of"
     r"|(?:no longer|used to|previously|formerly|originally|once)(?: \w+){1,3}"
@@ -27,36 +28,36 @@ _BEFORE = re.compile(
     r"|(?:writes?|written|saves?|saved|outputs?|generated)(?: \S+){0,4} (?:to|as|in|into|at)"
     rf"){_FILLER}\Z",
 )
-_LEADING_FILLER = re.compile(_FILLER)
-_DIRECTLY_AFTER = re.compile(
+_LEADING_FILLER = regex(_FILLER)
+_DIRECTLY_AFTER = regex(
     rf"(?:[—–|-]+[\s*_]*)?(?:now )?{_GONE}\b(?!\s+(?!in|on|to|by|as|with|since|from)[a-z])|(?:→|->|=>)\s*§"
     r"|(?:which )?(?:used to|is now §|became|will be (?:created|generated)"
     r"|(?:is|are) no (?:more\W*\Z|longer (?:in|here|part|around|needed)\b)"
     rf"|(?:is|are|has|have)(?: now| long)? (?:{_GONE}|generated|created))"
 )
-_AFTER = re.compile(
+_AFTER = regex(
     rf"\A[^,]{{0,60}}\b(?:was|were|been|got)(?: \w+)? {_GONE}"
     r"|\bno longer (?:exists?|there|present|available|works?|used)|(?:\bnot|n't) exist"
     r"|\b(?:if|when|where)(?: (?:it|they|one|that|this|the file))?(?: is| are|'s)? "
     r"(?:exists?|present|missing|absent)"
 )
-_PAST = re.compile(r"\W*(?:history\W*:|historically|previously|formerly|originally|in the past)")
-_CONDITION = re.compile(r"\b(?:if|whether|unless)\b[^,]*\Z")
-_OTHER_LANGUAGES = re.compile(
+_PAST = regex(r"\W*(?:history\W*:|historically|previously|formerly|originally|in the past)")
+_CONDITION = regex(r"\b(?:if|whether|unless)\b[^,]*\Z")
+_OTHER_LANGUAGES = regex(
     r"削除済|削除され|削除し[たま]|廃止|已删除|已移除|已废弃|已刪除|不再|삭제[됨되했]|제거[됨되했]|удал[её]н"
     r"|\b(?:entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|eliminó|removid[oa]s?|rimoss[oa])\b",
 )
-_HEADING = re.compile(
+_HEADING = regex(
     r"#+\W*(?:recently |what was )?(?:removed|deleted|retired|obsolete|history|change ?log|recent changes)"
     r"(?: (?:files|paths|scripts|commands|code|modules|features))?\s*(?:\Z|[(:—–-]|in |and )",
 )
-_LEAD_IN = re.compile(
+_LEAD_IN = regex(
     r"\b(?:was|were|been|are|is|we|have)(?: now| all)? (?:removed|deleted|dropped|retired|gone|obsolete)\b"
     r"(?! by| when| if)[^.]*:|\bno longer exists?\b[^.]*:"
 )
-_LIST_ITEM = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s")
-_OLD_COLUMN = re.compile(r"\W*(?:old|before|was|former|previous|legacy|removed|deleted)(?:ly)?\b")
-_DATED = re.compile(r"\W{0,12}20\d\d-\d\d-\d\d\b")
+_LIST_ITEM = regex(r"(\s*)(?:[-*+]|\d+[.)])\s")
+_OLD_COLUMN = regex(r"\W*(?:old|before|was|former|previous|legacy|removed|deleted)(?:ly)?\b")
+_DATED = regex(r"\W{0,12}20\d\d-\d\d-\d\d\b")
 
 
 def is_said_to_be_absent(text: str, name: Span) -> bool:

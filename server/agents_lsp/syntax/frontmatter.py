@@ -4,18 +4,19 @@ import re
 from typing import Any, NamedTuple
 
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 
 # The YAML parser bounds brackets and aliases, but would overflow its stack on blocks nested without end.
-_DEEPLY_NESTED = re.compile(r"^(?:[ \t]|[-?:][ \t]){256}[ \t]*\S", re.M)
+_DEEPLY_NESTED = regex(r"^(?:[ \t]|[-?:][ \t]){256}[ \t]*\S", re.M)
 
 # It also wants two more spaces before each further line of a quoted value, where YAML asks for one.
-_QUOTED_VALUE = re.compile(r"""^( *+)[\w-]++: ++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')""", re.M | re.S)
-_TAB_AFTER_KEY = re.compile(r"^([ ]*[\w-]+:)\t", re.M)
+_QUOTED_VALUE = regex(r"""^( *+)[\w-]++: ++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')""", re.M | re.S)
+_TAB_AFTER_KEY = regex(r"^([ ]*[\w-]+:)\t", re.M)
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
-_DELIMITED_VALUE = re.compile(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
-_UNKNOWN_TAG = re.compile(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_FIRST_LINE_WITH_CR = re.compile(r"[^\r\n]*+\r(?![\r\n]*\n)")
+_DELIMITED_VALUE = regex(rf"""^([\w-]+:[ ]+)({_QUOTED}|\[(?:{_QUOTED}|[^\[\]"'])*+\])""", re.M | re.S)
+_UNKNOWN_TAG = regex(r"^[\w-]+:[ ]+(![^!\s]\S*)", re.M)
+_CONTROL = regex("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_FIRST_LINE_WITH_CR = regex(r"[^\r\n]*+\r(?![\r\n]*\n)")
 CR_LINE_ENDS = "its lines end in a carriage return alone"
 USE_LF = "Save the file with LF line ends"
 
@@ -42,9 +43,7 @@ class InvalidYaml(NamedTuple):
     """It is past our own limit, and a host may read it."""
 
 
-COMMON = Dialect(
-    re.compile(r"---[ \t]*\r?\n(?!\s*\n)"), re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
-)
+COMMON = Dialect(regex(r"---[ \t]*\r?\n(?!\s*\n)"), regex(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M))
 """What an author takes for frontmatter."""
 
 

@@ -7,14 +7,16 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-_SPECIAL = re.compile(r"[*?\[\\]")
-_ESCAPE = re.compile(r"\\(.)")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_LOOSE_BRACES = re.compile(r"\{([^{}]++)\}")
+from agents_lsp.syntax.patterns import regex
+
+_SPECIAL = regex(r"[*?\[\\]")
+_ESCAPE = regex(r"\\(.)")
+_BRACES = regex(r"\{([^{}]*,[^{}]*)\}")
+_LOOSE_BRACES = regex(r"\{([^{}]++)\}")
 _MOST_ALTERNATIVES = 256
 _ASCII_LOWER = {capital: capital + 32 for capital in range(ord("A"), ord("Z") + 1)}
-_ESCAPE_OR_SET = re.compile(r"\\.|\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]])*+\]?")
-_POSIX_CLASS = re.compile(r"(?<=.)\[:([a-z]+):\]")
+_ESCAPE_OR_SET = regex(r"\\.|\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]])*+\]?")
+_POSIX_CLASS = regex(r"(?<=.)\[:([a-z]+):\]")
 # No range holds `/`, which parts segments, or starts with `!`, which would negate the set.
 _POSIX_RANGES = {
     "alnum": "0-9A-Za-z",

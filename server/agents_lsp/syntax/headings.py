@@ -1,6 +1,5 @@
 """The headings of a Markdown text, and the anchors that lead to them, which are GitHub's."""
 
-import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -11,9 +10,10 @@ import pyromark
 from agents_lsp.syntax.frontmatter import COMMON
 from agents_lsp.syntax.lines import LineIndex
 from agents_lsp.syntax.markdown import OPTIONS, for_parser
+from agents_lsp.syntax.patterns import regex
 
 LONGEST_ANCHOR = 200
-_LINE_ANCHOR = re.compile(r"L?([0-9]{1,9})(?:-L?[0-9]+)?")
+_LINE_ANCHOR = regex(r"L?([0-9]{1,9})(?:-L?[0-9]+)?")
 
 
 class Heading(NamedTuple):

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
 DEEPEST_NESTING = 200
 
-TOKEN = re.compile(
+TOKEN = regex(
     r"""(?P<space>[ \t\r\n]+)
     |(?P<comment>//[^\r\n]*|/\*.*?\*/)
     |(?P<open_comment>/\*.*)
@@ -21,13 +22,13 @@ TOKEN = re.compile(
     |(?P<word>[^ \t\r\n{}\[\]:,"/]+|/)""",
     re.S | re.X,
 )
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_NUMBER = regex(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _LONGEST_QUOTE = len("False")
 _CLOSERS = {"{": "}", "[": "]"}
 _ENDS = frozenset({"}", "]", "end"})
 _NO_VALUES = _ENDS | {",", ":"}
 _TRIVIA = frozenset({"space", "comment", "open_comment"})
-_INDENTED_LINE = re.compile(r"[\r\n][ \t]")
+_INDENTED_LINE = regex(r"[\r\n][ \t]")
 
 NodeKind = Literal["object", "list", "string", "number", "boolean", "null", "broken"]
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from agents_lsp.syntax.jsonc import TOKEN, Document, Node, member_at, parse
 from agents_lsp.syntax.lines import LineIndex, Span
+from agents_lsp.syntax.patterns import regex
 
-_REST_OF_STRING = re.compile(r'[^\s"{}\[\],]*"|[^\s"{}\[\],:]*')
-_REST_OF_WORD = re.compile(r'[^\s"{}\[\],:/]*')
+_REST_OF_STRING = regex(r'[^\s"{}\[\],]*"|[^\s"{}\[\],:]*')
+_REST_OF_WORD = regex(r'[^\s"{}\[\],:/]*')
 # These replace the half-typed text, so that it parses as a key where one belongs and as a value elsewhere.
 _DUMMY = '"?"'
 _DUMMY_VALUE = ":null"

@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from agents_lsp.syntax.frontmatter import InvalidYaml, parse_fields
+from agents_lsp.syntax.patterns import regex
 
-_TAB_AFTER_KEY = re.compile(r"^( *+[\w-]++:)\t", re.M)
-_ENCLOSED = re.compile(
+_TAB_AFTER_KEY = regex(r"^( *+[\w-]++:)\t", re.M)
+_ENCLOSED = regex(
     r"""^( *+)[\w-]++: ++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|\[[^][]*+\]|\{[^{}]*+\})""", re.M | re.S
 )
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
-_SECOND_DOCUMENT = re.compile(r"^\.\.\.[ \t]*+\n\s*+[^\s#]", re.M)
+_CONTROL = regex("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
+_SECOND_DOCUMENT = regex(r"^\.\.\.[ \t]*+\n\s*+[^\s#]", re.M)
 
 
 def parse_yaml(yaml: str, *, allow_repeats: bool = False) -> dict[Any, Any] | InvalidYaml:

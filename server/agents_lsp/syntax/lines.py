@@ -1,11 +1,12 @@
 """Offsets, lines and columns. An offset counts code points in text without its BOM."""
 
-import re
 from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
-_LINE_END = re.compile(r"\r\n?|\n")
+from agents_lsp.syntax.patterns import regex
+
+_LINE_END = regex(r"\r\n?|\n")
 _STRIDE = 256
 # What JavaScript trims.
 JS_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(

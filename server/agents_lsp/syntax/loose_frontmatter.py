@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from agents_lsp.syntax.frontmatter import CR_LINE_ENDS, USE_LF, InvalidYaml, has_cr_line_ends, parse_fields
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r?\n|\r|\Z)")
-_MARK = re.compile(r"\s*(?:-{2,}|[—–]-*)\s*")
-_KEY = re.compile(r"""([ \t]*)["']?([A-Za-z][\w-]*)["']?[ \t]*:(?!//)""")
-_BLOCK_SCALAR = re.compile(r"[|>][-+0-9]*[ \t]*(?:#.*)?\r?\n")
-_NESTED = re.compile(r"[ \t]*(?:#.*)?\r?\n(?:\s*#.*\n)*\s*(?:-|[\w-]+:(?:\s|\Z))")
-_ONE_LINE = re.compile(r"(?:- +(?:[\w-]+: +)?|[\w-]+: +)(\S.*)")
+_LINE = regex(r"([^\r\n]*)(?:\r?\n|\r|\Z)")
+_MARK = regex(r"\s*(?:-{2,}|[—–]-*)\s*")
+_KEY = regex(r"""([ \t]*)["']?([A-Za-z][\w-]*)["']?[ \t]*:(?!//)""")
+_BLOCK_SCALAR = regex(r"[|>][-+0-9]*[ \t]*(?:#.*)?\r?\n")
+_NESTED = regex(r"[ \t]*(?:#.*)?\r?\n(?:\s*#.*\n)*\s*(?:-|[\w-]+:(?:\s|\Z))")
+_ONE_LINE = regex(r"(?:- +(?:[\w-]+: +)?|[\w-]+: +)(\S.*)")
 _MOST_LINES = 400
 _MOST_LINES_ABOVE = 12
 _LONGEST = 100_000

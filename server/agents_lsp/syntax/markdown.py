@@ -10,18 +10,17 @@ import pyromark
 
 from agents_lsp.syntax.frontmatter import COMMON
 from agents_lsp.syntax.lines import Span, code_point_offsets
+from agents_lsp.syntax.patterns import regex
 
 _START = attrgetter("span.start")
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
-_LONE_CR = re.compile(r"\r(?!\n)")
-_FENCE = re.compile(r"`{3,}|~{3,}")
-_AFTER_FENCE = re.compile(r"(?<=```|~~~)[ \t]++(?![^\r\n])")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-_NOT_LOCAL = re.compile(
-    r"[A-Za-z][A-Za-z0-9+.-]*:(?!L?\d)|//|www\.|[~@]|[\w-]+\.(?:com|org|net|io|dev)(?:/|\Z)"
-)
-_FRAGMENT = re.compile(r"[#?]")
-_LINE_NUMBER = re.compile(r":L?\d")
+_LONE_CR = regex(r"\r(?!\n)")
+_FENCE = regex(r"`{3,}|~{3,}")
+_AFTER_FENCE = regex(r"(?<=```|~~~)[ \t]++(?![^\r\n])")
+_COMMENT = regex(r"<!--.*?(?:-->|\Z)", re.S)
+_NOT_LOCAL = regex(r"[A-Za-z][A-Za-z0-9+.-]*:(?!L?\d)|//|www\.|[~@]|[\w-]+\.(?:com|org|net|io|dev)(?:/|\Z)")
+_FRAGMENT = regex(r"[#?]")
+_LINE_NUMBER = regex(r":L?\d")
 
 
 class Inert(Enum):

@@ -3,34 +3,34 @@
 A mention only has the shape of a path. It takes a file, or git's memory of one, to show that it is one.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert, Markdown
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.refs import LONGEST_NAME, extension_of
 from agents_lsp.syntax.script_calls import RUNNERS, ScriptCall, script_calls
 from agents_lsp.syntax.shell import Command, Word, commands_in
 
-_FENCE = re.compile(r"(?:`{3,}|~{3,})[ \t]*([\w-]*)[^\r\n]*")
+_FENCE = regex(r"(?:`{3,}|~{3,})[ \t]*([\w-]*)[^\r\n]*")
 _SHELLS = ("sh", "bash", "zsh", "shell", "fish", "powershell", "pwsh")
 _MAY_HOLD_COMMANDS = ("", "console", "shell-session", "terminal", "text", "txt")
-_PROGRAMS = re.compile(
+_PROGRAMS = regex(
     rf"{'|'.join(RUNNERS)}|cd|cat|source|(?:ba|z)?sh|node|npx|bunx|tsx|deno|python3?|pytest|uv|go|cargo|ruby"
     r"|php|docker|\./.+"
 )
 # Their operands need not exist: they are made, removed, looked up in history or only printed.
-_NOT_READING = re.compile(r"mkdir|touch|rm|rmdir|tee|echo|printf|git|gh|curl|wget|test|\[\[?|export|ssh|scp")
+_NOT_READING = regex(r"mkdir|touch|rm|rmdir|tee|echo|printf|git|gh|curl|wget|test|\[\[?|export|ssh|scp")
 _LAST_IS_MADE = ("cp", "mv", "ln", "rsync", "install")
-_OUTPUT_OPTION = re.compile(r"-o|-t|--(?:out|dest|target|exclude|ignore|save|report|tag|name)[\w-]*|clone")
-_NOT_A_PATH = re.compile(r"""[\x00-\x1f<>|"`=;\\:]|^[~@$%]|\$\{|//|(?<!\[)\.\.\.|…|^\s|\s$""")
-_FOLDER_VARIABLE = re.compile(r'"?\$\{?CLAUDE_(?:SKILL|PROJECT)_DIR\}?"?/')
+_OUTPUT_OPTION = regex(r"-o|-t|--(?:out|dest|target|exclude|ignore|save|report|tag|name)[\w-]*|clone")
+_NOT_A_PATH = regex(r"""[\x00-\x1f<>|"`=;\\:]|^[~@$%]|\$\{|//|(?<!\[)\.\.\.|…|^\s|\s$""")
+_FOLDER_VARIABLE = regex(r'"?\$\{?CLAUDE_(?:SKILL|PROJECT)_DIR\}?"?/')
 """Both stand for a folder around the file, where a name is looked for anyway."""
-_PLACE_IN_FILE = re.compile(r"(?:::?[\w.:, ()\[\]-]+|#[\w\u0300-\u1fff\ufe0f-]+)\Z")
+_PLACE_IN_FILE = regex(r"(?:::?[\w.:, ()\[\]-]+|#[\w\u0300-\u1fff\ufe0f-]+)\Z")
 """The range holds the marks with which many scripts write their vowels."""
-_NOT_ONE_NAME = re.compile(r" [-&./]|^\./\S+\.\w+ ")
-_FILE_NAME = re.compile(r"\.[A-Za-z][\w.-]*|[A-Z][a-z]+file|justfile|LICENSE|CODEOWNERS")
+_NOT_ONE_NAME = regex(r" [-&./]|^\./\S+\.\w+ ")
+_FILE_NAME = regex(r"\.[A-Za-z][\w.-]*|[A-Z][a-z]+file|justfile|LICENSE|CODEOWNERS")
 
 
 class PathMention(NamedTuple):

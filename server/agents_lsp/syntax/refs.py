@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.syntax.markdown import Markdown
+from agents_lsp.syntax.patterns import regex
 
 LONGEST_NAME = 1024
 """Longer tokens name no file, and the cap keeps the scan linear."""
@@ -13,20 +14,20 @@ _OPENERS = frozenset("([{<>|*“‘«（「『【《〈［")
 _OPENERS_AT_WORD_START = "\"'_~"
 _TRAILING = ".,:;!?)]}>\"'*_~|\\…”’»"
 _MAX_TRAILING = 12
-_PLAIN = re.compile(rf"[A-Za-z0-9./_-]{{1,{LONGEST_NAME}}}+(?<=[A-Za-z0-9/])(?!\S)")
+_PLAIN = regex(rf"[A-Za-z0-9./_-]{{1,{LONGEST_NAME}}}+(?<=[A-Za-z0-9/])(?!\S)")
 """The usual token, which can stand for only one name."""
-_WORD = re.compile(rf"(?:\\ (?=\S)|\S){{1,{LONGEST_NAME}}}")
-_QUOTED = re.compile(rf"""(["'])(?=\S)([^\r\n]{{1,{LONGEST_NAME}}}?)(?:(\1)|(?=[\r\n])|\Z)""")
-_NAME_END = re.compile(
+_WORD = regex(rf"(?:\\ (?=\S)|\S){{1,{LONGEST_NAME}}}")
+_QUOTED = regex(rf"""(["'])(?=\S)([^\r\n]{{1,{LONGEST_NAME}}}?)(?:(\1)|(?=[\r\n])|\Z)""")
+_NAME_END = regex(
     r"\][(\[]|[。，、；：！？）」』】》〉］（—–|]|<(?:!--|/|br\b)"
     # Text that directly follows an extension: markup, a line number, a possessive, unspaced prose.
     r"|(?<=[A-Za-z0-9])(?:[`*]|['’]s\b|:L?\d|[,;]@)"
     r"|(?:(?<=\.md)|(?<=\.md[xc])|(?<=\.txt))[^\x00-\x20A-Za-z0-9./_\\-]"
 )
-_ESCAPE = re.compile(r"\\([ _*\[\]()#])")
-_PLACEHOLDER = re.compile(r"[<>{}\[\]*$…]|\.\.\.|%\w+%|YYYY|\bpath/to/")
-_EXTENSION = re.compile(r"[^/]\.([A-Za-z][A-Za-z0-9]{0,9})\Z")
-_NEXT_WORD = re.compile(r" [^\s@]{1,255}")
+_ESCAPE = regex(r"\\([ _*\[\]()#])")
+_PLACEHOLDER = regex(r"[<>{}\[\]*$…]|\.\.\.|%\w+%|YYYY|\bpath/to/")
+_EXTENSION = regex(r"[^/]\.([A-Za-z][A-Za-z0-9]{0,9})\Z")
+_NEXT_WORD = regex(r" [^\s@]{1,255}")
 _MAX_SPACES = 8
 
 

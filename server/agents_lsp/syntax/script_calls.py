@@ -1,16 +1,16 @@
 """Which script, target or recipe a command runs."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.shell import Command, Word
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 RUNNERS = (*PACKAGE_MANAGERS, "make", "just")
 
-_NAME = re.compile(r"\w[\w:./+-]*")
+_NAME = regex(r"\w[\w:./+-]*")
 _RUN = ("run", "run-script")
 _NPM_SHORTHANDS = ("test", "start", "stop", "restart")
 _COMMON = "add audit create exec help info init install link outdated pack patch publish remove unlink why"

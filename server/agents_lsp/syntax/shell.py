@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""
     (?P<skip>\\\r?\n|\#[^\r\n]*)
     |(?P<heredoc><<-?[ ]?['"]?(?P<mark>[A-Za-z_]\w*)['"]?)
@@ -16,7 +17,7 @@ _TOKEN = re.compile(
     """,
     re.X,
 )
-_PREFIX = re.compile(r"[$%>❯!]|\w+=.*|sudo|time|env|exec|corepack|if|then|do|else")
+_PREFIX = regex(r"[$%>❯!]|\w+=.*|sudo|time|env|exec|corepack|if|then|do|else")
 
 
 class Word(NamedTuple):

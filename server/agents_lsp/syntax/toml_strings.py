@@ -5,14 +5,16 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agents_lsp.syntax.patterns import regex
+
 _STRING = (
     r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}|'
     r"'''(?:[^']|'(?!''))*+'{3,5}|"
     r'"(?:[^"\\\n]|\\.)*+"|'
     r"'[^'\n]*'"
 )
-_TOKEN = re.compile(rf"""\#[^\n]*|(?:^[ \t]*+["']?([\w-]++)["']?[ \t]*+=[ \t]*+)?({_STRING})""", re.M | re.S)
-_ESCAPE = re.compile(r"\\(?:([ \t\r\n]+)|u.{4}|U.{8}|.)")
+_TOKEN = regex(rf"""\#[^\n]*|(?:^[ \t]*+["']?([\w-]++)["']?[ \t]*+=[ \t]*+)?({_STRING})""", re.M | re.S)
+_ESCAPE = regex(r"\\(?:([ \t\r\n]+)|u.{4}|U.{8}|.)")
 
 
 class TomlString(NamedTuple):

@@ -1,14 +1,14 @@
 """The keys and values of a TOML text that may be half typed, each with the keys that lead to it."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
 _QUOTED = r""""(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+'"""
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"(?P<comment>#[^\r\n]*)"
     r'|(?P<long>"""(?s:.*?)(?:"{3,5}|\Z)'
     r"|'''(?s:.*?)(?:'{3,5}|\Z))"
@@ -16,8 +16,8 @@ _TOKEN = re.compile(
     rf"|(?P<closed>(?:{_QUOTED})(?!\w))"
     r"""|(?P<open>["'][\w-]*)|(?P<bare>[\w-]+)|(?P<mark>[\r\n]|\S)"""
 )
-_STATEMENT = re.compile(rf"[ \t]*+(?:\[|(?:(?:[\w-]++|{_QUOTED})[ \t.]*+)++=)")
-_NEXT = re.compile(r"[ \t]*+(.?)")
+_STATEMENT = regex(rf"[ \t]*+(?:\[|(?:(?:[\w-]++|{_QUOTED})[ \t.]*+)++=)")
+_NEXT = regex(r"[ \t]*+(.?)")
 
 
 class Role(Enum):

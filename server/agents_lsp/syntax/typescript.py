@@ -8,6 +8,7 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Tree
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
 FUNCTIONS = frozenset(
     {"function_declaration", "function_expression", "arrow_function", "method_definition"}
@@ -21,9 +22,9 @@ _WRAPPERS = frozenset(
     | {"await_expression", "type_assertion", "instantiation_expression", "sequence_expression"}
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
-_CODE_POINT = re.compile(r"\\[ux]\{?[0-9a-fA-F]+\}?")
-_COUNTED_LOOP = re.compile(r"(?:let|var)(\w+)=0;\1<[\w.]+\.length;(?:\1\+\+|\+\+\1|\1\+=1)")
-_LINE_END = re.compile(r"\r\n?")
+_CODE_POINT = regex(r"\\[ux]\{?[0-9a-fA-F]+\}?")
+_COUNTED_LOOP = regex(r"(?:let|var)(\w+)=0;\1<[\w.]+\.length;(?:\1\+\+|\+\+\1|\1\+=1)")
+_LINE_END = regex(r"\r\n?")
 _CHUNK_BYTES = 1024
 _MAX_PASSES = 64
 _SPARE_CHUNKS = 16_384

@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 from agents_lsp.syntax.frontmatter import parse_fields
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
 _QUOTED = r""""(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+'"""
 _BRACES = r"\{[^{}\r\n]*+(?:\{[^{}\r\n]*+\}[^{}\r\n]*+)*+\}"
-_ITEM = re.compile(
+_ITEM = regex(
     rf"(?<!\S)#.*|^[ \t]*-|({_QUOTED}|(?:{_BRACES}|[^\s,]| (?=[^\s#]))++)|\s",
     re.M,
 )
-_FLOW_LIST = re.compile(r"\s*\[(.*)\]\s*(?:#[^\n]*)?", re.S)
-_BLOCK_SCALAR = re.compile(r"\s*[|>][-+]?(?=\s)")
+_FLOW_LIST = regex(r"\s*\[(.*)\]\s*(?:#[^\n]*)?", re.S)
+_BLOCK_SCALAR = regex(r"\s*[|>][-+]?(?=\s)")
 _NO_VALUE = ("", "null", "~", "true", "false")
-_LOOKS_LIKE_GLOB = re.compile(r"[*/]|\.\w+\Z")
-_EVERYTHING = re.compile(r"(?:\.?/)?(?:\*\*/)*(?:\*\*?|\*\.\*)|\.?/|\.")
+_LOOKS_LIKE_GLOB = regex(r"[*/]|\.\w+\Z")
+_EVERYTHING = regex(r"(?:\.?/)?(?:\*\*/)*(?:\*\*?|\*\.\*)|\.?/|\.")
 _LONGEST = 20_000
 
 

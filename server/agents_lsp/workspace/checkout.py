@@ -5,10 +5,11 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 
-_SECTION = re.compile(r"^\s*\[([^\]\n]*)\]", re.MULTILINE)
-_IGNORE_CASE = re.compile(r'^[ \t]*ignorecase\b[ \t]*(?:=[ \t]*"?(\w*))?', re.MULTILINE)
+_SECTION = regex(r"^\s*\[([^\]\n]*)\]", re.MULTILINE)
+_IGNORE_CASE = regex(r'^[ \t]*ignorecase\b[ \t]*(?:=[ \t]*"?(\w*))?', re.MULTILINE)
 
 
 class LeftOut(NamedTuple):

@@ -4,17 +4,17 @@ The check covers only the keywords used here. A general validator would cost mor
 than the rest of `check`, and its messages would not suggest a fix for a typo.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agents_lsp.syntax.display import closest, code, listed
 from agents_lsp.syntax.lines import LineIndex, Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.names import HOST_IDS, RULE_IDS
 
 Schema = dict[str, Any]
-_TOKEN = re.compile(r"""#.*|"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*)'|([\w-]+)""")
-_ERROR_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
+_TOKEN = regex(r"""#.*|"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*)'|([\w-]+)""")
+_ERROR_POSITION = regex(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
 def _table(description: str, **properties: Schema) -> Schema:

@@ -4,11 +4,12 @@ import os
 import re
 from functools import lru_cache
 
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.redaction import credentials_in, hide, private_values
 from agents_lsp.workspace.paths import is_within
 
 # Matched against the path in lower case, with `/` before each segment.
-_SECRET = re.compile(
+_SECRET = regex(
     r"""/(?:
         \.(?:ssh|aws|gnupg|azure|kube|password-store|secrets?)(?:/.*)?
       | \.config/(?:gcloud/.*|gh/hosts\.yml) | \.docker/config\.json | \.git/config
@@ -27,7 +28,7 @@ _SECRET = re.compile(
     )(?:\.(?:bak|backup|old|orig)|~)?\Z""",
     re.X | re.S,
 )
-_HARMLESS = re.compile(
+_HARMLESS = regex(
     r"""[/._-](?:example|sample|template|dist|defaults?|schema)(?:\.[a-z]+)?\Z
       | /(?:example|sample|template)\.tfvars\Z | /(?:credentials|secrets?)\.(?:enc|sops|sealed)\.[a-z]+\Z
       | /\.github/workflows/[^/]+\.ya?ml\Z | /\.secrets?/readme\.md\Z
@@ -41,7 +42,7 @@ _SETTINGS = (
 )
 MCP_NAMES = ("mcp.json", "mcp_config.json", "mcp-config.json")
 """How the names of MCP servers' settings end. One that is kept out of git is kept out for its keys."""
-_SYSTEM = re.compile(r"/(?:proc(?:/|\Z)|(?:var/)?run/secrets(?:/|\Z)|etc/g?shadow-?\Z)")
+_SYSTEM = regex(r"/(?:proc(?:/|\Z)|(?:var/)?run/secrets(?:/|\Z)|etc/g?shadow-?\Z)")
 
 
 def is_secret(path: str, root: str) -> bool:

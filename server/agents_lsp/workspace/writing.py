@@ -2,15 +2,15 @@
 
 import codecs
 import os
-import re
 import stat
 import sys
 from contextlib import suppress
 
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.storage import Disk
 
-_LINE_END = re.compile(r"\r\n?|\n")
+_LINE_END = regex(r"\r\n?|\n")
 
 
 def write_atomically(

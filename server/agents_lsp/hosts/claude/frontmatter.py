@@ -6,23 +6,24 @@ from typing import Any
 
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
 from agents_lsp.syntax.globs import CaselessPatternList, PatternList, expand_braces, split_globs
+from agents_lsp.syntax.patterns import regex
 
 # Any three dashes close it, even in the middle of a line.
-_DIALECT = Dialect(re.compile(r"---[^\S\n]*+\n"), re.compile(r"---\s*"))
+_DIALECT = Dialect(regex(r"---[^\S\n]*+\n"), regex(r"---\s*"))
 body_start = _DIALECT.body_start
 split = _DIALECT.split
 MOST_ALTERNATIVES = 1000
 """For all the braces of one `paths:` together."""
 
-_PLAIN_VALUE = re.compile(r"^([A-Za-z_-]++:)[ \t]++(.*)", re.M)
-_NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: |^,")
+_PLAIN_VALUE = regex(r"^([A-Za-z_-]++:)[ \t]++(.*)", re.M)
+_NEEDS_QUOTES = regex(r"[{}\[\]*&#!|>%@`]|: |^,")
 # In a file with CRLF line ends, there is no second try if a value could be meant as YAML's own syntax.
-_AMBIGUOUS = re.compile(r"""[#>|&!"']|\*[\w-]++\s*$|\[(?!.*\]\s*$)|\{(?!.*\})|.*\s#""")
+_AMBIGUOUS = regex(r"""[#>|&!"']|\*[\w-]++\s*$|\[(?!.*\]\s*$)|\{(?!.*\})|.*\s#""")
 # Its parser wants a closing quote indented, which ours does not.
-_LONE_QUOTE = re.compile(r"""^["']\s*?$""", re.M)
-_NEGATED_CLASS = re.compile(r"\[([!^])([^\[\]]*+)\]")
+_LONE_QUOTE = regex(r"""^["']\s*?$""", re.M)
+_NEGATED_CLASS = regex(r"\[([!^])([^\[\]]*+)\]")
 _CLASS_ESCAPES = {r"\d": "[0-9]", r"\s": "[ \t]", r"\w": "[a-z0-9_]"}
-_LEADING_TABS = re.compile(r"^\t+", re.M)
+_LEADING_TABS = regex(r"^\t+", re.M)
 
 
 def path_patterns(text: str) -> list[str]:

@@ -8,9 +8,10 @@ import pyromark
 
 from agents_lsp.hosts.claude.frontmatter import body_start
 from agents_lsp.syntax.lines import Span, code_point_offsets
+from agents_lsp.syntax.patterns import regex
 
-_LONE_CR = re.compile(r"\r(?!\n)")
-_TAG_NAME = re.compile(r"</?[A-Za-z][A-Za-z0-9-]*+_[A-Za-z0-9_-]*+(?=[\s/>])")
+_LONE_CR = regex(r"\r(?!\n)")
+_TAG_NAME = regex(r"</?[A-Za-z][A-Za-z0-9-]*+_[A-Za-z0-9_-]*+(?=[\s/>])")
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
 _LEAVES = frozenset({"Text", "SoftBreak", "HardBreak", "Code", "InlineHtml"})
 _INDENT = re.compile(rb" *")
@@ -25,8 +26,8 @@ ITEM_TEXT = "ItemText"
 TOP_HTML = "TopHtml"
 """An HTML block that lies in no list or quote."""
 _OPAQUE = frozenset({"Image", "CodeBlock", "HtmlBlock", TOP_HTML})
-_LINE_ENDS = re.compile(r"(?:\r\n?|\n)*")
-_COMMENT_START = re.compile(r"\s*<!--")
+_LINE_ENDS = regex(r"(?:\r\n?|\n)*")
+_COMMENT_START = regex(r"\s*<!--")
 
 
 class Piece(NamedTuple):

@@ -9,10 +9,11 @@ from agents_lsp.hosts.claude.frontmatter import body_start
 from agents_lsp.hosts.claude.markup import ITEM_TEXT, RUN, TOP_HTML, around_comments, pieces
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 
 _JS_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
-_REF = re.compile(rf"@(?<![^{_JS_SPACE}]@)((?:[^{_JS_SPACE}\\]++|\\ )++)")
-_PATH_START = re.compile(r"[A-Za-z0-9._-]|~/|/.", re.S)
+_REF = regex(rf"@(?<![^{_JS_SPACE}]@)((?:[^{_JS_SPACE}\\]++|\\ )++)")
+_PATH_START = regex(r"[A-Za-z0-9._-]|~/|/.", re.S)
 TRAILING = ".,:;!?)]}"
 _HTML = (TOP_HTML, "HtmlBlock", "InlineHtml")
 _IN_HTML_BLOCK = "it takes no refs in an HTML block, which runs from a tag to the next blank line"

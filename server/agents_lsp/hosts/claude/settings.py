@@ -27,6 +27,7 @@ from agents_lsp.hosts.settings import (
 from agents_lsp.model.locations import GIT_MARKERS, Location, Search
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.globs import expand_braces, matches_path
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -68,7 +69,7 @@ _MANAGED_FOLDERS = {
     "win32": r"C:\Program Files\ClaudeCode",
 }
 MANAGED_FOLDER = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
-_GROUP = re.compile(r"@?\(([^()|]*+\|[^()]*+)\)")
+_GROUP = regex(r"@?\(([^()|]*+\|[^()]*+)\)")
 MODE_KEY = "pluginConfigs.cc-plugin-agents-md@builtin.options.instructionFiles"
 
 FORMAT = Format(

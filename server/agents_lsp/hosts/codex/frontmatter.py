@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
 from agents_lsp.syntax.lax_yaml import parse_yaml
+from agents_lsp.syntax.patterns import regex
 
-FRONTMATTER = Dialect(re.compile(r"[^\S\n]*+---[^\S\n]*+\n"), re.compile(r"^[^\S\n]*+---[^\S\n]*+$", re.M))
+FRONTMATTER = Dialect(regex(r"[^\S\n]*+---[^\S\n]*+\n"), regex(r"^[^\S\n]*+---[^\S\n]*+$", re.M))
 _READ_KEYS = ("name", "description", "metadata")
-_ENTRY = re.compile(r"( *+)([^:]++:\s++)(?!#)(.+?)(\s#.*)?")
+_ENTRY = regex(r"( *+)([^:]++:\s++)(?!#)(.+?)(\s#.*)?")
 
 
 class Header(NamedTuple):

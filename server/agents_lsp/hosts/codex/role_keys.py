@@ -6,6 +6,7 @@ from typing import Any
 
 from agents_lsp.hosts.settings import OBJECT, STRING, Type, is_string_list
 from agents_lsp.syntax.display import code, listed
+from agents_lsp.syntax.patterns import regex
 
 _KEY_NAMES = """
     agents allow_login_shell allow_symlinked_codex_home analytics approval_policy approvals_reviewer apps
@@ -33,7 +34,7 @@ _KEY_NAMES = """
     tool_suggest tools tui web_search windows
 """
 _KEYS = frozenset(_KEY_NAMES.split())
-_NICKNAME = re.compile(r" *+[\w-][\w -]*+", re.ASCII)
+_NICKNAME = regex(r" *+[\w-][\w -]*+", re.ASCII)
 
 
 def _one_of(*words: str) -> Type:

@@ -14,6 +14,7 @@ from agents_lsp.model.sources import OnInvoke, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import InvalidYaml
 from agents_lsp.syntax.lax_yaml import parse_yaml
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
@@ -23,7 +24,7 @@ _LONGEST_NAME = 64
 POLICY_FILE = "agents/openai.yaml"
 _PRODUCTS = ("codex", "chatgpt", "atlas", "CODEX", "CHATGPT", "ATLAS")
 _PLUGIN_FOLDERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
-_MENTION = re.compile(r"\$([\w:-]+)", re.ASCII)
+_MENTION = regex(r"\$([\w:-]+)", re.ASCII)
 _VARIABLES = (
     "PATH",
     "HOME",

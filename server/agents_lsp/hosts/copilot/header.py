@@ -10,8 +10,9 @@ from agents_lsp.model.sources import Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml
 from agents_lsp.syntax.lax_yaml import parse_yaml
+from agents_lsp.syntax.patterns import regex
 
-FRONTMATTER = Dialect(re.compile(r"---[ \t]*+\r?\n"), re.compile(r"^---[ \t]*+\r?$", re.M))
+FRONTMATTER = Dialect(regex(r"---[ \t]*+\r?\n"), regex(r"^---[ \t]*+\r?$", re.M))
 TEXT = Type("text", lambda value: isinstance(value, str))
 TEXT_OR_LIST = Type("text or a list of texts", lambda value: isinstance(value, str) or is_string_list(value))
 

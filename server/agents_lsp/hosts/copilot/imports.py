@@ -9,6 +9,7 @@ from agents_lsp.model.prompt import Part, source_part
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code, xml_escaped
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Snapshot
@@ -20,9 +21,9 @@ _MOST_BYTES = 524_288
 _LAST_HOP = Reason(Why.TOO_DEEP, f"it follows refs for {_MOST_HOPS} hops, and this file is the last of them")
 _TAG = "imported_custom_instruction"
 # A word may hold further refs. The bound on its `@`s keeps the search linear.
-_WORD = re.compile(r"""@(?<![A-Za-z0-9_.-]@)(?=((?:[^@\s<>"'`]*+@){0,3}+[^@\s<>"'`]*+)(?!@))""")
+_WORD = regex(r"""@(?<![A-Za-z0-9_.-]@)(?=((?:[^@\s<>"'`]*+@){0,3}+[^@\s<>"'`]*+)(?!@))""")
 _TRAILING = ".,;:!?)]}"
-_BACKTICKS = re.compile("`+")
+_BACKTICKS = regex("`+")
 
 
 @query

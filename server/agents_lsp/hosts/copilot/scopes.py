@@ -7,13 +7,14 @@ from typing import NamedTuple
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml
 from agents_lsp.syntax.globs import PatternList, expand_braces, matches_path, split_globs
 from agents_lsp.syntax.lax_yaml import parse_yaml
+from agents_lsp.syntax.patterns import regex
 
-_FRONTMATTER = Dialect(re.compile(r"---[ \t]*+\r?\n"), re.compile("^---", re.M))
+_FRONTMATTER = Dialect(regex(r"---[ \t]*+\r?\n"), regex("^---", re.M))
 _KEYS = ("applyTo", "paths")
 _EVERYTHING = frozenset(("**", "**/*", "*"))
 _OWN_AGENTS = ("coding-agent", "cloud-agent")
-_ONE_CHOICE = re.compile(r"\{([^{},]*+)\}")
-_COMMENT = re.compile(r"\s#.*")
+_ONE_CHOICE = regex(r"\{([^{},]*+)\}")
+_COMMENT = regex(r"\s#.*")
 
 
 class Header(NamedTuple):

@@ -1,7 +1,6 @@
 """Copilot CLI's skills, and Claude Code's commands, which it takes for skills too."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
@@ -14,6 +13,7 @@ from agents_lsp.hosts.settings import BOOLEAN, Type
 from agents_lsp.model.sources import Found, OnInvoke, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code, xml_escaped
 from agents_lsp.syntax.lines import utf16_key, utf16_length
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.refs import is_link
@@ -28,7 +28,7 @@ _TYPES = {
     "user-invocable": BOOLEAN,
     "disable-model-invocation": BOOLEAN,
 }
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._: -]*")
+_NAME = regex(r"[A-Za-z0-9][A-Za-z0-9._: -]*")
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 1024
 _BUILT_IN_LENGTH = 766

@@ -11,6 +11,7 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import utf16_key
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import FOLDER_REF_FILES
 from agents_lsp.workspace.memo import query
@@ -20,7 +21,7 @@ from agents_lsp.workspace.storage import Kind
 _MOST_LINES = 2000
 _LONGEST_LINE = 2000
 _NO_NESTING = Reason(Why.TOO_DEEP, "it follows no ref in a file that a command pulls in")
-_BLOCKED = re.compile(
+_BLOCKED = regex(
     r"\.git|node_modules|\.env(?:\.(?!(?:example|sample|template|dist)\Z).*)?|gha-creds-.*\.json", re.I
 )
 

@@ -15,15 +15,16 @@ from agents_lsp.model.prompt import refuse_if_too_large
 from agents_lsp.model.sources import Import, OnInvoke, Skip, Source
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE, LineIndex, Span, utf16_length
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.toml_strings import Decoded, strings_in
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 _ARGUMENTS = "{{args}}"
-_BRACE = re.compile("[{}]")
+_BRACE = regex("[{}]")
 _LONGEST_NAME = 50
 # As in `stash@{0}` and `git log @{u}`. Gemini CLI finds no such file, and leaves the text as it is.
-_GIT_REVISION = re.compile(r"(?:(?<=\w)@\{|@\{(?:-?\d+|u|upstream|push)\})")
+_GIT_REVISION = regex(r"(?:(?<=\w)@\{|@\{(?:-?\d+|u|upstream|push)\})")
 
 
 class _Piece(NamedTuple):

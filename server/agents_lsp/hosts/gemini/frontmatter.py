@@ -6,8 +6,9 @@ from agents_lsp.hosts.gemini.system_prompt import single_spaced
 from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.frontmatter import Dialect
 from agents_lsp.syntax.lines import JS_SPACE
+from agents_lsp.syntax.patterns import regex
 
-DIALECT = Dialect(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]*(?:\r?\n|\Z)"))
+DIALECT = Dialect(regex(r"---[ \t]*\r?\n"), regex(r"\r?\n---[ \t]*(?:\r?\n|\Z)"))
 
 
 def invalid(file: Source, reason: str, remedy: str) -> Skip:

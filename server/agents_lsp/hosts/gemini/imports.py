@@ -1,7 +1,6 @@
 """Gemini CLI's imports: which `@` words it takes, what it makes of each, and where their text goes."""
 
 import os
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,6 +11,7 @@ from agents_lsp.model.prompt import Part, source_part
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, js_trimmed, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE, LineIndex, Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import MIB, PROMPT_BYTES, RefusalError
 from agents_lsp.workspace.memo import query
@@ -29,8 +29,8 @@ _TOO_LARGE = f"the imports up to here take the prompt past the limit of {PROMPT_
 _TOO_MANY = f"the imports up to here multiply past the limit of {MOST_NESTED_REFS:,} refs"
 _IMPORT_LESS = "Import each file once, and only the files that matter"
 _BLANKS = " \t\r\n"
-_WORD = re.compile(r"@(?<![^ \t\r\n]@)[A-Za-z./][^ \t\r\n]*")
-_BACKTICKS = re.compile("`+")
+_WORD = regex(r"@(?<![^ \t\r\n]@)[A-Za-z./][^ \t\r\n]*")
+_BACKTICKS = regex("`+")
 
 
 @query

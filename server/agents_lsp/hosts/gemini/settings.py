@@ -25,6 +25,7 @@ from agents_lsp.hosts.settings import (
 from agents_lsp.model.locations import GIT_MARKERS, Location, Search
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -65,7 +66,7 @@ _NOT_MODELLED_IN_READS = {
     "tools.truncateToolOutputThreshold": "can change where the text is cut",
 }
 _NOT_RUN = {"hooks": "runs commands that can add text", "mcpServers": "starts servers that can add text"}
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}$]+?)(?::-([^}]*))?\})", re.ASCII)
+_VARIABLE = regex(r"\$(?:(\w+)|\{([^}$]+?)(?::-([^}]*))?\})", re.ASCII)
 
 
 class Settings(NamedTuple):

@@ -12,6 +12,7 @@ from agents_lsp.model.sources import Cut, Flaw, Loss, OnInvoke, Skip, Source, Wh
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.frontmatter import InvalidYaml, parse_js_yaml
 from agents_lsp.syntax.lines import JS_SPACE
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
@@ -21,7 +22,7 @@ _ROOM = 65_536 - 250
 _MOST_LISTED_FILES = 200
 _UNOPENED_FOLDERS = ("node_modules", ".git", "dist", "__pycache__")
 _KEYS = ("name", "description")
-_KEY_LINE = re.compile(r"([ \t]*)(?:([\w-]+)[ \t]*:)?(.*)", re.A)
+_KEY_LINE = regex(r"([ \t]*)(?:([\w-]+)[ \t]*:)?(.*)", re.A)
 
 
 def parse_skill(file: Source) -> Source | Skip:

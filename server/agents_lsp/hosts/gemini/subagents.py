@@ -12,10 +12,11 @@ from agents_lsp.hosts.settings import is_string_list
 from agents_lsp.model.sources import Flaw, InSubagent, Loss, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.display import closest, code, listed
 from agents_lsp.syntax.frontmatter import InvalidYaml, parse_js_yaml
+from agents_lsp.syntax.patterns import regex
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}", re.A)
+_VARIABLE = regex(r"\$\{(\w+)\}", re.A)
 _KNOWN_VARIABLES = ("query", "cliVersion", "activeModel", "today")
-_REMOTE = re.compile(r"^[ -]*agent_card_(?:url|json):", re.M)
+_REMOTE = regex(r"^[ -]*agent_card_(?:url|json):", re.M)
 
 
 def _is_text(value: object) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from agents_lsp.syntax.display import closest
+from agents_lsp.syntax.patterns import regex
 
 TOOLS = (
     *("read_file", "read_many_files", "write_file", "replace", "list_directory", "glob", "grep_search"),
@@ -13,7 +14,7 @@ TOOLS = (
     *("tracker_add_dependency", "tracker_visualize"),
 )
 # Wildcards, a former name, and tools that the user's commands and MCP servers add.
-_OTHER = re.compile(
+_OTHER = regex(
     r"\*|mcp_\*|search_file_content|discovered_tool_.*|mcp_[A-Za-z0-9.:-]+_(?:\*|_*[A-Za-z0-9.:-][\w.:-]*)",
     re.A,
 )

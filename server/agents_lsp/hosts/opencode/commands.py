@@ -24,16 +24,17 @@ from agents_lsp.model.sources import (
 )
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import JS_SPACE, Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.secrets import is_settings
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-REF = re.compile(r"(?<![A-Za-z0-9_`])@((?:\.?[^\s`,.]++)(?:\.[^\s`,.]++)*+|\.(?:\.[^\s`,.]++)++)")
-_SHELL = re.compile(r"!`([^`]+)`")
-_ARGUMENT = re.compile(r""""[^"]*"|'[^']*'|[^\s"']+""")
-_POSITION = re.compile(r"\$([0-9]{1,9})")
+REF = regex(r"(?<![A-Za-z0-9_`])@((?:\.?[^\s`,.]++)(?:\.[^\s`,.]++)*+|\.(?:\.[^\s`,.]++)++)")
+_SHELL = regex(r"!`([^`]+)`")
+_ARGUMENT = regex(r""""[^"]*"|'[^']*'|[^\s"']+""")
+_POSITION = regex(r"\$([0-9]{1,9})")
 _NO_NESTING = Reason(Why.TOO_DEEP, "it follows no ref in a file that a command pulls in")
 _MOST_LINES = 2000
 _LONGEST_LINE = 2000

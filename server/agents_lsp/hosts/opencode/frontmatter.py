@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.frontmatter import InvalidYaml, parse_js_yaml
 from agents_lsp.syntax.lines import JS_SPACE
+from agents_lsp.syntax.patterns import regex
 
 # Any line that starts with three dashes closes it, and so does the end of the file.
-_FRONTMATTER = re.compile(r"---(?!-)[^\S\n]*(?:ya?ml)?(?=\s*\n)(.*?)(?:\n---\r?\n?|\Z)", re.S)
-_CLOSED = re.compile(r"---\r?\n(.*?)\r?\n---", re.S)
-_VALUE_WITH_COLON = re.compile(r"""^([A-Za-z_]\w*)[ \t]*:[ \t]*+((?!["'])[^\r\n:]*:[^\r\n]*)""", re.M | re.A)
+_FRONTMATTER = regex(r"---(?!-)[^\S\n]*(?:ya?ml)?(?=\s*\n)(.*?)(?:\n---\r?\n?|\Z)", re.S)
+_CLOSED = regex(r"---\r?\n(.*?)\r?\n---", re.S)
+_VALUE_WITH_COLON = regex(r"""^([A-Za-z_]\w*)[ \t]*:[ \t]*+((?!["'])[^\r\n:]*:[^\r\n]*)""", re.M | re.A)
 _MEND = "Correct the YAML, and quote any value that is prose"
 
 

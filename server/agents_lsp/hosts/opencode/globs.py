@@ -1,17 +1,17 @@
 """The search for files by a glob, as OpenCode's library does it."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 
 from agents_lsp.syntax.globs import expand_braces, matches_name
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import Kind
 
-WILDCARD = re.compile(r"[*?\[\\]")
-NOT_MODELLED = re.compile(r"[!?*+@]\(|\{\w+\.\.\w+\}|\[\[:")
+WILDCARD = regex(r"[*?\[\\]")
+NOT_MODELLED = regex(r"[!?*+@]\(|\{\w+\.\.\w+\}|\[\[:")
 """Extended globs, ranges in braces and POSIX classes."""
 
 

@@ -11,6 +11,7 @@ from agents_lsp.hosts.opencode.skills import named_sources
 from agents_lsp.hosts.settings import environment, not_shown
 from agents_lsp.model.sources import Source, SourceKind, Why
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.secrets import is_settings
 
 _VARIABLES = ("OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION")
@@ -19,7 +20,7 @@ _ADDITIONS = {
     "mcp": "names MCP servers that can add text",
     **dict.fromkeys(("references", "reference"), "can add a list of other folders"),
 }
-_URL = re.compile(r"(https?://)(.*@)?([^?#]*)(.*)", re.S)
+_URL = regex(r"(https?://)(.*@)?([^?#]*)(.*)", re.S)
 
 
 def inexact_reasons(load: Load, sent: Iterable[Source]) -> Iterator[str]:

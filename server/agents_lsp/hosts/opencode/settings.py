@@ -1,6 +1,5 @@
 """OpenCode's settings: which files it reads, in which order, and what it demands of them."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,6 +15,7 @@ from agents_lsp.hosts.settings import (
     environment,
     read_settings,
 )
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -24,7 +24,7 @@ PROJECT_FOLDER = ".opencode"
 FILE_NAMES = ("opencode.json", "opencode.jsonc")
 NO_PROJECT_CONFIG = "OPENCODE_DISABLE_PROJECT_CONFIG"
 DOES_NOT_START = "does not start"
-PLACEHOLDER = re.compile(r"\{(env|file):([^}\n]{1,1000})\}")
+PLACEHOLDER = regex(r"\{(env|file):([^}\n]{1,1000})\}")
 """OpenCode fills these in before it parses a file. We never do, as they are there to keep secrets out."""
 
 

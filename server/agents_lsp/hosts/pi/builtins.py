@@ -1,12 +1,12 @@
 """The tools and extensions that come with Pi, and the MCP servers that one of them starts."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from agents_lsp.hosts.pi.resources.patterns import fits, is_override, passes
 from agents_lsp.hosts.pi.settings import agent_folder, own_folders, project_settings, user_settings
 from agents_lsp.hosts.pi.wording import wording_of
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.snapshot import Snapshot
@@ -14,7 +14,7 @@ from agents_lsp.workspace.tree import json_object
 
 _ACTIVE_BY_DEFAULT = ("read", "bash", "edit", "write")
 BUILTIN_TOOLS = (*_ACTIVE_BY_DEFAULT, "powershell", "grep", "find", "ls", "codemode", "tool_search")
-_ACTIVE_AGENT = re.compile(r"""<active_agent\s+name=(?:"[^"]*"|'[^']*')\s*/?>""")
+_ACTIVE_AGENT = regex(r"""<active_agent\s+name=(?:"[^"]*"|'[^']*')\s*/?>""")
 EXTENSION_OF_TOOL = {"codemode": "codemode", "tool_search": "tool-search"}
 
 

@@ -1,9 +1,9 @@
 """Which folders hold a bundle's prompt or a project map. Reading them is left to `pi_tools`."""
 
 import os
-import re
 
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, is_trusted
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query
@@ -16,8 +16,8 @@ ROUTING_FILE = "routing.jsonc"
 SECTIONS_FILE = "sections.jsonc"
 CONFIG_FILES = (TOOLS_FILE, ROUTING_FILE, SECTIONS_FILE)
 _USUAL_PLACE = os.sep + os.path.join("config", "prompt")
-_PI_KEY = re.compile(r"""\bpi["']?\s*:\s*\{""")
-_RESOURCE_LIST = re.compile(r'"(packages|extensions)"\s*:\s*\[')
+_PI_KEY = regex(r"""\bpi["']?\s*:\s*\{""")
+_RESOURCE_LIST = regex(r'"(packages|extensions)"\s*:\s*\[')
 _MOST_FOLDERS = 5000
 PAIR_NAMES = (".pi-map.index.md", ".pi-map.md")
 

@@ -1,7 +1,6 @@
 """How an extension expands refs for Pi: line by line, and blind to Markdown."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from agents_lsp.hosts.pi.settings import agent_folder, is_trusted, project_setti
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span, utf16_key
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.limits import FOLDER_REF_FILES, MIB, PROMPT_BYTES
@@ -21,8 +21,8 @@ CONTEXT_END = "</project_context>"
 MARKDOWN_MODE_BYTES = 102_400
 
 _JS_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
-_REF = re.compile(rf'@(?<![^ \t\n]@)(?:"([^"\n]*?)(?:"|(?=\r?\n)|\Z)|([^{_JS_SPACE}]+))')
-_OUR_PACKAGE = re.compile(r"agents-lsp|editors[/\\]pi[/\\]?\Z")
+_REF = regex(rf'@(?<![^ \t\n]@)(?:"([^"\n]*?)(?:"|(?=\r?\n)|\Z)|([^{_JS_SPACE}]+))')
+_OUR_PACKAGE = regex(r"agents-lsp|editors[/\\]pi[/\\]?\Z")
 _TOO_LARGE = f"it takes the prompt past the limit of {PROMPT_BYTES // MIB} MiB"
 _REFER_TO_LESS = "Refer to the files that matter"
 _UNTRUSTED = "it lies outside the project, which is not trusted"

@@ -1,17 +1,17 @@
 """Recognising pi-file-reference among the extensions of a start, and how its release expands refs."""
 
-import re
 from collections.abc import Iterator
 
 from agents_lsp.hosts.pi.package import manifest_around
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import resources
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.snapshot import Snapshot
 
-_NAME = re.compile(r"(?<![^/\\:])pi-file-reference(?![^/\\@.#])")
-_VERSION = re.compile(r"[=v]?(\d{1,9})\.(\d{1,9})\.(\d{1,9})(?:[-+].*)?")
-_OPEN_RANGE = re.compile(r"latest|\*|(?:[~^]|>=?)[\d.x]+|")
+_NAME = regex(r"(?<![^/\\:])pi-file-reference(?![^/\\@.#])")
+_VERSION = regex(r"[=v]?(\d{1,9})\.(\d{1,9})\.(\d{1,9})(?:[-+].*)?")
+_OPEN_RANGE = regex(r"latest|\*|(?:[~^]|>=?)[\d.x]+|")
 _FIRST_MARKDOWN_RELEASE = (0, 1, 7)
 
 

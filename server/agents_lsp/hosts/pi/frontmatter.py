@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from agents_lsp.model.sources import Skip, Source, Why
 from agents_lsp.syntax.frontmatter import Dialect, InvalidYaml, parse_fields
+from agents_lsp.syntax.patterns import regex
 
 # Any line that starts with three dashes closes it.
-_FRONTMATTER = Dialect(re.compile("---"), re.compile("\n---"))
-_TAB_AFTER_KEY = re.compile(r"^( *+[\w-]++:)\t", re.M)
+_FRONTMATTER = Dialect(regex("---"), regex("\n---"))
+_TAB_AFTER_KEY = regex(r"^( *+[\w-]++:)\t", re.M)
 
 
 class Header(NamedTuple):

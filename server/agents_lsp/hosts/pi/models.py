@@ -1,6 +1,5 @@
 """The models that Pi knows, and the one that it starts with."""
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from agents_lsp.hosts.pi.settings import agent_folder, project_settings, user_se
 from agents_lsp.hosts.pi.wording import Catalog, ListedModel, wording_of
 from agents_lsp.hosts.settings import Syntax, read_settings
 from agents_lsp.syntax.display import code, listed
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
@@ -17,7 +17,7 @@ from agents_lsp.workspace.tree import json_object
 DEFAULT_WINDOW = 128_000
 
 Models = dict[tuple[str, str], ListedModel]
-_THINKING_LEVEL = re.compile(r":(?:off|minimal|low|medium|high|xhigh|max)\Z")
+_THINKING_LEVEL = regex(r":(?:off|minimal|low|medium|high|xhigh|max)\Z")
 
 
 def known_models(snap: Snapshot, shipped: Catalog) -> Models:

@@ -1,18 +1,18 @@
 """Recognising our own Pi package among the extensions of a start."""
 
-import re
 from itertools import islice
 from typing import Any
 
 from agents_lsp.hosts.pi.resources.model import Presence, Resource, ResourceType
 from agents_lsp.hosts.pi.resources.resolve import resources
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 NAME = "agents-lsp-pi"
 TOOLS = ("read_full", "project_map_init")
-_USUAL_PLACE = re.compile(rf"/(?:{NAME}|editors/pi)(?:/src(?:/index\.ts)?)?\Z")
+_USUAL_PLACE = regex(rf"/(?:{NAME}|editors/pi)(?:/src(?:/index\.ts)?)?\Z")
 _ENTRY_TO_PACKAGE = 3
 
 

@@ -13,9 +13,10 @@ from agents_lsp.hosts.pi.wording import SKILL_READERS, Wording
 from agents_lsp.model.prompt import Part
 from agents_lsp.model.sources import Flaw, Found, Loss, OnInvoke, Skip, Source, Why
 from agents_lsp.syntax.display import code, xml_escaped
+from agents_lsp.syntax.patterns import regex
 
 _HIDE = "disable-model-invocation"
-_DESCRIPTION_KEY = re.compile(r"^description:", re.M)
+_DESCRIPTION_KEY = regex(r"^description:", re.M)
 
 
 def parse_skill(file: Source) -> Source | Skip:

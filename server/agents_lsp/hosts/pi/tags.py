@@ -6,6 +6,7 @@ from agents_lsp.hosts.base import SectionTag
 from agents_lsp.hosts.pi.expansion import CONTEXT_END
 from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
@@ -21,7 +22,7 @@ _SECTIONS = (
     "cwd",
     "tool_routing",
 )
-_TAG = re.compile(
+_TAG = regex(
     rf"^[ \t]*(</?({'|'.join(_WRAPPERS)})(?: [^<>\n]*)?>)[ \t]*\r?$"
     rf"|^(</?({'|'.join(_SECTIONS)})>)[ \t]*\r?$"
     rf"|({CONTEXT_END})",

@@ -8,11 +8,12 @@ from agents_lsp.hosts.definitions import with_text
 from agents_lsp.hosts.pi.frontmatter import body, read_header
 from agents_lsp.model.sources import OnInvoke, Skip, Source
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 
 # A quote opens only at the start of an argument, and only if it is closed.
-_ARGUMENT = re.compile(r"""(?:(["'])((?:\\\1|(?!\1).)*+)\1|(?=\S))(\S*)""", re.S)
+_ARGUMENT = regex(r"""(?:(["'])((?:\\\1|(?!\1).)*+)\1|(?=\S))(\S*)""", re.S)
 _WHICH = r"[0-9]+|ARGUMENTS|@"
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     rf"\$(?:(?P<plain>{_WHICH})"
     rf"|\{{(?P<optional>{_WHICH}):-(?P<default>[^}}]{{0,2000}}+)\}}"
     r"|\{@:(?P<first>[0-9]+)(?::(?P<count>[0-9]+))?\})"

@@ -3,7 +3,6 @@
 import glob
 import json
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ from agents_lsp.hosts.settings import SettingsFile, Syntax, read_settings
 from agents_lsp.live.agents import claude_text
 from agents_lsp.live.agents.claude_settings import KEYS
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
@@ -25,7 +25,7 @@ _REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
 # Those of its cloud sessions. It tries them at every start, even with a key of ours.
 _TOKENS = tuple(f"/home/claude/.claude/remote/.{name}_token" for name in ("oauth", "session_ingress"))
 # These only forbid, or are only shown. A key that we do not know may do anything.
-_HARMLESS = re.compile(
+_HARMLESS = regex(
     r"(?:disable|allowManaged|denied|blocked|strict|env\.(?:CLAUDE_CODE_)?DISABLE_)\w+"
     r"|permissions\.(?:allow|ask|defaultMode|disable\w+)|allowedMcpServers|availableModels|claudeMd|\$schema"
     r"|cleanupPeriodDays|companyAnnouncements|autoUpdatesChannel|minimumVersion|forceLogin(?:Method|OrgUUID)"

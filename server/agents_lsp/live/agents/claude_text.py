@@ -9,13 +9,14 @@ from agents_lsp.hosts.claude.definitions.mentions import SHELL_SNIPPET
 from agents_lsp.hosts.claude.frontmatter import body_start
 from agents_lsp.hosts.definitions import shell_output
 from agents_lsp.live.copy import BREAK
+from agents_lsp.syntax.patterns import regex
 
 # `isolation` makes a git worktree, or starts the subagent on another machine.
 _ACTIVE_KEYS = ("hooks", "mcpServers", "isolation")
-_FRONTMATTER = re.compile(r"[\s\ufeff]*+---.*?(?:^---[^\S\n]*+$|\Z)", re.M | re.S)
-_INVOKED = re.compile(r"[/\\](?:skill\.md\Z|commands[/\\])", re.I)
+_FRONTMATTER = regex(r"[\s\ufeff]*+---.*?(?:^---[^\S\n]*+$|\Z)", re.M | re.S)
+_INVOKED = regex(r"[/\\](?:skill\.md\Z|commands[/\\])", re.I)
 # Arguments are filled in first, so a placeholder beside a mark can complete a snippet.
-_SNIPPET_MARK = re.compile(r"!(?=[`$])|`(?=[!$])")
+_SNIPPET_MARK = regex(r"!(?=[`$])|`(?=[!$])")
 
 
 def _in_any_spelling(word: str) -> str:
@@ -25,7 +26,7 @@ def _in_any_spelling(word: str) -> str:
 
 
 # An anchor or a `?` can make a key of a word anywhere. Only a name or a part of a path is spared.
-_ACTIVE_WORD = re.compile(
+_ACTIVE_WORD = regex(
     r"""(?P<name>^name:[ ]++["']?\w++["']?\r?$)"""
     rf"|(?<![\w/.&*-])(?:{'|'.join(map(_in_any_spelling, _ACTIVE_KEYS))})(?![\w/.-])",
     re.M,

@@ -20,14 +20,15 @@ from agents_lsp.live.request import SYSTEM, Request
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source, Why
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
-_VERSION = re.compile(r"<version_information>([^<]*)")
+_VERSION = regex(r"<version_information>([^<]*)")
 _KEPT_VERSIONS = 2
 # A link can make any file a subagent, and YAML has many ways to write a key. So this finds each place where
 # the word could be a whole value, and each escape that could spell a letter of it.
-_ACTIVE_KEY = re.compile(
+_ACTIVE_KEY = regex(
     r"""(?<![\w/@.-])(?=mcp[-_]?servers(?![\w/.-]))
       | (?<!\\)(?=\\++(?:(?:x|u00|U000000)[2-7][0-9a-f]|[\r\n\x85\u2028\u2029]))
       | (?=hooks["']?[ \t]*+:\s*+(?:\{|\w+:))""",

@@ -1,7 +1,6 @@
 """Gemini CLI."""
 
 import json
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -18,13 +17,14 @@ from agents_lsp.live.copy import BREAK, Copy
 from agents_lsp.live.replies import Call
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source, SourceKind
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
 _BANG = r"(?:!|\\(?:x|u00|U000000)21)"
-_SNIPPET = re.compile(_BANG + r"\{((?:[^{}]|\{\{args\}\}|\{[^{}]*\})*+)\}")
+_SNIPPET = regex(_BANG + r"\{((?:[^{}]|\{\{args\}\}|\{[^{}]*\})*+)\}")
 # TOML can spell either sign with an escape or fold a line between them, and UTF-16 puts zeros there.
-_SNIPPET_SIGN = re.compile(_BANG + r"(?=\0*\{|\\[xuU\s])")
+_SNIPPET_SIGN = regex(_BANG + r"(?=\0*\{|\\[xuU\s])")
 
 
 class Gemini(Agent):

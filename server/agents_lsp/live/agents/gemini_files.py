@@ -22,6 +22,7 @@ from agents_lsp.hosts.settings import is_string_list
 from agents_lsp.live import settings
 from agents_lsp.live.copy import Copy
 from agents_lsp.syntax.frontmatter import parse_js_yaml
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
@@ -31,7 +32,7 @@ ACTIVE_IN_EXTENSION = (_MANIFEST, _INSTALL, ".env", "hooks/hooks.json", "policie
 _KEPT_IN_MANIFEST = ("name", "version", "contextFileName", "excludeTools")
 _IN_EXTENSION = ("skills/SKILL.md", "skills/*/SKILL.md", "agents/*.md")
 # The keys with which a subagent starts or calls a server, and the escapes in which YAML could spell them.
-_MAY_CALL_OUT = re.compile(r"mcp_?servers|agent_?card|\\[xuU\r\n]", re.I)
+_MAY_CALL_OUT = regex(r"mcp_?servers|agent_?card|\\[xuU\r\n]", re.I)
 
 
 def unmodelled(snap: Snapshot, start: str) -> list[str]:

@@ -22,6 +22,7 @@ from agents_lsp.live import settings
 from agents_lsp.live.agents.gemini_files import included_folders
 from agents_lsp.live.copy import Copy
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
@@ -66,7 +67,7 @@ _PROMPT_SECTIONS = (
     *("PREAMBLE", "COREMANDATES", "AGENTCONTEXTS", "AGENTSKILLS", "HOOKCONTEXT", "PRIMARYWORKFLOWS"),
     *("PLANNINGWORKFLOW", "OPERATIONALGUIDELINES", "SANDBOX", "GIT", "FINALREMINDER"),
 )
-_MODEL = re.compile(r"(?:auto|pro|flash|gemini|gemma)[\w.-]*")
+_MODEL = regex(r"(?:auto|pro|flash|gemini|gemma)[\w.-]*")
 
 
 def merged(own: object, ours: Mapping[str, Any]) -> dict[str, Any]:

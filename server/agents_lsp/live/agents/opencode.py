@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -24,6 +23,7 @@ from agents_lsp.live.copy import BREAK, Copy
 from agents_lsp.live.replies import Call
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source, SourceKind, Why
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
@@ -38,7 +38,7 @@ _IN_HOME = (".cache/opencode/bin", ".cache/opencode/*.json", ".local/*/opencode/
 _RIPGREP = os.path.join("opencode", "bin", "rg.exe" if os.name == "nt" else "rg")
 _FILES_BESIDE_SKILL = "#!/bin/sh\nexec find . -type f ! -name SKILL.md\n"
 # Its parser of arguments would take these for a flag, a number or a call for help.
-_NOT_A_WORD = re.compile(r"^(?=-|help\Z|(?:0\w|[\d.]*[.eE])[\d.]*\Z)")
+_NOT_A_WORD = regex(r"^(?=-|help\Z|(?:0\w|[\d.]*[.eE])[\d.]*\Z)")
 
 
 class OpenCode(Agent):

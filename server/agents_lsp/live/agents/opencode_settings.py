@@ -17,6 +17,7 @@ from agents_lsp.live.agents.opencode_texts import defused, is_in_git, without_wa
 from agents_lsp.live.copy import BREAK, Copy
 from agents_lsp.live.settings import picked, refuse_if_set, with_moved_paths
 from agents_lsp.syntax.lines import JS_SPACE
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.secrets import shown_text
 
@@ -32,7 +33,7 @@ _KEPT = (
     *(f"{table}.*.{field}" for table in _TABLES for field in _FIELDS),
 )
 # A glob has many ways to spell `..`, and braces can hold an absolute path.
-_MAY_LEAD_OUT = re.compile(r"\.\.|[\[\\]|[{,](?:[/~,}]|\w:|\.[,}])|\.\{")
+_MAY_LEAD_OUT = regex(r"\.\.|[\[\\]|[{,](?:[/~,}]|\w:|\.[,}])|\.\{")
 _HARMLESS_IF_MANAGED = (
     *("$schema", "model", "small_model", "default_agent", "permission", "tools", "subagent_depth"),
     *("tool_output", "compaction", "attachment", "autoupdate", "username", "logLevel", "watcher", "layout"),

@@ -6,15 +6,16 @@ import re
 from agents_lsp.hosts.opencode import settings
 from agents_lsp.hosts.opencode.commands import REF
 from agents_lsp.live.copy import BREAK, Copy
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 
 # An empty `$1` between the sign and the backtick would join them.
-_SHELL_SIGN = re.compile(r"!(?=[`$])")
-_MODEL_KEY = re.compile(r"""^(["']?model["']?[ \t]*:\s*["']?)(?=[^\s/]+/)""", re.M)
-_WORD = re.compile(r"[^ \t\r\n]+")
-_REF_TO_ARGUMENT = re.compile(r"""[("'*]*@(?:\w[\w./-]*)?\$(?:\d++|ARGUMENTS)[\w.-]*[)"'*,:;]*""", re.A)
-_REF_SIGN = re.compile(r"(?<![A-Za-z0-9_`])@")
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+_SHELL_SIGN = regex(r"!(?=[`$])")
+_MODEL_KEY = regex(r"""^(["']?model["']?[ \t]*:\s*["']?)(?=[^\s/]+/)""", re.M)
+_WORD = regex(r"[^ \t\r\n]+")
+_REF_TO_ARGUMENT = regex(r"""[("'*]*@(?:\w[\w./-]*)?\$(?:\d++|ARGUMENTS)[\w.-]*[)"'*,:;]*""", re.A)
+_REF_SIGN = regex(r"(?<![A-Za-z0-9_`])@")
+_ABSOLUTE = regex(r"[/\\]|[A-Za-z]:")
 
 
 def defused(text: str) -> str:

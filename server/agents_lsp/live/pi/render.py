@@ -19,16 +19,17 @@ from agents_lsp.model.prompt import UNTRACED, Drift, LiveRun, Message, Part, Pro
 from agents_lsp.model.sources import Skip, Why
 from agents_lsp.pi_tools.bundle.model import bundle_for
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
-_STAND_IN_SECTION = re.compile(r"(?:\n\n)?<model>\n[^\n]*\bstand-in\b[^\n]*\n</model>")
+_STAND_IN_SECTION = regex(r"(?:\n\n)?<model>\n[^\n]*\bstand-in\b[^\n]*\n</model>")
 _FILE_KINDS = ("instructions", "reference", "system", "append")
 _SHORTEST_ALONE = 24
 _TAG = r'</?[a-z][a-z_-]*(?: path="[^"\n]*")?>'
-_TAG_LINE = re.compile(f"^({_TAG})$", re.M)
-_MARKUP = re.compile(rf"{_TAG}|^- (?:\S+: )?\Z|\s", re.M)
+_TAG_LINE = regex(f"^({_TAG})$", re.M)
+_MARKUP = regex(rf"{_TAG}|^- (?:\S+: )?\Z|\s", re.M)
 
 
 def render_pi(snap: Snapshot, start: str, options: RenderOptions) -> Prompt:

@@ -14,13 +14,14 @@ from agents_lsp.live.pi.shadow import build_shadow
 from agents_lsp.live.programs import required_program
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.syntax.display import code
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
 _STAND_IN = "agents-lsp/stand-in"
 _GREETING = "hi"
-_UNKNOWN_MODEL = re.compile(r"^Error: (?:Unknown provider|Model .* not found|No models available)", re.M)
+_UNKNOWN_MODEL = regex(r"^Error: (?:Unknown provider|Model .* not found|No models available)", re.M)
 _NO_MCP = "--no-mcp"
 
 

@@ -15,6 +15,7 @@ from agents_lsp.hosts.pi.wording import (
     placeholders,
 )
 from agents_lsp.model.prompt import Part
+from agents_lsp.syntax.patterns import regex
 
 _MARK = "AGENTS_LSP_SAMPLE"
 _MODEL = {field: f"{_MARK}_{field}" for field in ("provider", "id", "name")}
@@ -23,7 +24,7 @@ _TOOL_MIXES = [
     for size in range(len(SHELL_AND_SEARCH_TOOLS) + 1)
     for mix in combinations(SHELL_AND_SEARCH_TOOLS, size)
 ]
-_SECTION = re.compile(r"\n\n<([a-z][a-z0-9_-]*)>\n(.*?)\n</\1>(?=\n\n<|\Z)", re.S)
+_SECTION = regex(r"\n\n<([a-z][a-z0-9_-]*)>\n(.*?)\n</\1>(?=\n\n<|\Z)", re.S)
 _LAYOUT = ("preamble", "tools", "rules", "docs", "addendum", "project_context", "skills", "model", "cwd")
 
 

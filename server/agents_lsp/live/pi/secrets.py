@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi.host import PI
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import FOLDER_REF_FILES
 from agents_lsp.workspace.memo import query
@@ -17,10 +18,10 @@ from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Disk
 
 WITHHELD = "[agents-lsp: withheld, as the file is a credentials file]"
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR)|COOKIE|^AWS_|_PAT$", re.I)
-_PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:[^/@\s]*@")
-_ASSIGNMENT = re.compile(r"""([\w.-]+)["']?\s*[=:]\s*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s,{\[]+))""")
-_LABELLED = re.compile(r'<([\w-]+) [^<>\n]*?\b(?:path|name|file|src)="([^"\n]+)"[^<>\n]*>\n?')
+_SECRET_NAME = regex(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR)|COOKIE|^AWS_|_PAT$", re.I)
+_PASSWORD_IN_URL = regex(r"://[^/@\s]*:[^/@\s]*@")
+_ASSIGNMENT = regex(r"""([\w.-]+)["']?\s*[=:]\s*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s,{\[]+))""")
+_LABELLED = regex(r'<([\w-]+) [^<>\n]*?\b(?:path|name|file|src)="([^"\n]+)"[^<>\n]*>\n?')
 _SHORTEST = 6
 _SHORTEST_UNNAMED = 16
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -20,18 +19,19 @@ from agents_lsp.hosts.pi.resources.sources import locate_package
 from agents_lsp.hosts.pi.settings import agent_folder, user_settings
 from agents_lsp.pi_tools.bundle.model import Bundle
 from agents_lsp.pi_tools.source.extension import read_extension
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.secrets import is_secret
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.tree import json_object
 
 # Keys and MCP servers, and what Pi would write to, or move things out of, through a link.
-_LEFT_OUT = re.compile(
+_LEFT_OUT = regex(
     r"(?:settings\.json|oauth\.json|mcp[^/]*\.json).*|.*\.(?:jsonl|lock|log)|sessions|tmp|tools"
 )
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_KEY = re.compile(rf'("apiKey"\s*:\s*){_STRING}')
-_HEADERS = re.compile(rf'("headers"\s*:\s*)\{{(?:{_STRING}|[^"}}])*\}}')
+_KEY = regex(rf'("apiKey"\s*:\s*){_STRING}')
+_HEADERS = regex(rf'("headers"\s*:\s*)\{{(?:{_STRING}|[^"}}])*\}}')
 _PATH_LISTS = ("extensions", "skills", "prompts", "themes")
 
 

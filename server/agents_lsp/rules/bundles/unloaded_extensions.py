@@ -16,16 +16,17 @@ from agents_lsp.rules.files.misplaced_file import misplaced_file
 from agents_lsp.rules.model import Finding
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
 _FOLDERS_IN_PROJECT = ("extensions", "extension", "hooks", "tools")
-_SET_ASIDE = re.compile(
+_SET_ASIDE = regex(
     r"\A[._]|(?:\A|[.-])(?:tests?|spec|fixtures?|examples?|templates?|disabled|archived?|old|d)(?:\.|\Z)"
 )
-_DEFAULT_EXPORT = re.compile(r"^(?:export\s+default|module\.exports\s*=)", re.M)
-_USES_PI = re.compile(r"\.register(?:Tool|Command|Provider)\b|\bpi\.on\(")
+_DEFAULT_EXPORT = regex(r"^(?:export\s+default|module\.exports\s*=)", re.M)
+_USES_PI = regex(r"\.register(?:Tool|Command|Provider)\b|\bpi\.on\(")
 
 
 def unloaded_extensions(snap: Snapshot, bundle: Bundle) -> Iterator[Finding]:

@@ -9,12 +9,13 @@ from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Inert
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
-_MARKER = re.compile(r"^(?:<{7}(?: [^\r\n]*)?|>{7} [^\r\n]+)(?=\r?$)", re.M)
-_LFS_POINTER = re.compile(r"version https://git-lfs\.github\.com/spec/v1(?=\r?\n(?:ext-.*\n)*oid sha256:)")
+_MARKER = regex(r"^(?:<{7}(?: [^\r\n]*)?|>{7} [^\r\n]+)(?=\r?$)", re.M)
+_LFS_POINTER = regex(r"version https://git-lfs\.github\.com/spec/v1(?=\r?\n(?:ext-.*\n)*oid sha256:)")
 
 
 @rule("damaged-file", Severity.WARNING, Scope.FILE)

@@ -12,11 +12,12 @@ from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.frontmatter import COMMON
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
-_NAME = re.compile(r"^name:[^\r\n]*", re.M)
-_TITLE = re.compile(r"\A# .*\n(?=\s*\S)")
+_NAME = regex(r"^name:[^\r\n]*", re.M)
+_TITLE = regex(r"\A# .*\n(?=\s*\S)")
 
 
 @rule("shadowed-file", Severity.WARNING, Scope.FILE)

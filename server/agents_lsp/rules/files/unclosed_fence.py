@@ -3,11 +3,12 @@ from collections.abc import Iterator
 
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.rules.model import Finding, Scope, Severity, rule
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 
-_MARKS = re.compile(r"^[ \t>]*+(?:```|~~~)", re.M)
+_MARKS = regex(r"^[ \t>]*+(?:```|~~~)", re.M)
 
 
 @rule("unclosed-fence", Severity.WARNING, Scope.FILE)

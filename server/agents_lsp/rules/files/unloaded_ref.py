@@ -13,12 +13,13 @@ from agents_lsp.rules import hosts
 from agents_lsp.rules.model import MOST_FIXES, Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.refs import Ref, is_link
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-_TAG_LINE = re.compile(r"^ {0,3}<[/A-Za-z][^\r\n]*", re.M)
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_TAG_LINE = regex(r"^ {0,3}<[/A-Za-z][^\r\n]*", re.M)
+_BLANK_LINE = regex(r"\n[ \t\r]*\n")
 _NEAR = 200
 
 

@@ -13,6 +13,7 @@ from agents_lsp.hosts.definitions import named, shell_caveat, shell_output, with
 from agents_lsp.model.sources import OnInvoke, Source, SourceKind
 from agents_lsp.syntax.display import code, plural
 from agents_lsp.syntax.lines import utf16_length
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.limits import RefusalError
 
 _MAIN_AGENT_ONLY = (SourceKind.STYLE, SourceKind.SYSTEM)
@@ -20,7 +21,7 @@ _LIST_CHARACTERS = 30_000
 """With the default model."""
 _BUILT_IN_CHARACTERS = 6_316
 _PLACEHOLDER = r"((?<!\\)\\)?\$(?:({names})(?![\w\[])|ARGUMENTS\[(\d{{1,9}})\]|(\d{{1,9}})(?!\w)|ARGUMENTS)"
-_SESSION_VARIABLE = re.compile(r"\$\{CLAUDE_(?:SESSION_ID|EFFORT)\}")
+_SESSION_VARIABLE = regex(r"\$\{CLAUDE_(?:SESSION_ID|EFFORT)\}")
 
 
 def within_list_cap(load: Load, added: Added) -> Added:

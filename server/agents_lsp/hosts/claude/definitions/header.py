@@ -8,13 +8,14 @@ from agents_lsp.hosts.claude.frontmatter import read_fields, split
 from agents_lsp.model.sources import Flaw, Loss, Skip, Source, Why
 from agents_lsp.syntax.display import code, listed
 from agents_lsp.syntax.frontmatter import CR_LINE_ENDS, USE_LF, InvalidYaml, has_cr_line_ends
+from agents_lsp.syntax.patterns import regex
 
 MOST_BYTES = 1_000_000
 # What an author takes for frontmatter, even below a title or a comment.
-_MEANT = re.compile(r"(?P<above>(?:\s++|#[^\n]*+|<!--(?s:.*?)-->)*+)-{3,}+[^\S\n]*+\n")
-_CLOSING = re.compile(r"^---[^\S\n]*+$", re.M)
-_KEY = re.compile(r"^[ \t]*+([\w-]++):", re.M)
-_HASH_IN_DESCRIPTION = re.compile(r"^description:[ \t]++(?![\"'|>#])([^\n]*?\S)[ \t]++(#[^\s#]\S*+)", re.M)
+_MEANT = regex(r"(?P<above>(?:\s++|#[^\n]*+|<!--(?s:.*?)-->)*+)-{3,}+[^\S\n]*+\n")
+_CLOSING = regex(r"^---[^\S\n]*+$", re.M)
+_KEY = regex(r"^[ \t]*+([\w-]++):", re.M)
+_HASH_IN_DESCRIPTION = regex(r"^description:[ \t]++(?![\"'|>#])([^\n]*?\S)[ \t]++(#[^\s#]\S*+)", re.M)
 
 
 class Problem(NamedTuple):

@@ -11,25 +11,26 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.content import Content
 from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
-SHELL_SNIPPET = re.compile(r"```!\s*+((?:[^`]++|`(?!``))*+)```|(?<!\S)!`([^`]++)`")
+SHELL_SNIPPET = regex(r"```!\s*+((?:[^`]++|`(?!``))*+)```|(?<!\S)!`([^`]++)`")
 _AT = r"@(?<![^\s\u3002\u3001\uff1f\uff01]@)"
-_QUOTED = re.compile(_AT + r'"([^"]++)"')
+_QUOTED = regex(_AT + r'"([^"]++)"')
 # It ends with the last ASCII letter, digit or underscore. A variable is filled in before that is decided.
-_BARE = re.compile(_AT + r'(?!")(?:(\S*(?:_DIR\}|[A-Za-z0-9_]))|\S*+)')
-_LINES = re.compile(r"[^#]*+#L(\d{1,9})(?:-(\d{1,9}))?(?:#|$)")
-_ARGUMENT = re.compile(r"\$(?!\{CLAUDE_)[\w{]")
-_NOT_TEXT = re.compile(
+_BARE = regex(_AT + r'(?!")(?:(\S*(?:_DIR\}|[A-Za-z0-9_]))|\S*+)')
+_LINES = regex(r"[^#]*+#L(\d{1,9})(?:-(\d{1,9}))?(?:#|$)")
+_ARGUMENT = regex(r"\$(?!\{CLAUDE_)[\w{]")
+_NOT_TEXT = regex(
     r"\.(?:bin|dat|db|sqlite3?|exe|dll|so|dylib|[oa]|class|jar|pyc|wasm|zip|tar|t?gz|bz2|xz|7z|rar"
     r"|docx?|xlsx?|pptx?|[ot]tf|woff2?|mp[34]|wav|mov)$",
     re.I,
 )
-_MEDIA = re.compile(r"\.(?:png|jpe?g|gif|webp|pdf|ipynb)$", re.I)
+_MEDIA = regex(r"\.(?:png|jpe?g|gif|webp|pdf|ipynb)$", re.I)
 _MOST_BYTES = 256 * 1024
 _MOST_CHARACTERS = 100_000
 """25,000 tokens, by the estimate that it falls back on."""

@@ -10,6 +10,7 @@ from agents_lsp.hosts.claude.frontmatter import body_start, patterns_in
 from agents_lsp.hosts.claude.settings import PROJECT_FOLDER
 from agents_lsp.model.sources import Flaw, Loss, OnInvoke, OnRead, Skip, Source, SourceKind
 from agents_lsp.syntax.lines import utf16_key, utf16_length
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
@@ -18,8 +19,8 @@ _LONGEST_STAND_IN = 100
 UNLISTS = "disable-model-invocation"
 _IN_LISTING = ("description", "when_to_use")
 _IN_ANY_USE = (UNLISTS, "allowed-tools", "arguments", "context", "model")
-_SHOWN_ALIAS = re.compile(r"[\w.:-]{1,256}")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+_SHOWN_ALIAS = regex(r"[\w.:-]{1,256}")
+_CONTROL = regex(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def parse_skill(snap: Snapshot, start: str, file: Source) -> Source | Skip:

@@ -1,14 +1,14 @@
 """A file that Pi loads, and what made it do so."""
 
-import re
 from enum import Enum
 from typing import NamedTuple
 
 from agents_lsp.syntax.lines import Span
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace.snapshot import Snapshot
 
-NPM_SOURCE = re.compile(r"npm:\s*(@?[^@]+)")
-_IN_NODE_MODULES = re.compile(r"(?<![^/])node_modules/((?:@[^/]+/)?[^/]+)")
+NPM_SOURCE = regex(r"npm:\s*(@?[^@]+)")
+_IN_NODE_MODULES = regex(r"(?<![^/])node_modules/((?:@[^/]+/)?[^/]+)")
 
 
 class ResourceType(Enum):

@@ -1,18 +1,18 @@
 """Where a package in Pi's settings lies on disk, worked out without running npm."""
 
 import os
-import re
 from typing import NamedTuple
 
 from agents_lsp.hosts.pi.resources.model import NPM_SOURCE
 from agents_lsp.hosts.pi.settings import agent_folder, local_path, user_settings
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.memo import query
 from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import ABSENT
 from agents_lsp.workspace.tree import json_object
 
-_GIT = re.compile(
+_GIT = regex(
     r"(?:git:(?!//)\s*(?:\w+://)?|(?:https?|ssh|git)://)(?:[^@/]+@)?"
     r"(?P<host>[^/:]+)(?::\d+(?=/))?[/:](?P<path>[^@#]+)"
 )
