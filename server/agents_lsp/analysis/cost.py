@@ -70,11 +70,15 @@ def weigh(snap: Snapshot, host: Host, start: str) -> Weight:
         if source := sources.get((part.path or "", part.parent)):
             shares.append(Share(source, part.tokens if source.content.was_read else source.tokens))
         elif part.kind != "placeholder":
-            # Where the checkout lies must not count.
-            rest.append(part.text.replace(snap.root, ""))
+            rest.append(_without_root(snap, part.text))
     listed = (each for each in prompt.listed if not each.is_in_text)
-    listings = tuple((each.path, estimate_tokens(each.text.replace(snap.root, ""))) for each in listed)
+    listings = tuple((each.path, estimate_tokens(_without_root(snap, each.text))) for each in listed)
     return Weight(host.builtin_prompt_tokens(load) + estimate_tokens("".join(rest)), tuple(shares), listings)
+
+
+def _without_root(snap: Snapshot, text: str) -> str:
+    """Where the checkout lies must not count. On Windows, hosts write it with either slash."""
+    return text.replace(snap.root, "").replace(snap.root.replace("\\", "/"), "")
 
 
 class RefCost(NamedTuple):

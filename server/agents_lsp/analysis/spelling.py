@@ -22,7 +22,9 @@ _EMPHASIS = ("*", "_", "~")
 
 def respell(snap: Snapshot, file: InstructionFile, ref: Ref, target: str, *, safe: bool) -> Fix | None:
     """The smallest change after which the ref loads `target`, if there is one that suits all hosts."""
-    name = ref.name if target == ref.target else name_for(snap, file, target, like=ref.name)
+    # On Windows a name with a backslash does lead to the target, but it is broken everywhere else.
+    is_named = target == ref.target and "\\" not in ref.name
+    name = ref.name if is_named else name_for(snap, file, target, like=ref.name)
     text = spell(snap, file, ref.span, name, target)
     if text is None and (other := name_for(snap, file, target, like=ref.name)) != name:
         # The path starts at another folder than the hosts do, so it may be meant for the model to follow.

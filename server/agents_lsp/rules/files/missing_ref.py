@@ -95,7 +95,8 @@ def _names_nothing(snap: Snapshot, file: InstructionFile, ref: Ref, likely: list
         meant = code(f"@{{{name}}}" if uses_braces(file) else f"@{name}")
         is_elsewhere = file.definition and likely[0].mistake is Mistake.BASE
         remedy = _advice(Mistake.TYPO if is_elsewhere else likely[0].mistake, meant)
-        if normalize("NFC", likely[0].target) == normalize("NFC", ref.target):
+        is_alike = normalize("NFC", likely[0].target) == normalize("NFC", ref.target)
+        if is_alike and likely[0].mistake is Mistake.CASE:
             remedy = f"The file's name looks the same, but is another form of Unicode: write {meant}."
     where = " in the folder where the agent starts" if likely and likely[0].mistake is Mistake.BESIDE else ""
     return Finding(
