@@ -254,7 +254,7 @@ def _refs_to_keep(snap: Snapshot, file: InstructionFile) -> Iterable[Ref]:
 
 
 def _name_like(snap: Snapshot, file: InstructionFile, target: str, like: str) -> str:
-    if os.path.isabs(like):
+    if paths.is_absolute(like):
         return target.replace(os.sep, "/") + ("/" if like.endswith("/") else "")
     return name_for(snap, file, target, like)
 

@@ -21,7 +21,8 @@ from agents_lsp.workspace.storage import Disk, Kind
 BREAK = "qZ7q"
 """Put inside a word or a sign so that the agent does not act on it. It is taken out of all that is shown."""
 _MOST_FOLLOWED = 2000
-_VARIABLE = regex(r"\$\{\w+\}|\$\w+(?:\[\d+\])?|\{\{args\}\}")
+# A drive's letter may follow `$1` or `$ARGUMENTS` directly.
+_VARIABLE = regex(r"\$\{\w+\}|\$\d+|\$(?:ARGUMENTS|\w+)(?:\[\d+\])?|\{\{args\}\}")
 _REF = regex(rf"(@\{{?[\"']?)((?:{_VARIABLE.pattern}|\\ |[^\s\"'`}}])+)")
 _AFTER_PATH = regex(r"[.,;:!?)\]*_>]*(?:#.*)?\Z")
 
@@ -138,7 +139,7 @@ class Copy:
 
     def way_in(self, spelling: str, folder: str) -> str | None:
         """For a path that would lead to something outside the copy, the place in it that stands for that."""
-        if not os.path.isabs(spelling):
+        if not paths.is_absolute(spelling):
             ways = self._ways(spelling, folder)
             return next((self.moved(real) for real, there in ways if self._is_out(there)), None)
         top = os.path.join(*Path(os.path.normpath(spelling)).parts[:2])

@@ -1,13 +1,13 @@
 """Carrying an agent's settings into the copy: only the keys that are known to affect loading and no more."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from agents_lsp.hosts.settings import SettingsFile, Syntax
 from agents_lsp.live.copy import Copy
 from agents_lsp.syntax.display import code
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
 _BROKEN = "[agents-lsp: this file does not parse"
@@ -51,7 +51,7 @@ def with_moved_paths(copy: Copy, value: Any) -> Any:
         return [with_moved_paths(copy, each) for each in value]
     if not isinstance(value, str) or "\n" in value:
         return value
-    return copy.moved(value) if os.path.isabs(value) else copy.way_in(value, copy.snap.root) or value
+    return copy.moved(value) if paths.is_absolute(value) else copy.way_in(value, copy.snap.root) or value
 
 
 def refuse_if_set(copy: Copy, title: str, files: Iterable[SettingsFile], keys: Sequence[str]) -> None:

@@ -64,6 +64,11 @@ def relative(path: str, folder: str) -> str:
         return path.replace(os.sep, "/")
 
 
+def is_absolute(name: str) -> bool:
+    """As Node takes it. From Python 3.13 on, `os.path.isabs` asks for a drive on Windows."""
+    return name.startswith(("/", os.sep)) or os.path.isabs(name)
+
+
 def is_network(path: str) -> bool:
     """Whether it is a UNC or device path on Windows, where merely looking at it is a request to its host."""
     return os.name == "nt" and path.replace("/", "\\").startswith(("\\\\", "\\??\\"))

@@ -1,6 +1,5 @@
 """The settings and environment variables that change what Copilot CLI loads."""
 
-import os
 from collections.abc import Iterator
 
 from agents_lsp.hosts.search import expand_names, project_top
@@ -46,7 +45,7 @@ def extra_skill_folders(snap: Snapshot, start: str) -> list[str]:
     top = top_of(snap, start)
     in_project = effective(_project_settings(snap, top), "skillDirectories").value
     # A project may name only its own folders, and only by a relative path.
-    own = (paths.resolve(top, each) for each in in_project or () if not os.path.isabs(each))
+    own = (paths.resolve(top, each) for each in in_project or () if not paths.is_absolute(each))
     return [
         *folders_in_variable(snap, start, "COPILOT_SKILLS_DIRS"),
         *(

@@ -117,7 +117,7 @@ def settings_for(snap: Snapshot, start: str) -> Settings:
     markers = (
         GIT_MARKERS
         if listed is None
-        else tuple(marker for marker in listed if not os.path.isabs(marker) and ".." not in marker)
+        else tuple(marker for marker in listed if not paths.is_absolute(marker) and ".." not in marker)
     )
     location = INSTRUCTIONS._replace(names=names, home_names=names, markers=markers)
     return Settings(location, setting(snap, start, "context.importFormat").value == "flat")

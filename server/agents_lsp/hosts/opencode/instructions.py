@@ -85,7 +85,7 @@ def matches(snap: Snapshot, start: str, entry: str) -> list[str]:
     """A relative entry is tried from the start and from each folder above it, wherever it is written."""
     from agents_lsp.hosts.opencode.globs import glob
 
-    if entry.startswith("~/") or os.path.isabs(entry):
+    if entry.startswith("~/") or paths.is_absolute(entry):
         folder, name = os.path.split(settings.named_path(snap, start, entry))
         return [*glob(snap, folder, name, hidden=False)] if snap.reach is Reach.MACHINE else []
     is_off = is_set(snap, NO_PROJECT_CONFIG)

@@ -105,7 +105,7 @@ def _missing_files(snap: Snapshot, holder: str) -> Iterator[Problem]:
 
 def _is_dead(snap: Snapshot, folder: str, entry: str) -> bool:
     """Whether it matches nothing on any machine, from this folder or from a start below it."""
-    if entry.startswith("~/") or os.path.isabs(entry) or NOT_MODELLED.search(entry):
+    if entry.startswith("~/") or paths.is_absolute(entry) or NOT_MODELLED.search(entry):
         return False
     if instructions.matches(snap, folder, entry) or (snap.is_sparse() and WILDCARD.search(entry)):
         return False

@@ -1,6 +1,5 @@
 """Notes on Pi's prompt: about trust, settings, packages and older releases."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -102,7 +101,7 @@ def settings_caveats(snap: Snapshot, start: str) -> Iterator[str]:
     if error or not all(each is None or isinstance(each, bool) for each in decisions.values()):
         yield f"Pi refuses {snap.label(path)}, which must map folders to true or false in strict JSON."
     named = snap.inputs.environ.get("PI_CODING_AGENT_DIR")
-    if named and start != snap.root and not os.path.isabs(named) and not named.startswith("~"):
+    if named and start != snap.root and not paths.is_absolute(named) and not named.startswith("~"):
         yield "`PI_CODING_AGENT_DIR` is read from the repository's root here, but by Pi from where it starts."
     yield from package_caveats(snap, start)
 

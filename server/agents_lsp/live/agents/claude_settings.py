@@ -75,7 +75,7 @@ def memory_folder(snap: Snapshot, start: str) -> str:
     for file in reversed(settings.layers(snap, start)):
         named = file.get("autoMemoryDirectory")
         is_own = file.path != shared or file in settings.user_layers(snap, start)
-        if is_own and isinstance(named, str) and (named.startswith("~/") or os.path.isabs(named)):
+        if is_own and isinstance(named, str) and (named.startswith("~/") or paths.is_absolute(named)):
             return _resolved(snap, start, named)
     return settings.memory_folder(snap, start)
 

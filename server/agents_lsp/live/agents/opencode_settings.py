@@ -18,6 +18,7 @@ from agents_lsp.live.copy import BREAK, Copy
 from agents_lsp.live.settings import picked, refuse_if_set, with_moved_paths
 from agents_lsp.syntax.lines import JS_SPACE
 from agents_lsp.syntax.patterns import regex
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.secrets import shown_text
 
@@ -87,7 +88,7 @@ def _text(copy: Copy, holder: str, text: str) -> str:
 
 def _instructions(copy: Copy, entry: str) -> list[str]:
     """Where OpenCode's own search could leave the copy, it is given the files that ours finds."""
-    if entry.startswith("~/") or os.path.isabs(entry):
+    if entry.startswith("~/") or paths.is_absolute(entry):
         path = settings.named_path(copy.snap, copy.start, entry)
         if not _MAY_LEAD_OUT.search(os.path.basename(path)):
             return [copy.moved(path)]

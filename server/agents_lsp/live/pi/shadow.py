@@ -79,7 +79,7 @@ def _user_settings(snap: Snapshot, shadow: Path) -> dict[str, Any]:
         sign, text = (entry[0], entry[1:]) if entry.startswith(("!", "+", "-")) else ("", entry)
         location = locate_package(snap, agent, text)
         path, is_installed = location.path, location.is_installed
-        if is_installed or not (os.path.isabs(text) or text.startswith("~") or ".." in Path(text).parts):
+        if is_installed or not (paths.is_absolute(text) or text.startswith("~") or ".." in Path(text).parts):
             return entry
         is_inside = paths.is_within(path, agent)
         return sign + (str(shadow / os.path.relpath(path, agent)) if is_inside else path)
