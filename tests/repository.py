@@ -19,8 +19,9 @@ from textwrap import dedent
 
 from agents_lsp.rules.report import check
 from agents_lsp.workspace.names import HOST_IDS
+from agents_lsp.workspace.paths import forbidden_on_windows
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
-from systems import is_lacking, needs_git, require
+from systems import is_lacking, needs_git, needs_odd_names, require
 
 MARK = re.compile(r"#!(?:<|( *)(\^+)) ([a-z-]+)(?: (info|warning|error))?")
 PI_EXPANDS = '--- .agents-lsp.toml\nhosts = ["pi"]\npi = { refs = "all" }\n'
@@ -39,6 +40,8 @@ class Repository:
 
     def write(self, name, content):
         path = self.path(name)
+        if min(str(path)) < " " or forbidden_on_windows(path.as_posix()):
+            require(needs_odd_names)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path

@@ -25,12 +25,22 @@ def _makes_links():
         return os.path.islink(link)
 
 
+def _tells_case():
+    with tempfile.NamedTemporaryFile(prefix="a") as file:
+        return not os.path.exists(file.name.upper())
+
+
 # Anywhere else a missing git fails the tests.
 needs_git = pytest.mark.skipif(IS_WINE and not shutil.which("git"), reason="no git under wine")
 needs_links = pytest.mark.skipif(IS_WINDOWS and not _makes_links(), reason="no symbolic links")
+needs_case = pytest.mark.skipif(
+    sys.platform != "linux" and not _tells_case(), reason="the disk ignores letter case"
+)
 needs_scripts = pytest.mark.skipif(IS_WINDOWS, reason="POSIX only: a shell, or a script as a program")
 needs_modes = pytest.mark.skipif(IS_WINDOWS, reason="POSIX only: file modes")
-needs_odd_names = pytest.mark.skipif(IS_WINDOWS, reason="POSIX only: names that Windows forbids")
+needs_odd_names = pytest.mark.skipif(
+    IS_WINDOWS, reason="POSIX only: names that Windows forbids or reads otherwise"
+)
 needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="POSIX only: FIFOs, signals or pseudo-terminals")
 needs_linux = pytest.mark.skipif(
     sys.platform != "linux", reason="Linux only: inotify, fork, /proc, /dev/full or names of any bytes"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from agents_lsp.syntax import line_diff as diff_lines
 from repository import PI_EXPANDS
+from systems import needs_git, needs_linux
 
 PROJECT = "--- AGENTS.md\nRead @docs/a.md\n--- docs/a.md\nUse tabs.\nBe brief.\n"
 
@@ -73,6 +74,7 @@ def test_a_submodule_is_read_at_its_recorded_commit(repo):
     assert "\n-Old.\n+New.\n" in diff(repo, "HEAD").stdout
 
 
+@needs_linux
 def test_a_bad_config_and_a_huge_file_at_the_revision(repo):
     repo.write("big.md", "x" * (9 << 20))
     repo.write(os.fsdecode(b"caf\xe9.md"), "")
@@ -94,6 +96,7 @@ def test_markdown_keeps_text_as_text_and_fits_a_comment(repo):
     assert str(repo.root) not in out and "\x1b" not in out + diff(repo, "HEAD").stdout
 
 
+@needs_git
 def test_each_obstacle_is_named(repo):
     assert "not in a git repository" in diff(repo, "HEAD", code=2).stderr
     repo.git("init", "-q")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from agents_lsp.cli.fix import write_changes
 from agents_lsp.rules.fixing import repair
 from repository import PI_EXPANDS, Repository
+from systems import needs_git
 
 FILES = "--- docs/a.md\nA\n--- docs/b.md\nB\n--- docs/my notes.md\nN\n--- sub/c.md\nC\n--- .env\nKEY=1\n"
 
@@ -39,6 +40,7 @@ def test_only_the_named_paths_are_fixed(repo):
     assert repo.path("AGENTS.md").read_text() == "@docs/A.md\n"
 
 
+@needs_git
 @pytest.mark.parametrize("folder", ["plain", "a b", 'new\nline "é"'])
 def test_the_preview_is_a_patch_and_changes_nothing(repo, folder):
     repo.lay_out(PI_EXPANDS).git("init", "--quiet")

@@ -12,6 +12,7 @@ from agents_lsp.syntax.absence import is_said_to_be_absent, is_shown_as_absent
 from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace import git
 from agents_lsp.workspace.history import read_evidence
+from systems import needs_git
 
 
 def commit(repo, *layouts):
@@ -340,6 +341,7 @@ def test_an_incomplete_clone_says_so_and_fetches_nothing(repo, option):
     assert sorted(repo.path("../clone/.git/objects").rglob("*")) == objects
 
 
+@needs_git
 def test_without_history_there_is_one_line(repo):
     def refusal(*options, **more):
         done = repo.run("check", *options, **more)
@@ -355,6 +357,7 @@ def test_without_history_there_is_one_line(repo):
     assert "not on the PATH" in refusal("--since", "HEAD", env={"PATH": str(repo.home)})
 
 
+@needs_git
 def test_a_hook_may_run_before_the_first_commit_of_a_branch(repo):
     hook = ("check", "--since", "HEAD", "--allow-no-commit")
     assert repo.lay_out(ROUTER).run(*hook).returncode == 2

@@ -11,12 +11,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from agents_lsp.analysis.discovery import open_snapshot
 from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.pi.settings import trust_decision
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach
-from systems import is_lacking, needs_git
+from systems import is_lacking, needs_case, needs_git, needs_odd_names
 
 CASE_FILES = [Path(__file__).with_name(name) for name in ("hosts.json", "found.json")]
 PADDING_LINE = "x" * 63 + "\n"
@@ -25,6 +27,24 @@ SOURCE_FILES = [
     *sorted(Path(__file__).parent.glob("found_*.json")),
 ]
 MARKER = re.compile(r"MK\d+Z")
+# The recordings were made on Linux. These show what does not hold on another system's disk.
+BY_CASE = {
+    *(f"{host}-names-case" for host in ("claude", "codex", "gemini", "copilot")),
+    *("claude-name-case", "gemini-name-case", "copilot-refs-edges"),
+    *("opencode-names-context", "opencode-skills-broken"),
+}
+BY_NAMES = {
+    *(f"{host}-name-marks" for host in ("claude", "codex", "gemini")),
+    *("claude-after-punct-more", "gemini-after-punct-more"),
+    *("gemini-after-inline", "gemini-name-backslash", "copilot-refs-paths"),
+}
+
+
+def recorded_run(case, host):
+    """The parameters of one test."""
+    name = f"{host}-{case['id']}"
+    marks = [needs_case] * (name in BY_CASE) + [needs_odd_names] * (name in BY_NAMES)
+    return pytest.param(case, host, id=name, marks=marks)
 
 
 def recorded_cases():
@@ -122,4 +142,5 @@ class Layout:
             size = int(match[1])
             return (PADDING_LINE * (size // len(PADDING_LINE) + 1))[:size]
 
-        return re.sub(r"\{PAD:(\d+)\}", padding, text).replace("{ROOT}", self.root.as_posix())
+        text = re.sub(r"\{PAD:(\d+)\}", padding, text).replace('"{ROOT}"', json.dumps(str(self.root)))
+        return text.replace("{ROOT}", self.root.as_posix())

@@ -2,13 +2,9 @@
 
 import pytest
 
-from conformance.cases import Layout, expected_render, in_order, recorded_cases
+from conformance.cases import Layout, expected_render, in_order, recorded_cases, recorded_run
 
-RUNS = [
-    pytest.param(case, host, id=f"{host}-{case['id']}")
-    for case in recorded_cases()
-    for host in case["loaded"]
-]
+RUNS = [recorded_run(case, host) for case in recorded_cases() for host in case["loaded"]]
 
 
 @pytest.mark.parametrize(("case", "host"), RUNS)

@@ -8,6 +8,7 @@ from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.pi.wording import placeholders
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+from systems import IS_WINDOWS
 
 SKILL = "---\ndescription: Helps\n---\n"
 FILE = ".pi/skills/a/SKILL.md"
@@ -92,9 +93,10 @@ def test_a_package_that_pi_has_yet_to_install_is_a_doubt(repo, source, is_there)
 
 
 def test_a_global_package_is_found_beside_node_and_doubted_if_npm_may_look_elsewhere(repo):
-    folder, path = "~/node/lib/node_modules/x", str(repo.path("~/node/bin"))
+    node, modules = ("node.exe", "node_modules") if IS_WINDOWS else ("bin/node", "lib/node_modules")
+    folder, path = f"~/node/{modules}/x", str(repo.path(f"~/node/{node}").parent)
     files = {f"{folder}/package.json": {"version": "1.0.0"}, f"{folder}/skills/a/SKILL.md": SKILL}
-    prompt = render(repo, {**files, "~/node/bin/node": "", USER_SETTINGS: {"packages": ["npm:x"]}}, PATH=path)
+    prompt = render(repo, {**files, f"~/node/{node}": "", USER_SETTINGS: {"packages": ["npm:x"]}}, PATH=path)
     assert skills(repo, prompt) == [f"{folder}/skills/a/SKILL.md"] and not mentioning(
         "npm:x", prompt.inexact_reasons
     )

@@ -13,6 +13,7 @@ from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.model.sources import Why
 from agents_lsp.rules.report import check
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
+from systems import IS_WINDOWS
 
 CLAUDE, GEMINI, CODEX = ".claude/settings.json", ".gemini/settings.json", ".codex/config.toml"
 TRUSTED = {f"~/{CODEX}": "[projects.'<root>']\ntrust_level = 'trusted'"}
@@ -199,7 +200,7 @@ def test_system_settings_take_their_place_among_the_layers(repo):
     size = "project_doc_max_bytes"
     assert render(repo, "codex", {"~/etc/config.toml": f"{size} = 1"}).text.endswith("\nt")
     assert render(repo, "codex", TRUSTED | {CODEX: f"{size} = 2"}).text.endswith("\nte")
-    snap = snapshot(repo, {"~/etc/managed_config.toml": f"{size} = 3"})
+    snap = snapshot(repo, {f"~/{'.codex' if IS_WINDOWS else 'etc'}/managed_config.toml": f"{size} = 3"})
     assert codex.setting(snap, snap.root, size).value == 3
 
     for name in ("~/etc/system-defaults.json", f"~/{GEMINI}", GEMINI, "~/etc/settings.json"):

@@ -3,14 +3,11 @@
 import pytest
 
 from agents_lsp.hosts.registry import HOSTS
-from conformance.cases import recorded_source_cases
+from conformance.cases import recorded_run, recorded_source_cases
 from conformance.comparison import differences
 
 RUNS = [
-    pytest.param(case, host, id=f"{host}-{case['id']}")
-    for case in recorded_source_cases()
-    for host in case["hosts"]
-    if host in HOSTS
+    recorded_run(case, host) for case in recorded_source_cases() for host in case["hosts"] if host in HOSTS
 ]
 
 

@@ -13,6 +13,7 @@ from agents_lsp.live.copy import Copy
 from agents_lsp.live.layout import fill
 from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.snapshot import Reach
+from systems import needs_git
 
 
 def copy_of(repo, *read_files):
@@ -70,7 +71,16 @@ def test_no_credential_is_copied(repo):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["{real}", "{{{real}}}", "{climb}{real}", "~/{climb}{real}", "{climb}{real}.", "$1{real}"]
+    "spelling",
+    [
+        "{real}",
+        "{{{real}}}",
+        "{climb}{real}",
+        "~/{climb}{real}",
+        "{climb}{real}.",
+        "$1{real}",
+        "$ARGUMENTS{real}",
+    ],
 )
 def test_no_ref_leads_out(repo, spelling):
     real = repo.write("~/.ssh/id_rsa", "hunter22").as_posix()
@@ -105,6 +115,7 @@ def test_a_guard_removes_a_file_behind_a_link_and_not_the_real_one(repo):
     assert str(repo.path("config/hooks.json")) in copy.replaced
 
 
+@needs_git
 def test_git_finds_an_empty_repository_with_none_of_the_real_ones_config(repo):
     repo.git("init")
     repo.git("config", "core.fsmonitor", "hunter22")

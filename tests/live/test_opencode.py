@@ -42,9 +42,18 @@ def there(repo, copy, name):
     return Path(copy.moved(str(repo.path(name))))
 
 
+def from_the_root(path):
+    return path.relative_to(path.anchor).as_posix()
+
+
 def test_no_entry_of_instructions_leads_out_of_the_copy(repo):
     outside = repo.write("~/notes.md", "Mine\n")
-    entries = ["docs/*.md", "../" * 30 + str(outside)[1:], f"{{{repo.home}/none,none}}", "https://a.test/b"]
+    entries = [
+        "docs/*.md",
+        "../" * 30 + from_the_root(outside),
+        f"{{{repo.home.as_posix()}/none,none}}",
+        "https://a.test/b",
+    ]
     repo.write("opencode.json", json.dumps({"instructions": entries, "mcp": {}, "share": "auto"}))
     copy, _ = guarded(repo)
     kept = json.loads(there(repo, copy, "opencode.json").read_text())
@@ -52,12 +61,13 @@ def test_no_entry_of_instructions_leads_out_of_the_copy(repo):
 
 
 def test_without_git_nothing_is_looked_up_from_the_root_of_the_disk(repo):
-    from_root = str(repo.write("~/.ssh/id_rsa", "key"))[1:]
+    key = repo.write("~/.ssh/id_rsa", "key")
+    from_root = from_the_root(key)
     repo.write("opencode.json", json.dumps({"instructions": [from_root]}))
     repo.write(".opencode/commands/go.md", f"@{from_root} @$1")
     copy, _ = guarded(repo, git=False)
     assert json.loads(there(repo, copy, "opencode.json").read_text()) == {
-        "instructions": [copy.moved(f"/{from_root}")]
+        "instructions": [copy.moved(str(key))]
     }
     assert there(repo, copy, ".opencode/commands/go.md").read_text() == f"{BREAK}@{from_root} {BREAK}@$1"
 

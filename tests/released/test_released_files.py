@@ -13,6 +13,7 @@ Do not write them again with a later version. Add a folder for it.
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,9 @@ def test_writing_the_baseline_again_keeps_each_line(repo, release):
 )
 def test_the_prompt_is_the_same(repo, release, name, flags):
     done = repo.run("render", "--host", "pi", *flags)
-    assert done.stdout == read(release / name).replace("{ROOT}", str(repo.root))
+    # Pi writes a file's path as the system does, and the working folder with `/`.
+    expected = re.sub(r'\{ROOT\}/([^"]*)', lambda path: str(repo.path(path[1])), read(release / name))
+    assert done.stdout == expected.replace("{ROOT}", repo.root.as_posix())
 
 
 def test_the_budget_and_a_tool_description_still_apply(repo, release):

@@ -17,13 +17,19 @@ from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
 from agents_lsp.workspace.writing import write_atomically
 from lsp.test_rename import MOVES_FILES, rename, text, will_move
+from systems import needs_modes, require
 
 WRONG_CASE = "--- p/AGENTS.md\n@Style.md\n--- p/style.md\nText.\n"
 OBSTACLES = {
     "hard link": lambda repo: os.link(repo.path("p/AGENTS.md"), repo.home / "twin.md"),
     "is read-only": lambda repo: repo.path("p/AGENTS.md").chmod(0o444),
-    "read-only folder": lambda repo: repo.path("p").chmod(0o555),
+    "read-only folder": lambda repo: lock(repo.path("p")),
 }
+
+
+def lock(folder):
+    require(needs_modes)
+    folder.chmod(0o555)
 
 
 def warning(editor):
@@ -139,7 +145,8 @@ async def test_a_file_that_is_linked_into_another_folder_is_rewritten_to_suit_bo
 
 async def test_rename_refuses_places_that_are_not_the_users_to_change(repo, start):
     repo.lay_out("--- AGENTS.md\n@locked/a.md\n@node_modules/p/a.md\n@a.md\n")
-    repo.lay_out("--- locked/a.md\n--- node_modules/p/a.md\n--- a.md\n").path("locked").chmod(0o555)
+    repo.lay_out("--- locked/a.md\n--- node_modules/p/a.md\n--- a.md\n")
+    lock(repo.path("locked"))
     editor = await start(capabilities=MOVES_FILES)
     for line, new, cause in (
         (0, "b.md", "read-only"),

@@ -38,6 +38,8 @@ def test_a_near_miss_is_reported_and_the_move_mends_it(repo, name, meant):
     assert fix.moves == (str(repo.path(name)), str(repo.path(meant)))
     text = repo.path(name).read_text()
     repo.path(name).unlink()
+    if name.startswith(".Claude/"):
+        repo.path(".Claude").rmdir()  # A disk that ignores letter case would use it again.
     repo.write(meant, text)
     assert repo.findings() == []
 

@@ -10,6 +10,7 @@ from agents_lsp.rules.report import check
 from agents_lsp.syntax.globs import PatternList, git_patterns
 from agents_lsp.workspace import git
 from agents_lsp.workspace.checkout import ignores_case
+from systems import needs_git
 
 TWO_DOCS = "--- web/AGENTS.md\n@docs/a.md\n[a](docs/a.md)\n--- docs/a.md\n"
 KIT = json.dumps({name: {"inherit": True} for name in ("read", "bash", "edit", "write")})
@@ -175,6 +176,7 @@ def test_ignore_patterns_match_as_in_git(repo, pattern, folder, ignore_case, cou
 CLASSES = "alnum alpha blank cntrl digit graph lower print punct space upper xdigit"
 
 
+@needs_git
 @pytest.mark.parametrize(
     "pattern", [*(f"x[[:{each}:]]" for each in CLASSES.split()), "x[![:digit:]a]", "x[:digit:]"]
 )

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agents_lsp.hosts.registry import enabled_hosts
+from systems import needs_git
 
 BROKEN = "@gone.md\n"
 
@@ -57,6 +58,7 @@ FILES = [
 ]
 
 
+@needs_git
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(PATTERNS, max_size=4), st.lists(PATTERNS, max_size=2))
 def test_ignore_rules_agree_with_git(repo, top, nested):
