@@ -1,15 +1,15 @@
 """A project's own skills, commands and subagents, as files that rules and the editor can work on."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
 from agents_lsp.analysis.discovery import is_in_skill
 from agents_lsp.analysis.verdicts import InstructionFile, Reading, Start
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
-from agents_lsp.hosts.search import expand_names
-from agents_lsp.model.sources import Skip, Why
+from agents_lsp.hosts.search import choose, entry_source, expand_names
+from agents_lsp.model.sources import Found, Skip, Source, Why
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import compared_query, query
@@ -80,23 +80,64 @@ def definitions_in(snap: Snapshot, folder: str) -> Start:
         for skip in found.skipped:
             if skip.kind and skip.why is not Why.DEFERRED and is_own(skip.path):
                 skips.setdefault(snap.entry(skip.path).real, []).append((load, skip))
-    files = _OnDemand(
-        sorted({*readings, *skips}),
-        lambda path: _file(snap, folder, path, readings.get(path, []), skips.get(path, [])),
-    )
-    return Start(folder, enabled, loads, files)
+    return Start(folder, enabled, loads, _OnDemand(snap, folder, readings, skips))
+
+
+@query
+def read_alone(snap: Snapshot, earlier: Start, path: str) -> Start | None:
+    """An earlier answer of `definitions_in` with just this file, as it is now. No other one is looked at.
+
+    None if a host gives it another name or finds other faults, as it may then stand otherwise among them.
+    """
+    assert isinstance(earlier.files, _OnDemand)
+    skips, readings = earlier.files.skips.get(path, []), []
+    invalid = [(load, skip) for load, skip in skips if skip.why is Why.INVALID]
+
+    def parsed(load: Load, before: Source | Skip) -> Found:
+        assert before.kind
+        file = entry_source(snap, before.kind, before.path)
+        return load.host.read_definitions(snap, load.start, before.kind, Found((file,)))
+
+    for load, before, sent in earlier.files.readings.get(path, []):
+        now = parsed(load, before).sources
+        if not now or (now[0].name, now[0].flaws) != (before.name, before.flaws):
+            return None
+        readings.append(Reading(load, now[0], sent))
+    if not (readings or invalid) or any(parsed(load, skip).skipped != (skip,) for load, skip in invalid):
+        return None
+    return earlier._replace(files=_OnDemand(snap, earlier.folder, {path: readings}, {path: skips}))
+
+
+def read_ahead(snap: Snapshot, folder: str) -> Iterator[None]:
+    """Most of the work behind `definitions_in`, a file at a time."""
+    for host in enabled_hosts(snap, folder).hosts:
+        for location in host.definitions:
+            for path in choose(snap, location, folder)[0]:
+                file = entry_source(snap, location.kind, path)
+                host.read_definitions(snap, folder, location.kind, Found((file,)))
+                yield
 
 
 class _OnDemand(Mapping[str, InstructionFile]):
     """The editor asks for one file of thousands, and must not wait for the refs of the others."""
 
-    def __init__(self, known: Iterable[str], make: Callable[[str], InstructionFile]) -> None:
-        self._known, self._make = dict.fromkeys(known), make
+    def __init__(
+        self,
+        snap: Snapshot,
+        folder: str,
+        readings: Mapping[str, list[Reading]],
+        skips: Mapping[str, list[tuple[Load, Skip]]],
+    ) -> None:
+        self._snap, self._folder, self.readings, self.skips = snap, folder, readings, skips
+        self._known = dict.fromkeys(sorted({*readings, *skips}))
+
+    # By identity, so that a query can take it.
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __getitem__(self, path: str) -> InstructionFile:
         if path not in self._known:
             raise KeyError(path)
-        return self._make(path)
+        return _file(self._snap, self._folder, path, self.readings.get(path, []), self.skips.get(path, []))
 
     def __contains__(self, path: object) -> bool:
         return path in self._known

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agents_lsp.syntax.display import closest
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.memo import compared_query
+from agents_lsp.workspace.memo import compared_query, query
 from agents_lsp.workspace.refs import target_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
@@ -40,6 +40,7 @@ class Guess(NamedTuple):
     """The name can mean nothing else."""
 
 
+@query
 def guesses(snap: Snapshot, base: str, name: str) -> list[Guess]:
     """The likeliest first."""
     target = target_of(snap, base, name.replace("\\", "/"))
@@ -58,6 +59,8 @@ def guesses(snap: Snapshot, base: str, name: str) -> list[Guess]:
         return [guess._replace(certain=len(found) == 1) for guess in found[:_MOST_GUESSES]]
     if near := _near_miss(snap, target):
         found.append(Guess(Mistake.TYPO, near))
+    if snap.inputs.near:
+        return found  # The folders that are not searched yet may hold more of that name.
     name = os.path.basename(target)
     namesakes = (paths.child(folder, name) for folder in _folders_by_markdown_name(snap.shared).get(name, ()))
     elsewhere = list(islice(filter(snap.is_file, namesakes), 2))
@@ -107,7 +110,7 @@ def _case_variants(snap: Snapshot, target: str) -> list[str]:
     variants = [folder]
     for wanted in map(_folded, missing):
         variants = [
-            paths.child(at, name) for at in variants for name in snap.names(at) if _folded(name) == wanted
+            paths.child(at, name) for at in variants for name in _index(snap, at).by_case.get(wanted, ())
         ]
     return sorted(variant for variant in variants if variant != target)
 
@@ -120,14 +123,32 @@ def _folded(name: str) -> str:
 def _near_miss(snap: Snapshot, target: str) -> str | None:
     path, missing = _split_at_missing(snap, target)
     for wanted in missing:
-        names = [name for name in snap.names(path) if not snap.is_ignored(paths.child(path, name))]
-        stem = os.path.splitext(wanted)[0]
-        same_stem = sorted(name for name in names if os.path.splitext(name)[0] == stem)
-        name = wanted if wanted in names else next(iter(same_stem), None) or closest(wanted, names)
+        names, _, by_stem = _index(snap, path)
+        same_stem = by_stem.get(os.path.splitext(wanted)[0], ())
+        name = wanted if wanted in same_stem else next(iter(same_stem), None) or closest(wanted, names)
         if name is None:
             return None
         path = paths.child(path, name)
     return path if _exists(snap, path) else None
+
+
+class _Index(NamedTuple):
+    """A folder's names, so that a guess need not go through them all. Only `by_case` has git-ignored ones."""
+
+    names: list[str]
+    by_case: dict[str, list[str]]
+    by_stem: dict[str, list[str]]
+
+
+@query
+def _index(snap: Snapshot, folder: str) -> _Index:
+    index = _Index([], {}, {})
+    for name in sorted(snap.names(folder)):
+        index.by_case.setdefault(_folded(name), []).append(name)
+        if not snap.is_ignored(paths.child(folder, name)):
+            index.names.append(name)
+            index.by_stem.setdefault(os.path.splitext(name)[0], []).append(name)
+    return index
 
 
 @compared_query

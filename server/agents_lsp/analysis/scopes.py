@@ -14,6 +14,7 @@ from agents_lsp.workspace.storage import UNSEEN, Kind
 from agents_lsp.workspace.tree import folders_holding, submodules, survey, tree
 
 _CLASS = regex(r"(?<!\\)\[([^\[\]])[^\[\]]*\]")
+_FOLDERS_PER_RUN = 100
 
 
 def scope_of(source: Source) -> OnRead | None:
@@ -24,8 +25,12 @@ def scope_of(source: Source) -> OnRead | None:
 
 def files_in_scope(snap: Snapshot, host: Host, scope: OnRead) -> Iterator[str]:
     """Folder by folder and as they are asked for, so that the first few cost little. None is git-ignored."""
-    snap, matcher = snap.shared, host.scope_matcher(scope.globs)
-    for folder in tree(snap).folders:
+    return _files_among(snap.shared, host, scope, tree(snap).folders)
+
+
+def _files_among(snap: Snapshot, host: Host, scope: OnRead, folders: tuple[str, ...]) -> Iterator[str]:
+    matcher = host.scope_matcher(scope.globs)
+    for folder in folders:
         if not paths.is_within(folder, scope.folder):
             continue
         way = _way(folder, scope.folder)
@@ -41,7 +46,16 @@ def files_in_scope(snap: Snapshot, host: Host, scope: OnRead) -> Iterator[str]:
 
 @compared_query
 def first_in_scope(snap: Snapshot, host: Host, scope: OnRead) -> str | None:
-    return next(files_in_scope(snap, host, scope), None)
+    folders = tree(snap).folders
+    # In runs, so that after a change in one folder the server searches only that one's run again.
+    size = _FOLDERS_PER_RUN if snap.shared.tracked else len(folders) or 1
+    runs = (folders[at : at + size] for at in range(0, len(folders), size))
+    return next(filter(None, (_first_among(snap.shared, host, scope, run) for run in runs)), None)
+
+
+@compared_query
+def _first_among(snap: Snapshot, host: Host, scope: OnRead, folders: tuple[str, ...]) -> str | None:
+    return next(_files_among(snap, host, scope, folders), None)
 
 
 @compared_query

@@ -241,8 +241,8 @@ def _may_mean_another(
 @query
 def _tracked_as(snap: Snapshot, name: str) -> frozenset[str]:
     """The tracked files and folders whose paths end in this name."""
-    part = f"/{name}/"
-    holding = (f"{each}/" for each in snap.tracked_files() if name in each)
+    part, evidence = f"/{name}/", snap.evidence()
+    holding = (f"{each}/" for each in (evidence.tracked if evidence else ()) if name in each)
     return frozenset(each[: each.rindex(part) + len(part) - 1] for each in holding if part in each)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from lsprotocol import types
@@ -21,6 +21,8 @@ _SLICE_SECONDS = 0.002
 _DELAY_SECONDS = 0.02
 # Wait for a pause in typing, since the next keystroke would invalidate the work.
 TYPING_REST_SECONDS = 0.2
+# The next round waits this long for what is gathered after the diagnostics. The work so far is cached.
+_GATHER_SECONDS = 0.05
 _PROGRESS_TOKEN = f"{NAME}/first-scan"
 _STEP_PERCENT = 10
 
@@ -29,9 +31,11 @@ class Checker:
     def __init__(self, server: Server, publisher: Publisher) -> None:
         self._server, self._session, self._publisher = server, server.session, publisher
         self._first_scan = FirstScan(server)
-        self._history = HistoryReader(server, self.restart)
+        self._history = HistoryReader(server, self._check_again)
         self._loop = asyncio.get_running_loop()
         self._next_slice: asyncio.Handle | None = None
+        self._is_outdated = False
+        """Whether a change has come that the round under way may have missed."""
         self._watcher = Watcher(self._on_change_in_thread, self._on_notice_in_thread)
         server.on_exit.append(self._watcher.close)
 
@@ -46,15 +50,21 @@ class Checker:
             self._publisher.publish(path)
         self.restart()
 
-    def take_changes(self, changed: Iterable[str]) -> None:
+    def take_changes(self, changed: Collection[str]) -> None:
         with self._server.contained("following the disk"):
             before = self._state()
             self._session.refresh(changed)
             self._history.note_disk_change()
-            for path in self._session.arrange():
+            for path in self._session.arrange(changed):
                 self._publisher.publish(path)
             if self._state() != before:
-                self.restart()
+                self._check_again()
+
+    def _check_again(self) -> None:
+        """Unlike `restart`, it lets the round under way end. During a busy build none would otherwise."""
+        self._is_outdated = True
+        if not self._next_slice:
+            self.restart()
 
     def _state(self) -> list[tuple[Repository, int]]:
         return [(each, each.snap.revision) for each in self._session.repositories]
@@ -66,39 +76,51 @@ class Checker:
                 if time.perf_counter() > deadline:
                     self._next_slice = self._loop.call_soon(self._run_slice, steps)
                     return
+        self._next_slice = None
+        if self._is_outdated:
+            self.restart()
 
     def _steps(self) -> Iterator[None]:
-        session = self._session
+        session, self._is_outdated = self._session, False
         self._first_scan.begin()
         for repository in session.repositories:
             if not repository.is_swept:
                 yield from self._sweep(repository)
-        for document in session.documents.values():
+        for document in [*session.documents.values()]:
             with self._server.contained(f"checking {document.spelled}"):
                 self._publisher.publish_open(document)
+            yield
         self._first_scan.end()
         for listener in self._server.on_checked:
             listener()
         yield
         self._watch()
-        for repository in session.repositories:
+        began = time.perf_counter()
+        for _ in self._gather():
+            if self._is_outdated and time.perf_counter() > began + _GATHER_SECONDS:
+                break
+            yield
+        self._watch()
+
+    def _gather(self) -> Iterator[None]:
+        for repository in self._session.repositories:
             with self._server.contained(f"finding the paths that {repository.snap.root} names"):
                 yield from self._history.gather(repository)
                 for folder, answer in indexing(repository.snap.shared):
                     repository.release(Subject(Scope.START, folder), answer)
                     yield
-        self._watch()
 
     def _watch(self) -> None:
         self._watcher.follow([each.snap for each in self._session.repositories])
 
     def _sweep(self, repository: Repository) -> Iterator[None]:
+        revision = repository.snap.revision
         with self._server.contained(f"checking {repository.snap.root}"):
             for path in repository.sweep(self._first_scan.advance):
                 if path:
                     self._publisher.publish(path)
                 yield
-        repository.mark_swept()
+        repository.mark_swept(revision)
         for path, message in repository.failures:
             self._server.report(f"{path}: {message}")
         for path, message in repository.notes:

@@ -88,7 +88,8 @@ class Publisher:
         repository = self._session.repository_of(document.spelled)
         for path in dict.fromkeys([document.real, document.named]):
             findings = repository.first_findings(path, document.named)
-            if findings is not None:
+            # An agent would take an empty answer for a pass, although more may be held back.
+            if findings or (findings is not None and (repository.is_searched or not self._session.is_agent)):
                 self._send_open(document, to_diagnostics(self._server, repository.snap, findings))
                 return
         if self._session.is_agent:
@@ -118,6 +119,8 @@ class Publisher:
     def _adapted(self, spelled: str, diagnostics: list[types.Diagnostic]) -> list[types.Diagnostic]:
         """Make up for what an agent leaves out when it passes diagnostics on to its model."""
         session = self._session
+        if not (session.is_agent or self._server.shows_only_errors):
+            return diagnostics
         folder = next((each for each in session.folders if is_within(spelled, each)), None)
         adapted = [copy(each) for each in diagnostics]
         for each in adapted:

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from agents_lsp.analysis.definitions import definitions_in, likely_folders
+from agents_lsp.analysis.definitions import definitions_in, likely_folders, read_ahead, read_alone
 from agents_lsp.analysis.discovery import own_files, project_folder
+from agents_lsp.analysis.verdicts import Start
+from agents_lsp.hosts.registry import HOSTS
+from agents_lsp.lsp.impression import certain, is_quick, without_tree
 from agents_lsp.lsp.machine import MachineView
 from agents_lsp.rules.baseline import baseline_problems, without_known
 from agents_lsp.rules.engine import (
@@ -15,6 +18,7 @@ from agents_lsp.rules.engine import (
     config_problems,
     configs,
     examine,
+    examine_among,
     subjects,
     unsearched_folders,
 )
@@ -32,6 +36,8 @@ _MAX_SUBJECTS_PER_KEYSTROKE = 8
 _MAX_FOLDERS_WALKED_FIRST = 1000
 # Past this, parsed files are not kept: that takes a third of the memory, and saves only background time.
 _MAX_SUBJECTS_FULLY_CACHED = 1000
+# Past this many in a project, a keystroke in one takes the others as they last were.
+_MAX_DEFINITIONS_PER_KEYSTROKE = 20
 
 
 class Repository:
@@ -44,14 +50,28 @@ class Repository:
         """Those of the last sweep."""
         self._is_walked = bool(snap.inputs.only)
         self._is_large = False
+        self._is_complete = False
+        """Whether a sweep has run to its end."""
         self._subjects_by_path: dict[str, tuple[Subject, ...]] = {}
         self._reports: dict[str, Report] = {}
         self._folders: tuple[str, ...] = ()
         self._swept_revision: int | None = None
+        self._crowded: dict[str, Start] = {}
+        """By project, its definitions as they last were, if it has many."""
 
     @property
     def is_swept(self) -> bool:
         return self._swept_revision == self.snap.revision
+
+    @property
+    def is_searched(self) -> bool:
+        """Until it is, `first_findings` holds back what the search could overturn."""
+        return self._is_walked
+
+    @property
+    def most_definitions(self) -> int:
+        """In one project, as far as is known. It is 0 for a few."""
+        return max((len(each.files) for each in self._crowded.values()), default=0)
 
     @property
     def paths(self) -> list[str]:
@@ -70,19 +90,28 @@ class Repository:
         """A file's findings right now. The next sweep adds those that only other start folders produce."""
         self._reports.pop(path, None)
         folder = project_folder(os.path.dirname(opened_as))
-        snap = self.snap if self._can_wait_for_tree() else _without_tree(self.snap, folder)
-        own = _own_subjects(snap, path, opened_as)
-        if own and snap is not self.snap:
-            # A suppression may be meant for a host that is not known yet.
-            return [each for each in _report(snap, path, tuple(own)).findings if each.rule != "unused-ignore"]
-        known = self._subjects_by_path.get(path, ())[:_MAX_SUBJECTS_PER_KEYSTROKE]
-        report = _report(self.snap, path, tuple(dict.fromkeys([*known, *own])))
-        return report.findings if report.files or report.findings or path in self._subjects_by_path else None
+        if not self._can_wait_for_tree():
+            near = without_tree(self.snap, folder)
+            own = _own_subjects(near, path, opened_as)
+            quick = tuple(each for each in own if is_quick(near, each))
+            is_ours = own or os.path.basename(path) == CONFIG_NAME
+            return certain(near, quick, _report(near, path, quick).findings) if is_ours else None
+        known, own = self._subjects_by_path.get(path, ()), _own_subjects(self.snap, path, opened_as)
+        involved = tuple(dict.fromkeys([*known[:_MAX_SUBJECTS_PER_KEYSTROKE], *own]))
+        narrowed = tuple(each._replace(file=path) if each.scope is Scope.START else each for each in involved)
+        report = _report(self.snap, path, narrowed, *self._earlier_definitions(path, involved))
+        is_settings = any(each.scope is Scope.FOLDER for each in own)
+        if not (report.files or report.findings or is_settings or path in self._subjects_by_path):
+            return None
+        if self._is_complete and len(known) <= _MAX_SUBJECTS_PER_KEYSTROKE:
+            return report.findings
+        # A suppression may be meant for what another start finds.
+        return [each for each in report.findings if each.rule != "unused-ignore"]
 
     def findings_with(self, path: str, opened_as: str, text: str) -> tuple[Snapshot, list[Finding]]:
         """A first impression of a file's findings if it had this text, and the snapshot in which it does."""
         known = self._subjects_by_path.get(path, ())[:1]
-        snap = _without_tree(
+        snap = without_tree(
             self.snap, known[0].folder if known else project_folder(os.path.dirname(opened_as))
         )
         snap.set_buffer(path, text)
@@ -91,7 +120,7 @@ class Repository:
     def sweep(self, on_progress: Callable[[float], None] = lambda share: None) -> Iterator[str | None]:
         """Check everything in small steps. Each step yields None, or a path whose findings may have changed.
 
-        If the snapshot changes, start a new sweep. Finished work is cached, so little is lost.
+        If the snapshot changes, it may go on, but a new sweep must follow. Finished work is cached.
         """
         snap = self.snap
         if not self._is_walked:
@@ -102,7 +131,12 @@ class Repository:
         involved: dict[str, list[Subject]] = {each.path: [] for each in (*config_problems(snap), *unusable)}
         failures = list(unsearched_folders(snap))
         notes: set[Note] = set()
-        pending = self.subjects = [each for subject in subjects(snap) for each in _split(snap, subject)]
+        for subject in () if self._is_complete else subjects(snap):
+            if subject.scope is Scope.DEFINITION:
+                with suppress(Exception):
+                    yield from read_ahead(snap, subject.folder)
+        self._crowded.clear()
+        pending = self.subjects = [each for subject in subjects(snap) for each in self._split(subject)]
         for done, subject in enumerate(pending):
             on_progress(done / len(pending))
             examination = examine(snap, subject)
@@ -131,6 +165,7 @@ class Repository:
             yield path if is_new else None
         self.failures = list(dict.fromkeys(failures))
         self.notes = [*checkout_notes(snap), *sorted(notes)]
+        self._is_complete = True
         snap.drop_unasked()
 
     def release(self, subject: Subject, answer: Key) -> None:
@@ -138,9 +173,32 @@ class Repository:
         if not subject.file and len(subjects(self.snap)) > _MAX_SUBJECTS_FULLY_CACHED:
             self.snap.release_below(answer)
 
-    def mark_swept(self) -> None:
-        """Record that a sweep has ended. Call it after a failure too, as a retry would fail the same way."""
-        self._swept_revision = self.snap.revision
+    def mark_swept(self, revision: int) -> None:
+        """Record the end of a sweep that began at `revision`, even by a failure: a retry would repeat it."""
+        self._swept_revision = revision
+
+    def _split(self, subject: Subject) -> list[Subject]:
+        """A subject for each definition. On an error it stays whole, and its examination reports that."""
+        if subject.scope is Scope.DEFINITION:
+            with suppress(Exception):
+                files = self._definitions_in(subject.folder).files
+                return [subject._replace(file=path) for path in (*files, subject.folder)]
+        return [subject]
+
+    def _definitions_in(self, folder: str) -> Start:
+        start = definitions_in(self.snap, folder)
+        if len(start.files) > _MAX_DEFINITIONS_PER_KEYSTROKE:
+            self._crowded[folder] = start
+        return start
+
+    def _earlier_definitions(self, path: str, involved: tuple[Subject, ...]) -> Iterator[Start]:
+        """Those that still hold but for this file. The others are read anew."""
+        for folder in (each.folder for each in involved if each.file == path):
+            with suppress(Exception):
+                if (earlier := self._crowded.get(folder)) and read_alone(self.snap, earlier, path):
+                    yield earlier
+                else:
+                    self._definitions_in(folder)
 
     def _can_wait_for_tree(self) -> bool:
         if not (self._is_walked or self._is_large):
@@ -161,26 +219,20 @@ def _own_subjects(snap: Snapshot, path: str, opened_as: str) -> list[Subject]:
     """Those that a file's name and place suggest."""
     folder = project_folder(os.path.dirname(opened_as))
     own = [Subject(Scope.START, folder)] if opened_as in own_files(snap, folder) else []
+    if not opened_as.endswith(".md") and any(
+        opened_as in host.settings_files(snap, folder) for host in HOSTS.values()
+    ):
+        own.append(Subject(Scope.FOLDER, folder))
     return own + [Subject(Scope.DEFINITION, each, path) for each in likely_folders(snap, opened_as)]
 
 
-def _split(snap: Snapshot, subject: Subject) -> list[Subject]:
-    """A subject for each definition. On an error it stays whole, and its examination reports that."""
-    if subject.scope is Scope.DEFINITION:
-        with suppress(Exception):
-            files = definitions_in(snap, subject.folder).files
-            return [subject._replace(file=path) for path in (*files, subject.folder)]
-    return [subject]
-
-
-def _without_tree(snap: Snapshot, folder: str) -> Snapshot:
-    """For a first impression. Hosts and packages found elsewhere are missed until the sweep."""
-    return Snapshot(snap.root, snap.inputs._replace(near=folder), buffers=snap.buffers)
-
-
 @query
-def _report(snap: Snapshot, path: str, involved: tuple[Subject, ...]) -> Report:
-    report = build_report(snap, [examine(snap, subject) for subject in involved], only=path)
+def _report(snap: Snapshot, path: str, involved: tuple[Subject, ...], *earlier: Start) -> Report:
+    alone = {Subject(Scope.DEFINITION, each.folder, path): read_alone(snap, each, path) for each in earlier}
+    found = [
+        examine_among(snap, each, alone[each]) if each in alone else examine(snap, each) for each in involved
+    ]
+    report = build_report(snap, found, only=path)
     report = report._replace(findings=without_known(snap, path, report.findings))
     if os.path.basename(path) != CONFIG_NAME:
         return report

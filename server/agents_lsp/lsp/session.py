@@ -1,7 +1,7 @@
 """The client's open folders and documents, and the repositories that they belong to. No LSP types here."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from agents_lsp.analysis.discovery import inner_repositories, lone_snapshot, open_snapshot
@@ -23,8 +23,23 @@ class Document:
     named: str = ""
     """The path with its folder's symlinks resolved. The file itself may still be a symlink."""
     real: str = ""
+    is_on_disk: bool = False
     was_on_disk: bool = False
     """Since its last edit. If such a file is gone, it was deleted, and its buffer no longer stands for it."""
+
+    def locate(self) -> None:
+        self.named, self.real = in_real_folder(self.spelled), os.path.realpath(self.spelled)
+        self.is_on_disk = os.path.exists(self.real)
+        self.was_on_disk |= self.is_on_disk
+
+    def may_have_moved(self, changed: set[str]) -> bool:
+        """Or come, gone, or passed to another repository. Of a link, any step on the way may have changed."""
+        folder = paths.parent(self.real)
+        return (
+            self.spelled != self.real
+            or paths.child(folder, "") in changed
+            or not changed.isdisjoint(paths.ancestors(self.real))
+        )
 
 
 class Session:
@@ -42,6 +57,7 @@ class Session:
         self.renderer = Renderer()
         self._repositories: dict[tuple[str, str | None], Repository] = {}
         self._by_document: dict[str, Repository] = {}
+        self._arranged_folders: dict[str, str] = {}
 
     @property
     def repositories(self) -> list[Repository]:
@@ -82,17 +98,30 @@ class Session:
 
     def edit(self, document: Document, text: str, version: int) -> None:
         document.text, document.version = text, version
-        document.was_on_disk = os.path.exists(document.real)
+        document.is_on_disk = document.was_on_disk = os.path.exists(document.real)
         if not self.is_agent:
             self._set_buffer(document.real, text)
 
-    def refresh(self, changed: Iterable[str]) -> None:
+    def refresh(self, changed: Collection[str]) -> None:
         for repository in self.repositories:
             repository.snap.refresh(changed)
 
-    def arrange(self) -> set[str]:
-        """Update the repositories from `folders`, `documents` and the disk. Returns dropped ones' files."""
+    def arrange(self, changed: Collection[str] = ()) -> set[str]:
+        """Update the repositories from `folders`, `documents` and the disk. Returns dropped ones' files.
+
+        A document that has its repository keeps it, unless the folders or the paths `changed` bear on that.
+        """
         self.folders = {spelled: os.path.realpath(spelled) for spelled in self.folders}
+        if self.folders != self._arranged_folders:
+            self._arranged_folders, self._by_document = dict(self.folders), {}
+        tops = {paths.parent(path) if os.path.basename(path) == ".git" else path for path in changed}
+        settled = {
+            spelled: self._by_document[spelled].snap
+            for spelled, each in self.documents.items()
+            if each.real and spelled in self._by_document and not (tops and each.may_have_moved(tops))
+        }
+        for spelled in self.documents.keys() - settled.keys():
+            self.documents[spelled].locate()
         self._sync_buffers()
         kept: dict[tuple[str, str | None], Repository] = {}
 
@@ -106,7 +135,9 @@ class Session:
             outer = keep(Snapshot(git_root(folder) or folder, self.inputs, tracked=True))
             for root in inner_repositories(outer.snap):
                 keep(Snapshot(root, self.inputs, tracked=True))
-        self._by_document = {spelled: keep(self._snapshot_for(spelled)) for spelled in self.documents}
+        self._by_document = {
+            spelled: keep(settled.get(spelled) or self._snapshot_for(spelled)) for spelled in self.documents
+        }
         gone = {path for key, each in self._repositories.items() if key not in kept for path in each.paths}
         innermost_first = sorted(kept, key=lambda key: (key[1] is None, -len(key[0])))
         self._repositories = {key: kept[key] for key in innermost_first}
@@ -115,13 +146,7 @@ class Session:
     def _sync_buffers(self) -> None:
         texts: dict[str, list[str]] = {}
         for document in self.documents.values():
-            document.named, document.real = (
-                in_real_folder(document.spelled),
-                os.path.realpath(document.spelled),
-            )
-            is_on_disk = os.path.exists(document.real)
-            document.was_on_disk |= is_on_disk
-            if not self.is_agent and (is_on_disk or not document.was_on_disk):
+            if not self.is_agent and (document.is_on_disk or not document.was_on_disk):
                 texts.setdefault(document.real, []).append(document.text)
         for real in self.buffers.keys() - texts.keys():
             self._set_buffer(real, None)

@@ -1,5 +1,6 @@
 """Keeps the session in step with the client's folders and buffers, and the diagnostics with both."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 
 from lsprotocol import types
@@ -17,12 +18,25 @@ def register(server: Server) -> None:
     session, publisher = server.session, Publisher(server)
     checker = Checker(server, publisher)
 
-    def answer(document: Document) -> None:
+    due: dict[str, asyncio.Handle] = {}
+
+    def catch_up(document: Document) -> None:
         if session.is_agent:
             # The watcher may not have seen the edit yet, nor the folders that were made for it.
             listings = (child(each, "") for each in ancestors(parent(document.named)))
             checker.take_changes([document.real, document.named, *listings])
-        publisher.publish_at_once(document)
+
+    def answer_soon(document: Document) -> None:
+        """After the messages that are waiting, so that of several keystrokes only the last is checked."""
+        if earlier := due.get(document.spelled):
+            earlier.cancel()
+        due[document.spelled] = asyncio.get_running_loop().call_soon(answer, document.spelled)
+
+    def answer(spelled: str) -> None:
+        del due[spelled]
+        if document := session.documents.get(spelled):
+            with server.contained(f"checking {spelled}"):
+                publisher.publish_at_once(document)
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -69,7 +83,8 @@ def register(server: Server) -> None:
         if spelled := path_of(item.uri):
             document = session.documents[spelled] = Document(item.uri, spelled, item.text, item.version)
             checker.rearrange()
-            answer(document)
+            catch_up(document)
+            publisher.publish_at_once(document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def change_document(params: types.DidChangeTextDocumentParams) -> None:
@@ -80,7 +95,8 @@ def register(server: Server) -> None:
                 checker.restart()
             else:
                 checker.restart(TYPING_REST_SECONDS)
-            answer(document)
+            catch_up(document)
+            answer_soon(document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def save_document(params: types.DidSaveTextDocumentParams) -> None:

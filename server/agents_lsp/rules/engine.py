@@ -38,7 +38,8 @@ class Subject(NamedTuple):
     file: str | None = None
     """The one definition to check, or the folder itself for the rules on them all together.
 
-    The server takes them singly, so that a keystroke waits for no other.
+    The server takes them singly, so that a keystroke waits for no other. Of a start, it names the file
+    that is being typed in, and the rules on a single file pass over the rest.
     """
 
 
@@ -89,10 +90,15 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
 
 @query
 def examine(snap: Snapshot, subject: Subject) -> Examination:
+    return examine_among(snap, subject, None)
+
+
+def examine_among(snap: Snapshot, subject: Subject, definitions: Start | None) -> Examination:
+    """For a definition, the caller may bring those of its project."""
     try:
         examiners: dict[Scope, Callable[[Snapshot, str], Examination]] = {
-            Scope.START: _examine_start,
-            Scope.DEFINITION: partial(_examine_definitions, only=subject.file),
+            Scope.START: partial(_examine_start, only=subject.file),
+            Scope.DEFINITION: partial(_examine_definitions, only=subject.file, given=definitions),
             Scope.FOLDER: _examine_folder,
             Scope.BUNDLE: _examine_bundle,
             Scope.MAP: _examine_map,
@@ -142,12 +148,13 @@ def run_rules(scope: Scope, path: str, failures: list[Failure], *arguments: Any)
     return findings
 
 
-def _examine_start(snap: Snapshot, folder: str) -> Examination:
+def _examine_start(snap: Snapshot, folder: str, only: str | None) -> Examination:
     start = start_in(snap, folder)
     failures: list[Failure] = []
     findings = [*run_rules(Scope.START, folder, failures, snap, start)]
     for file in start.files.values():
-        findings += _examine_file(snap, start, file, failures)
+        if only in (None, file.path):
+            findings += _examine_file(snap, start, file, failures)
     if not all(host.is_primary for host in start.enabled.hosts):
         findings = [each if _may_fail(snap, start, each) else _at_most_a_warning(each) for each in findings]
     return Examination(
@@ -155,8 +162,8 @@ def _examine_start(snap: Snapshot, folder: str) -> Examination:
     )
 
 
-def _examine_definitions(snap: Snapshot, folder: str, only: str | None) -> Examination:
-    start = definitions_in(snap, folder)
+def _examine_definitions(snap: Snapshot, folder: str, only: str | None, given: Start | None) -> Examination:
+    start = given or definitions_in(snap, folder)
     failures: list[Failure] = []
     findings = (
         [*run_rules(Scope.DEFINITIONS, folder, failures, snap, start)] if only in (None, folder) else []
@@ -166,23 +173,27 @@ def _examine_definitions(snap: Snapshot, folder: str, only: str | None) -> Exami
     for file in files:
         findings += run_rules(Scope.DEFINITION, file.path, failures, snap, start, file)
         findings += _examine_file(snap, start, file, failures)
-    kept = (each for each in findings if _is_worth_telling(snap, start, each))
+    made = dict(zip(checked, files, strict=True))
+    kept = (
+        each
+        for each in findings
+        if _is_worth_telling(snap, folder, made.get(each.path) or start.files.get(each.path), each)
+    )
     # The last release did not look at these files, and a `check` that passed then still passes.
     return Examination(
         tuple(map(_at_most_a_warning, kept)), checked, tuple(failures), notes=left_out_notes(files)
     )
 
 
-def _is_worth_telling(snap: Snapshot, start: Start, finding: Finding) -> bool:
+def _is_worth_telling(snap: Snapshot, folder: str, file: InstructionFile | None, finding: Finding) -> bool:
     """Of a file that no host loads, and of other people's text, only what keeps it from loading is."""
-    file = start.files.get(finding.path)
     if (
         file is None
         or finding.rule in _ON_LOADING
         or (finding.rule in _ON_THE_FILE and not finding.span.start)
     ):
         return True
-    return bool(file.readings) and not is_vendored(snap, start.folder, file.path)
+    return bool(file.readings) and not is_vendored(snap, folder, file.path)
 
 
 def _may_fail(snap: Snapshot, start: Start, finding: Finding) -> bool:

@@ -1,6 +1,6 @@
 """What git shows was removed, as plain data. Names start at the root and are `/`-separated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 Script = tuple[str, str]
@@ -40,3 +40,5 @@ class Evidence(NamedTuple):
     """Whether all of the history was read."""
     gaps: tuple[str, ...] = ()
     """Sentences on what this clone could not show."""
+    tracked: Sequence[str] = ()
+    """All that git tracks, if `paths` has any: a mention may mean another file of that name."""

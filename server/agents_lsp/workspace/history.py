@@ -13,7 +13,7 @@ from agents_lsp.syntax.manifests import is_manifest, parse_manifest
 from agents_lsp.workspace import changes, content, paths
 from agents_lsp.workspace.changes import Change, last_name
 from agents_lsp.workspace.evidence import Evidence, Questions, Removal, Script
-from agents_lsp.workspace.git import Blobs, CommitDiffs, git_answer, left_out_files
+from agents_lsp.workspace.git import Blobs, CommitDiffs, git_answer, left_out_files, tracked_files
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.revision import resolve_revision
 
@@ -49,7 +49,8 @@ def read_evidence(root: str, since: str | None, questions: Questions | None) -> 
             old_files, old_scripts = git.removed_ever(questions, files)
             files, scripts = old_files | files, old_scripts | scripts
     names = frozenset((*map(last_name, files), *(name for _, name in scripts)))
-    return Evidence(files, scripts, names, questions is not None and not git.gaps, tuple(sorted(git.gaps)))
+    is_complete, tracked = questions is not None and not git.gaps, tracked_files(root) if files else ()
+    return Evidence(files, scripts, names, is_complete, tuple(sorted(git.gaps)), tracked)
 
 
 def awaits_first_commit(root: str) -> bool:

@@ -129,7 +129,12 @@ def _looks_like_ref(snap: Snapshot, token: Token, ref: Ref, base: str) -> bool:
     else:
         in_folder = (snap.is_folder(paths.resolve(folder, first)) for folder in (base, snap.root))
         is_path = bool(first and slash and extension) and any(in_folder)
-    return is_path and "@" + "/".join(name.split("/")[:2]) not in _declared_packages(snap.shared)
+    # A first impression has not seen every manifest.
+    return (
+        is_path
+        and not snap.inputs.near
+        and "@" + "/".join(name.split("/")[:2]) not in _declared_packages(snap.shared)
+    )
 
 
 @compared_query

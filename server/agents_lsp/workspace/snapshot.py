@@ -266,7 +266,8 @@ class Snapshot(Memo):
         except (OSError, ValueError):
             names = {}
         for path in self._buffers:
-            if os.path.dirname(path) == real_folder and os.path.basename(path) not in names:
+            is_here = path.startswith(real_folder) and os.path.dirname(path) == real_folder
+            if is_here and os.path.basename(path) not in names:
                 names = names | {os.path.basename(path): Kind.FILE}
         return names
 
@@ -292,9 +293,6 @@ class Snapshot(Memo):
     def set_evidence(self, evidence: "Evidence | None") -> None:
         self.inputs = self.inputs._replace(evidence=evidence)
         self._forget([key_of(Snapshot.evidence)])
-        if evidence:
-            # The rules need this list, and a keystroke must not be what starts git for it.
-            self.tracked_files()
 
     def set_verbatim(self, real_path: str, text: str) -> None:
         """As `set_buffer`, but the text has a BOM only if it starts with one."""
