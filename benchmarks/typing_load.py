@@ -14,7 +14,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import count
 from pathlib import Path
 
 import make_monorepo
@@ -33,7 +32,7 @@ from server import (
 )
 from server_client import Editor
 
-BROKEN_GOAL, BURST_GOAL, NO_GROWTH_GOAL, CHURN_GOAL, LENS_GOAL = 3, 5, 1.5, 2, 10
+BROKEN_GOAL, BURST_GOAL, NO_GROWTH_GOAL, CHURN_GOAL, LENS_GOAL = 3, 5, 1.5, 2, 3
 REFS, BURST, DOCUMENTS, STARTS, DELETIONS = 50, 20, 200, 5, 7
 CHURN_SECONDS, STARVED_SECONDS = 0.1, 30
 BODY = "- Draft: @docs/gone.md\n" + "".join(f"- Topic 0-{n}: @docs/topic{n}.md\n" for n in range(1, 10))
@@ -78,23 +77,33 @@ def refs(base: Path) -> Iterator[bool]:
 def skills(base: Path) -> Iterator[bool]:
     def project(number: int) -> Editor:
         files = {f".claude/skills/s{n}/SKILL.md": HEAD.format(f"s{n}") + BODY for n in range(number)}
-        files |= {f"docs/topic{n}.md": "Be brief.\n" for n in range(10)}
+        files |= {f"docs/topic{n}.md": "Be brief.\n" for n in range(10)} | {"CLAUDE.md": BODY}
         return opened(write(base / f"skills-{number}", files), ".claude/skills/s1/SKILL.md")
 
-    def lens_after_an_edit(editor: Editor) -> float:
-        type_a_word(editor, next(numbers))
+    def time_lenses(editor: Editor) -> float:
         began = time.perf_counter()
         if not editor.lenses():
             sys.exit("There was no code lens, so its time means nothing.")
         return time.perf_counter() - began
 
-    print("An open skill among 3,000")
-    numbers = count()
-    with project(3000) as many, project(300) as some, project(10) as few:
-        yield compare("keystroke", NO_GROWTH_GOAL, *in_turns(type_a_name, many, few), "10 skills")
-        rounds = [(lens_after_an_edit(many), lens_after_an_edit(some)) for _ in range(9)]
-        ours, other = map(statistics.median, zip(*rounds, strict=True))
-        yield compare("lens after an edit", LENS_GOAL, ours, other, "300 skills")
+    print("Among 3,000 skills")
+    with project(3000) as many, project(10) as few:
+        yield compare("typing in a skill", NO_GROWTH_GOAL, *in_turns(type_a_name, many, few), "10 skills")
+        for editor, number in ((many, 3000), (few, 10)):
+            editor.open(base / f"skills-{number}/CLAUDE.md")
+            editor.settle()
+        yield compare("typing elsewhere", NO_GROWTH_GOAL, *in_turns(type_a_name, many, few), "10 skills")
+        many.settle()
+        # It gives the size of a prompt that lists them all.
+        time_lenses(many)
+        rounds = []
+        for number in range(9):
+            type_a_word(many, number)
+            edited = time_lenses(many)
+            many.settle()
+            rounds.append((edited, time_lenses(many)))
+        edited, unedited = map(statistics.median, zip(*rounds, strict=True))
+        yield compare("lens after an edit", LENS_GOAL, edited, unedited, "no edit")
 
 
 def documents(base: Path) -> Iterator[bool]:

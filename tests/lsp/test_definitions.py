@@ -102,7 +102,7 @@ async def test_hover_hints_and_links_know_each_hosts_notation(editor):
 
 @pytest.mark.parametrize("limit", [0, 250])
 def test_a_linked_or_ignored_skill_has_a_view(repo, monkeypatch, limit):
-    monkeypatch.setattr("agents_lsp.lsp.view._MAX_DEFINITIONS_READ_AFRESH", limit)
+    monkeypatch.setattr("agents_lsp.lsp.view.MAX_DEFINITIONS_READ_AFRESH", limit)
     repo.lay_out(FILES, "--- .gitignore\nmine/\n--- team/a.md\nDo it\n")
     for name in ("kept/x/SKILL.md", ".claude/skills/mine/SKILL.md"):
         repo.write(name, HEAD)

@@ -1,6 +1,7 @@
 import pytest
 
 from agents_lsp.analysis.outline import outline
+from agents_lsp.hosts.claude.definitions import finding
 from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.lsp import machine
 from agents_lsp.lsp.renderer import Renderer
@@ -50,9 +51,10 @@ async def ask(renderer, snap):
     return await renderer.run(snap, lambda _: HOSTS["claude"], work)
 
 
+@pytest.mark.parametrize("is_crowded", [False, True])
 @pytest.mark.parametrize("change", CHANGES)
-async def test_no_answer_is_stale(repo, snap, change):
-    renderer = Renderer()
+async def test_no_answer_is_stale(repo, snap, change, is_crowded):
+    renderer = Renderer(lambda _: is_crowded)
     _, before = await ask(renderer, snap)
     CHANGES[change](repo, snap)
     assert before != (await ask(renderer, snap))[1] == (await ask(Renderer(), snap))[1]
@@ -65,3 +67,18 @@ async def test_the_snapshot_is_kept_while_nothing_that_it_read_changes(repo, sna
     NO_CHANGES[change](repo, snap)
     assert (await ask(renderer, snap))[0] is first
     assert first.buffers == snap.buffers
+
+
+async def test_among_many_definitions_an_edit_has_no_other_one_read_again(repo, snap, monkeypatch):
+    skills = [str(repo.write(f".claude/skills/{name}/SKILL.md", "Do it.\n")) for name in "ab"]
+    instructions, renderer = str(repo.path("CLAUDE.md")), Renderer(lambda _: True)
+    _, before = await ask(renderer, snap)
+    parsed, parse = [], finding.parse_skill
+    monkeypatch.setattr(finding, "parse_skill", lambda *given: parsed.append(given[2].path) or parse(*given))
+    for path, text in [(instructions, LONGER), (skills[0], LONGER), (instructions, None), (skills[0], None)]:
+        snap.set_buffer(path, text)
+        parsed.clear()
+        _, after = await ask(renderer, snap)
+        assert parsed == [path] * (path in skills)
+        assert before != after == (await ask(Renderer(), snap))[1]
+        before = after

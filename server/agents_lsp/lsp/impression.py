@@ -22,7 +22,8 @@ _LOCAL_RULES = frozenset(
         "unreadable-file",
     )
 )
-_MAX_DEFINITIONS = 250
+# Past this many definitions in a project, reading them all for each request would take too long.
+MAX_DEFINITIONS_READ_AFRESH = 250
 
 
 def without_tree(snap: Snapshot, folder: str) -> Snapshot:
@@ -33,7 +34,7 @@ def without_tree(snap: Snapshot, folder: str) -> Snapshot:
 def is_quick(snap: Snapshot, subject: Subject) -> bool:
     """To judge one definition, all of its project's are read."""
     way = paths.ancestors(paths.parent(subject.file), subject.folder) if subject.file else ()
-    return all(len(snap.names(each)) <= _MAX_DEFINITIONS for each in way if each != subject.folder)
+    return all(len(snap.names(each)) <= MAX_DEFINITIONS_READ_AFRESH for each in way if each != subject.folder)
 
 
 def certain(snap: Snapshot, subjects: Sequence[Subject], findings: list[Finding]) -> list[Finding]:

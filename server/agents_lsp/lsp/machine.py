@@ -40,6 +40,8 @@ class MachineView:
 class RecordingDisk(Disk):
     """A disk that records the state of each path. It does so before reading, so that no change is missed."""
 
+    finds_changes = True
+
     def __init__(self) -> None:
         self._folders: dict[str, tuple[_Stamp | None, dict[str, int]]] = {}
         """Each folder's stamp, and the file types looked up in it, which hold while the stamp does."""

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from agents_lsp.analysis.discovery import inner_repositories, lone_snapshot, open_snapshot
+from agents_lsp.lsp.impression import MAX_DEFINITIONS_READ_AFRESH
 from agents_lsp.lsp.positions import BOM, Positions, path_of, uri_of
 from agents_lsp.lsp.renderer import Renderer
 from agents_lsp.lsp.repository import Repository
@@ -54,7 +55,7 @@ class Session:
         """The open documents, by their path as the client spells it."""
         self.buffers: dict[str, str] = {}
         """The text of each open document, by its real path."""
-        self.renderer = Renderer()
+        self.renderer = Renderer(self._is_crowded)
         self._repositories: dict[tuple[str, str | None], Repository] = {}
         self._by_document: dict[str, Repository] = {}
         self._arranged_folders: dict[str, str] = {}
@@ -142,6 +143,12 @@ class Session:
         innermost_first = sorted(kept, key=lambda key: (key[1] is None, -len(key[0])))
         self._repositories = {key: kept[key] for key in innermost_first}
         return gone
+
+    def _is_crowded(self, snap: Snapshot) -> bool:
+        return any(
+            each.snap is snap and each.most_definitions > MAX_DEFINITIONS_READ_AFRESH
+            for each in self.repositories
+        )
 
     def _sync_buffers(self) -> None:
         texts: dict[str, list[str]] = {}

@@ -14,6 +14,7 @@ from agents_lsp.hosts.base import Host
 from agents_lsp.hosts.pi.bundles import CONFIG_FILES, bundle_root, prompt_folder_for, prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import enabled_hosts
+from agents_lsp.lsp.impression import MAX_DEFINITIONS_READ_AFRESH
 from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.session import Session, in_real_folder
@@ -23,9 +24,6 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.refs import Ref
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
-
-# Past this many definitions in a project, reading them all for each request would take too long.
-_MAX_DEFINITIONS_READ_AFRESH = 250
 
 
 class FileView(NamedTuple):
@@ -97,7 +95,7 @@ def _snapshots_for_definition(shared: Snapshot, wide: Snapshot, folder: str, rea
     known = definitions_in(shared, folder).files
     if real not in known:
         return []
-    return [shared] if len(known) > _MAX_DEFINITIONS_READ_AFRESH else [wide, shared]
+    return [shared] if len(known) > MAX_DEFINITIONS_READ_AFRESH else [wide, shared]
 
 
 def _likely_starts(repository: Repository, named: str, real: str) -> Iterator[str]:

@@ -99,7 +99,9 @@ class Snapshot(Memo):
     def shared(self) -> "Snapshot":
         """The same files as `check` sees them. Discovery and config always come from there."""
         if self._shared is None:
-            self._shared = Snapshot(self.root, self.inputs, storage=self._storage, buffers=self._buffers)
+            self._shared = Snapshot(
+                self.root, self.inputs, storage=self._storage, buffers=self._buffers, tracked=self.tracked
+            )
         return self._shared
 
     @property
@@ -132,8 +134,9 @@ class Snapshot(Memo):
             return self._find(path, 0)
         if self.is_remote(path):
             return Entry(Kind.OUTSIDE, path)
-        found = (self._storage if isinstance(self._storage, Disk) else Disk()).entry(path)
-        if self.tracked:
+        disk = self._storage if isinstance(self._storage, Disk) else Disk()
+        found = disk.entry(path)
+        if self.tracked and not disk.finds_changes:
             # Only a listing can tell that this answer has changed.
             self.listing(os.path.realpath(os.path.dirname(path)))
             self.listing(os.path.dirname(found.real))

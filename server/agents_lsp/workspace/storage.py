@@ -64,6 +64,9 @@ class Storage(Protocol):
 
 
 class Disk:
+    finds_changes = False
+    """Whether it can tell by itself that an answer of its has changed."""
+
     def names(self, folder: str) -> dict[str, Kind]:
         # Listings are cached and repeat the same names, so interning them saves memory.
         file, other, intern = Kind.FILE, _other_kind, sys.intern
