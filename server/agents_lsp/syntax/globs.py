@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import translate
 from functools import lru_cache
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from typing import NamedTuple
 
 from agents_lsp.syntax.patterns import regex
 
 _SPECIAL = regex(r"[*?\[\\]")
+# Where a set ends is hard to tell, so all up to the last `]` is taken for part of it.
+_WILDCARD = regex(r"\[.*\]|\\.?|[*?\[]", re.S)
+_REMEMBERED_NAMES = 512
 _ESCAPE = regex(r"\\(.)")
 _BRACES = regex(r"\{([^{}]*,[^{}]*)\}")
 _LOOSE_BRACES = regex(r"\{([^{}]++)\}")
@@ -62,6 +65,9 @@ def split_globs(text: str) -> Iterator[str]:
 def matches_name(pattern: str, name: str) -> bool:
     if not _SPECIAL.search(pattern):
         return pattern == name
+    head, star, tail = pattern.partition("*")
+    if star and not _SPECIAL.search(head + tail):
+        return len(name) >= len(pattern) - 1 and name.startswith(head) and name.endswith(tail)
     return _compiled(pattern).match(name) is not None
 
 
@@ -83,6 +89,8 @@ class _Pattern(NamedTuple):
     anchored: bool
     negated: bool
     folders_only: bool
+    plain: str
+    """The last segment with no wildcard, which a path must have. Empty if there is none."""
 
 
 class PatternList:
@@ -90,20 +98,26 @@ class PatternList:
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._patterns = [pattern for line in lines if (pattern := _parse(line))][::-1]
-        # Nearly every path fits no pattern, which its last segment alone can show.
-        last = {pattern.segments[-1] for pattern in self._patterns}
-        self._names = {name for name in last if not _SPECIAL.search(name)}
-        self._wildcards = re.compile("|".join(map(_regex, last - self._names)) or "(?!)")
+        # A name rules nearly all patterns out by a piece of plain text, with no need to compile them.
+        self._by_name: dict[str, list[int]] = {}
+        self._by_ending: dict[str, list[int]] = {}
+        self._by_piece: dict[str, list[int]] = {}
+        for index, pattern in enumerate(self._patterns):
+            *earlier, ending = _WILDCARD.split(pattern.segments[-1])
+            if not earlier or ending:
+                (self._by_ending if earlier else self._by_name).setdefault(ending, []).append(index)
+            else:
+                self._by_piece.setdefault(max(earlier, key=len), []).append(index)
+        self._endings = tuple(self._by_ending)
+        self._candidates = lru_cache(maxsize=_REMEMBERED_NAMES)(self._find_candidates)
 
     def may_match(self, name: str) -> bool:
-        return name in self._names or self._wildcards.match(name) is not None
+        return bool(self._candidates(name))
 
     def decide(self, path: Sequence[str], *, is_folder: bool) -> bool | None:
         """Whether the path itself is listed; None if no pattern speaks of it."""
-        if not self.may_match(path[-1]):
-            return None
-        for pattern in self._patterns:
-            if pattern.folders_only and not is_folder:
+        for pattern in self._candidates(path[-1]):
+            if (pattern.folders_only and not is_folder) or (pattern.plain and pattern.plain not in path):
                 continue
             if matches_path(pattern.segments, path if pattern.anchored else path[-1:]):
                 return not pattern.negated
@@ -124,6 +138,14 @@ class PatternList:
             for pattern in self._patterns
             if not pattern.negated
         )
+
+    def _find_candidates(self, name: str) -> list[_Pattern]:
+        """The patterns whose last segment may fit, the last line first."""
+        found = [index for piece, indexes in self._by_piece.items() if piece in name for index in indexes]
+        found += self._by_name.get(name, ())
+        if name.endswith(self._endings):
+            found += (index for end in self._endings if name.endswith(end) for index in self._by_ending[end])
+        return [self._patterns[index] for index in sorted(found)]
 
 
 class CaselessPatternList(PatternList):
@@ -160,15 +182,13 @@ def _parse(line: str) -> _Pattern | None:
     body = line.removeprefix("!").removesuffix("/")
     if not body.strip("/") or line.startswith("#"):
         return None
-    return _Pattern(tuple(body.removeprefix("/").split("/")), "/" in body, line[0] == "!", line[-1] == "/")
-
-
-def _regex(pattern: str) -> str:
-    # fnmatch has no backslash escapes, and negates a class only with `!`.
-    pattern = _ESCAPE.sub(lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], pattern)
-    return translate(pattern.replace("[^", "[!"))
+    segments = tuple(body.removeprefix("/").split("/"))
+    plain = next(filterfalse(_SPECIAL.search, reversed(segments)), "")
+    return _Pattern(segments, "/" in body, line[0] == "!", line[-1] == "/", plain)
 
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(_regex(pattern))
+    # fnmatch has no backslash escapes, and negates a class only with `!`.
+    pattern = _ESCAPE.sub(lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], pattern)
+    return re.compile(translate(pattern.replace("[^", "[!")))
