@@ -10,6 +10,7 @@ from agents_lsp.rules.report import check
 from agents_lsp.syntax.globs import PatternList, git_patterns
 from agents_lsp.workspace import git
 from agents_lsp.workspace.checkout import ignores_case
+from agents_lsp.workspace.storage import Disk
 from systems import needs_git
 
 TWO_DOCS = "--- web/AGENTS.md\n@docs/a.md\n[a](docs/a.md)\n--- docs/a.md\n"
@@ -240,3 +241,20 @@ def test_packages_that_git_tracks_and_a_plain_vendor_folder_are_searched(repo):
     assert len(repo.findings()) == 2
     shutil.move(repo.path(".git"), repo.home)
     assert [each.path for each in repo.findings()] == [str(repo.path("vendor/AGENTS.md"))]
+
+
+@pytest.mark.parametrize(
+    ("prepare", "needs_git"),
+    [((), False), (("update-index", "--index-version=4"), True), (("update-index", "--split-index"), True)],
+    ids=["plain", "compressed", "split"],
+)
+def test_an_ignored_path_starts_git_only_if_the_index_may_have_it(repo, monkeypatch, prepare, needs_git):
+    repo.lay_out("--- .gitignore\ndist\nkept\n--- dist/a.md\n--- kept/a.md\n--- kept/b.md\n").git("init")
+    repo.git("add", "--force", "kept")
+    if prepare:
+        repo.git(*prepare)
+    asked, ask = [], Disk.tracked
+    monkeypatch.setattr(Disk, "tracked", lambda self, root: asked.append(root) or ask(self, root))
+    snap = repo.snapshot()
+    assert snap.is_ignored(str(repo.path("dist")), is_folder=True) and bool(asked) == needs_git
+    assert not snap.is_ignored(str(repo.path("kept/b.md")))

@@ -29,6 +29,12 @@ def is_listed(names: list[str] | tuple[str, ...], name: str) -> bool:
     return name in names[at : at + 1] or (below < len(names) and names[below].startswith(name + "/"))
 
 
+def may_list(index: bytes, name: str) -> bool:
+    """False if an index of version 2 has neither this file nor one in this folder."""
+    data = name.encode(errors="replace")
+    return not name.isascii() or data + b"\0" in index or data + b"/" in index
+
+
 def common_folder(git_folder: str) -> str:
     """Worktrees share the config and `info/exclude` of the repository that they were made from."""
     above = paths.parent(git_folder)

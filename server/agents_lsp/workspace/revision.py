@@ -91,6 +91,9 @@ class GitFiles:
     def may_be_sparse(self, git_folder: str) -> bool:
         return False
 
+    def plain_index(self, git_folder: str) -> None:
+        return None
+
     def left_out(self, root: str) -> LeftOut:
         return LeftOut()
 

@@ -24,6 +24,7 @@ CONFIG_NAME = ".agents-lsp.toml"
 _PRIVATE_SETTINGS = ("settings.local.json", *MCP_NAMES)
 _MAX_LINK_HOPS = 40
 _MAX_PATH_DEPTH = 128
+_MAX_INDEX_SEARCHES = 50
 _Answer = TypeVar("_Answer")
 _IgnoreRules = tuple[tuple[str, PatternList], ...]
 
@@ -92,6 +93,7 @@ class Snapshot(Memo):
         self._buffers = dict(buffers or {})
         self._verbatim_buffers: set[str] = set()
         self._shared = self if reach is Reach.SHARED or inputs.only else None
+        self._index_searches = 0
         self._folders_read: set[str] = set()
         self._read_at_or_below: set[str] = set()
 
@@ -235,7 +237,14 @@ class Snapshot(Memo):
 
     @compared_query
     def is_tracked(self, path: str) -> bool:
-        return checkout.is_listed(self.tracked_files(), "/".join(paths.segments(path, self.root)))
+        name = "/".join(paths.segments(path, self.root))
+        # The server asks git once and for all. A single run seldom has to.
+        self._index_searches += 1
+        if not self.tracked and self._index_searches < _MAX_INDEX_SEARCHES:
+            index = self._plain_index()
+            if index and not checkout.may_list(index, name):
+                return False
+        return checkout.is_listed(self.tracked_files(), name)
 
     @compared_query
     def is_sparse(self) -> bool:
@@ -445,6 +454,10 @@ class Snapshot(Memo):
     @compared_query
     def _may_be_sparse(self) -> bool:
         return self._storage.may_be_sparse(self._git_folders()[0])
+
+    @query
+    def _plain_index(self) -> bytes | None:
+        return self._storage.plain_index(self._git_folders()[0])
 
     @compared_query
     def tracked_files(self) -> list[str]:

@@ -16,6 +16,7 @@ _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY
 # Git writes version 2 of its index unless it needs more, as it does for the skip-worktree flag.
 _INDEXES_WITH_FLAGS = (b"DIRC\0\0\0\3", b"DIRC\0\0\0\4")
 _MOST_LINKS = 64  # Windows follows 63.
+_LARGEST_SEARCHED_INDEX = 1_000_000
 
 
 class Kind(Enum):
@@ -58,6 +59,9 @@ class Storage(Protocol):
 
     def may_be_sparse(self, git_folder: str) -> bool:
         """A quick test, which starts no git."""
+
+    def plain_index(self, git_folder: str) -> bytes | None:
+        """Git's index, if it is small and spells each tracked path out. A search of it can spare us git."""
 
     def left_out(self, root: str) -> LeftOut:
         """May raise `RefusalError`."""
@@ -109,6 +113,15 @@ class Disk:
                 return index.read(8) in _INDEXES_WITH_FLAGS
         except (OSError, ValueError):
             return False
+
+    def plain_index(self, git_folder: str) -> bytes | None:
+        try:
+            is_split = any(name.startswith("sharedindex.") for name in os.listdir(git_folder))
+            path = os.path.join(git_folder, "index")
+            index = b"" if is_split or os.stat(path).st_size > _LARGEST_SEARCHED_INDEX else self.read(path)
+        except (OSError, ValueError):
+            return None
+        return index if index.startswith(b"DIRC\0\0\0\2") else None
 
     def left_out(self, root: str) -> LeftOut:
         from agents_lsp.workspace.git import left_out_files
