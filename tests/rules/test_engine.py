@@ -6,7 +6,7 @@ import pytest
 from agents_lsp.cli.rules import reference
 from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.rules import engine
-from agents_lsp.rules.engine import all_rules
+from agents_lsp.rules.index import all_rules, rules_for
 from agents_lsp.rules.model import Rule, Scope, Severity
 from agents_lsp.rules.report import check
 from agents_lsp.workspace.names import HOST_IDS, RULE_IDS
@@ -34,6 +34,12 @@ def test_a_failing_rule_is_reported_and_the_others_go_on(repo, monkeypatch):
 def test_each_rule_has_its_docs_and_the_id_of_its_module(rule):
     assert rule.id in RULE_IDS and rule.check.__module__.endswith(rule.id.replace("-", "_"))
     assert re.findall(r"^## (.+)", rule.docs, re.M) == ["Why it matters", "Example", "How to mend it"]
+
+
+def test_the_index_has_each_rule_in_its_own_scopes():
+    indexed = {(rule, scope) for scope in Scope for rule in rules_for(scope)}
+    assert indexed == {(rule, scope) for rule, _ in indexed for scope in rule.scopes}
+    assert {rule.id for rule, _ in indexed} == set(RULE_IDS)
 
 
 def test_the_config_knows_every_host():

@@ -34,7 +34,7 @@ def known_keys(snap: Snapshot, start: Start, file: InstructionFile) -> dict[str,
     """Each key, with what it means to each host that reads it."""
     keys: dict[str, list[tuple[Host, str]]] = {}
     for host, kind in dict.fromkeys(_kinds(snap, start, file)):
-        for key, meaning in host.frontmatter_keys.get(kind, {}).items():
+        for key, meaning in host.frontmatter_keys().get(kind, {}).items():
             keys.setdefault(key, []).append((host, meaning))
     return keys
 

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from agents_lsp.cli.terminal import ExitCode, Painter
-from agents_lsp.rules.engine import all_rules
+from agents_lsp.rules.index import all_rules
 from agents_lsp.syntax.display import closest, code
 from agents_lsp.workspace.limits import RefusalError
 

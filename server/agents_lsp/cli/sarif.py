@@ -10,7 +10,8 @@ from agents_lsp.cli.fingerprints import fingerprints
 from agents_lsp.cli.results import Result, Results, place_of
 from agents_lsp.cli.terminal import write_json
 from agents_lsp.model.edits import Fix
-from agents_lsp.rules.engine import Failure, all_rules
+from agents_lsp.rules.engine import Failure
+from agents_lsp.rules.index import all_rules
 from agents_lsp.rules.model import Rule, Severity
 from agents_lsp.rules.notes import Note
 from agents_lsp.syntax.display import printable

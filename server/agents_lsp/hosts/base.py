@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -130,8 +131,6 @@ class Host:
     """Of its instruction files and rules."""
     definitions: tuple[Location, ...] = ()
     """Of its skills, commands and subagents."""
-    frontmatter_keys: Mapping[SourceKind, Mapping[str, str]] = {}
-    """The keys that it reads in each kind of file, with a line on each for the editor."""
     scope_key = ""
     """The key in a rule's frontmatter that limits it to some files, if the host has one."""
     settings_format = Format()
@@ -146,6 +145,11 @@ class Host:
         self.trace_names = frozenset(name.partition("/")[0] for name in self.traces)
         self.marker_names = first_segments(self.locations) | self.trace_names
         """A folder that holds none of these names has neither a trace nor an entry file."""
+
+    def frontmatter_keys(self) -> Mapping[SourceKind, Mapping[str, str]]:
+        """The keys that it reads in each kind of file, with a line on each. Only the editor needs them."""
+        keys: Mapping[SourceKind, Mapping[str, str]] = import_module(f"agents_lsp.hosts.{self.id}.keys").KEYS
+        return keys
 
     # Where it looks.
 

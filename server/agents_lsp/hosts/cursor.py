@@ -71,9 +71,11 @@ class Cursor(Host):
         Location(SourceKind.COMMAND, (".cursor/commands/*.md",), Search.START),
         Location(SourceKind.SUBAGENT, tuple(f"{top}/agents/*.md" for top in _AGENT_FOLDERS), Search.START),
     )
-    frontmatter_keys = _KEYS
     scope_key = "globs"
     was_run = False
+
+    def frontmatter_keys(self) -> Mapping[SourceKind, Mapping[str, str]]:
+        return _KEYS
 
     def find(self, snap: Snapshot, start: str) -> Load:
         found = super().find(snap, start)

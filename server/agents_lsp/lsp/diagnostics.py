@@ -7,7 +7,7 @@ from lsprotocol import types
 from agents_lsp.lsp.positions import uri_of
 from agents_lsp.lsp.server import NAME, Server, capability
 from agents_lsp.lsp.session import Document
-from agents_lsp.rules.engine import documented_rule
+from agents_lsp.rules.index import documented_rule
 from agents_lsp.rules.model import Finding, Severity
 from agents_lsp.syntax.display import printable
 from agents_lsp.syntax.redaction import redact

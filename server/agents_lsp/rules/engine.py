@@ -1,8 +1,8 @@
 """Runs the rules, one subject at a time. A failure in one rule or file leaves the others running."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 from agents_lsp.analysis.definitions import definition_folders, definitions_in
@@ -14,15 +14,16 @@ from agents_lsp.analysis.verdicts import InstructionFile, Start, start_in
 from agents_lsp.hosts.pi.bundles import map_folders, pair_in, prompt_folders
 from agents_lsp.hosts.pi.host import PI
 from agents_lsp.hosts.registry import HOSTS, enabled_hosts
+from agents_lsp.model.sources import OnRead, SourceKind, Why
 from agents_lsp.rules.files.unreadable_file import unreadable_text
 from agents_lsp.rules.hosts import info_if_sibling_differs
-from agents_lsp.rules.model import Finding, Rule, Scope, Severity
+from agents_lsp.rules.index import rules_for
+from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.notes import Note as Note
 from agents_lsp.rules.notes import left_out_notes
 from agents_lsp.rules.suppression import MARKER
 from agents_lsp.workspace.config import Config, ConfigProblem, config_for
 from agents_lsp.workspace.memo import compared_query, query
-from agents_lsp.workspace.names import RULE_IDS, RULES_BY_PACKAGE
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
 from agents_lsp.workspace.tree import folders_holding, survey
 
@@ -68,11 +69,7 @@ class Examination(NamedTuple):
 @compared_query
 def subjects(snap: Snapshot) -> tuple[Subject, ...]:
     bundles = (folder for folder in prompt_folders(snap) if PI in enabled_hosts(snap, folder).hosts)
-    folders = {
-        *folders_with_misplaced(snap),
-        *folders_with_misplaced_definitions(snap),
-        *folders_with_settings(snap),
-    }
+    folders = {*folders_with_misplaced(snap), *folders_with_misplaced_definitions(snap)}
     maps = (
         folder
         for folder in map_folders(snap)
@@ -82,6 +79,7 @@ def subjects(snap: Snapshot) -> tuple[Subject, ...]:
         *(Subject(Scope.START, folder) for folder in start_folders(snap)),
         *(Subject(Scope.DEFINITION, folder) for folder in definition_folders(snap)),
         *(Subject(Scope.FOLDER, folder) for folder in sorted(folders)),
+        *(Subject(Scope.SETTINGS, folder) for folder in folders_with_settings(snap)),
         *(Subject(Scope.BUNDLE, folder) for folder in bundles),
         *(Subject(Scope.MAP, folder) for folder in maps),
         *[Subject(Scope.RUN, snap.root)] * bool(snap.inputs.runs),
@@ -99,7 +97,8 @@ def examine_among(snap: Snapshot, subject: Subject, definitions: Start | None) -
         examiners: dict[Scope, Callable[[Snapshot, str], Examination]] = {
             Scope.START: partial(_examine_start, only=subject.file),
             Scope.DEFINITION: partial(_examine_definitions, only=subject.file, given=definitions),
-            Scope.FOLDER: _examine_folder,
+            Scope.FOLDER: partial(_examine_folder, Scope.FOLDER),
+            Scope.SETTINGS: partial(_examine_folder, Scope.SETTINGS),
             Scope.BUNDLE: _examine_bundle,
             Scope.MAP: _examine_map,
             Scope.RUN: _examine_runs,
@@ -151,7 +150,12 @@ def run_rules(scope: Scope, path: str, failures: list[Failure], *arguments: Any)
 def _examine_start(snap: Snapshot, folder: str, only: str | None) -> Examination:
     start = start_in(snap, folder)
     failures: list[Failure] = []
-    findings = [*run_rules(Scope.START, folder, failures, snap, start)]
+    scopes = [
+        Scope.START,
+        *[Scope.IMPORTS] * _has_imports(start),
+        *[Scope.BUDGET] * _has_budget(snap, folder),
+    ]
+    findings = [each for scope in scopes for each in run_rules(scope, folder, failures, snap, start)]
     for file in start.files.values():
         if only in (None, file.path):
             findings += _examine_file(snap, start, file, failures)
@@ -165,9 +169,9 @@ def _examine_start(snap: Snapshot, folder: str, only: str | None) -> Examination
 def _examine_definitions(snap: Snapshot, folder: str, only: str | None, given: Start | None) -> Examination:
     start = given or definitions_in(snap, folder)
     failures: list[Failure] = []
-    findings = (
-        [*run_rules(Scope.DEFINITIONS, folder, failures, snap, start)] if only in (None, folder) else []
-    )
+    findings: list[Finding] = []
+    if only in (None, folder) and _has_budget(snap, folder):
+        findings += run_rules(Scope.BUDGET, folder, failures, snap, start)
     checked = tuple(start.files) if only is None else (only,) * (only in start.files)
     files = [start.files[path] for path in checked]
     for file in files:
@@ -218,14 +222,31 @@ def _at_most_a_warning(finding: Finding) -> Finding:
 def _examine_file(
     snap: Snapshot, start: Start, file: InstructionFile, failures: list[Failure]
 ) -> Iterator[Finding]:
-    yield from run_rules(Scope.FILE, file.path, failures, snap, start, file)
-    if "@" in file.content.text:
-        yield from run_rules(Scope.REFS, file.path, failures, snap, start, file)
+    scopes = {Scope.FILE: True, Scope.REFS: bool(file.refs), Scope.HISTORY: snap.evidence() is not None}
+    for _, source, _ in file.readings:
+        if source.imports:
+            scopes[Scope.REFS] = True
+        if source.kind is SourceKind.RULE or isinstance(source.listed_on or source.trigger, OnRead):
+            scopes[Scope.GLOBS] = True
+    for scope in compress(scopes, scopes.values()):
+        yield from run_rules(scope, file.path, failures, snap, start, file)
 
 
-def _examine_folder(snap: Snapshot, folder: str) -> Examination:
+def _has_imports(start: Start) -> bool:
+    return any(file.refs for file in start.files.values()) or any(
+        any(source.via for source in load.sources) or any(skip.why is Why.APPROVAL for skip in load.skipped)
+        for load in start.loads
+    )
+
+
+def _has_budget(snap: Snapshot, folder: str) -> bool:
+    budget = config_for(snap, folder).budget
+    return budget.context_window is not None or budget.max_tokens is not None
+
+
+def _examine_folder(scope: Scope, snap: Snapshot, folder: str) -> Examination:
     failures: list[Failure] = []
-    findings = tuple(run_rules(Scope.FOLDER, folder, failures, snap, folder))
+    findings = tuple(run_rules(scope, folder, failures, snap, folder))
     return Examination(findings, tuple(each.path for each in findings), tuple(failures))
 
 
@@ -275,29 +296,3 @@ def _failure(path: str, activity: str, error: Exception) -> Failure:
     return Failure(
         path, f"Internal error in {activity} ({type(error).__name__} in {place}); findings may be missing."
     )
-
-
-def all_rules() -> dict[str, Rule]:
-    """In the order of the reference."""
-    return {rule_id: documented_rule(rule_id) for rule_id in RULE_IDS}
-
-
-def documented_rule(rule_id: str) -> Rule:
-    """A rule may have a half in each package, so that one need not import the other. The last has docs."""
-    packages = [package for package, rule_ids in RULES_BY_PACKAGE.items() if rule_id in rule_ids]
-    return _rule_in(packages[-1], rule_id)
-
-
-@cache
-def rules_for(scope: Scope) -> tuple[Rule, ...]:
-    """The rules for bundles, and the parsers behind them, are imported only where there is one."""
-    package = {Scope.BUNDLE: "bundles", Scope.RUN: "live"}.get(scope, "files")
-    rules = (_rule_in(package, rule_id) for rule_id in RULES_BY_PACKAGE[package])
-    return tuple(rule for rule in rules if scope in rule.scopes)
-
-
-def _rule_in(package: str, rule_id: str) -> Rule:
-    """The rule `a-b` is `a_b` in the module of that name."""
-    name = rule_id.replace("-", "_")
-    found: Rule = getattr(import_module(f"agents_lsp.rules.{package}.{name}"), name)
-    return found

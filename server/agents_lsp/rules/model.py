@@ -19,14 +19,18 @@ class Severity(Enum):
 
 
 class Scope(Enum):
-    """What a rule's function takes after the snapshot."""
+    """What a rule's function takes after the snapshot. A rule is imported only if its scope comes up."""
 
-    REFS = "a Start and one of its InstructionFiles that holds an `@`"
     FILE = "a Start and one of its InstructionFiles"
+    REFS = "the same, for a file with a ref or an import"
+    GLOBS = "the same, for a rule or a file that waits for a read"
+    HISTORY = "the same, once git has shown what was removed"
     START = "a Start"
+    IMPORTS = "a Start with a ref, an import, or a link that awaits approval"
+    BUDGET = "a Start, of instructions or of definitions, whose config limits the prompt"
     FOLDER = "a folder that holds a file whose name or place is near one that a host looks for"
+    SETTINGS = "a folder that has a host's settings"
     DEFINITION = "a Start and one of its skills, commands or subagents"
-    DEFINITIONS = "a Start whose files are skills, commands and subagents"
     BUNDLE = "a Bundle"
     MAP = "a folder that holds a file of a project map"
     RUN = "a LiveRun"

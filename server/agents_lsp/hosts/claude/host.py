@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts.base import Added, Host, Load, Notation
 from agents_lsp.hosts.claude import settings
-from agents_lsp.hosts.claude.keys import KEYS
 from agents_lsp.model.prompt import Part, Prompt, RenderOptions, refuse_if_too_large
 from agents_lsp.model.sources import Found, Import, OnInvoke, OnRead, Skip, Source, SourceKind, Why
 from agents_lsp.syntax.globs import PatternList
@@ -21,7 +20,6 @@ class Claude(Host):
     traces = ("CLAUDE.md", folder_name)
     locations = settings.LOCATIONS
     definitions = settings.DEFINITIONS
-    frontmatter_keys = KEYS
     scope_key = "paths"
     settings_format = settings.FORMAT
 

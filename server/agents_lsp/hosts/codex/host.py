@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts import search
 from agents_lsp.hosts.base import NO_EXPANSION, Added, Host, Load
-from agents_lsp.hosts.codex.keys import KEYS
 from agents_lsp.hosts.codex.prompt_settings import file_problems, prompt_sources, startup_errors
 from agents_lsp.hosts.codex.settings import (
     FORMAT,
@@ -45,7 +44,6 @@ class Codex(Host):
         ),
         Location(SourceKind.SUBAGENT, (".codex/agents/**/*.toml",), Search.PROJECT),
     )
-    frontmatter_keys = KEYS
     settings_format = FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:

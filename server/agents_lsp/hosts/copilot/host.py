@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from agents_lsp.hosts.base import Added, Host, Load, Sibling
 from agents_lsp.hosts.copilot import settings
 from agents_lsp.hosts.copilot.files import NAMES, OWN_NAME, RULE_FOLDERS, RULE_SUFFIX, named_files, rule_files
-from agents_lsp.hosts.copilot.keys import KEYS
 from agents_lsp.hosts.search import ANY_DEPTH, searched_folders
 from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import Part
@@ -49,7 +48,6 @@ class Copilot(Host):
         Location(SourceKind.COMMAND, (".claude/commands/*.md",), Search.PROJECT),
         Location(SourceKind.SUBAGENT, (".github/agents/**/*.md", ".claude/agents/**/*.md"), Search.PROJECT),
     )
-    frontmatter_keys = KEYS
     scope_key = "applyTo"
     settings_format = settings.FORMAT
     sibling = _VS_CODE

@@ -5,7 +5,6 @@ from itertools import groupby
 
 from agents_lsp.hosts.base import Added, Host, Load, Notation, with_entries
 from agents_lsp.hosts.gemini import system_prompt
-from agents_lsp.hosts.gemini.keys import KEYS
 from agents_lsp.hosts.gemini.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -57,7 +56,6 @@ class Gemini(Host):
     traces = (NAME, folder_name)
     locations = (INSTRUCTIONS,)
     definitions = _DEFINITIONS
-    frontmatter_keys = KEYS
     settings_format = FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:

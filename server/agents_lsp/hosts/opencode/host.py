@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from agents_lsp.hosts.base import Added, Host, Load
 from agents_lsp.hosts.opencode import instructions, settings
-from agents_lsp.hosts.opencode.keys import KEYS
 from agents_lsp.hosts.settings import Problem
 from agents_lsp.model.locations import Location, Search
 from agents_lsp.model.prompt import Prompt, RenderOptions
@@ -36,7 +35,6 @@ class OpenCode(Host):
         Location(SourceKind.COMMAND, _in_own_folder("command", "**/*.md"), Search.PROJECT),
         Location(SourceKind.SUBAGENT, _in_own_folder("agent", "**/*.md"), Search.PROJECT),
     )
-    frontmatter_keys = KEYS
     settings_format = settings.FORMAT
 
     def home_folder(self, snap: Snapshot, start: str) -> str:

@@ -11,7 +11,6 @@ from agents_lsp.hosts.base import Added, Host, Load, SectionTag
 from agents_lsp.hosts.pi import bundles, expansion, tags
 from agents_lsp.hosts.pi.bundles import bundle_root, prompt_folders
 from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
-from agents_lsp.hosts.pi.keys import KEYS
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
 from agents_lsp.hosts.settings import Format
 from agents_lsp.model.locations import Location, Search
@@ -35,7 +34,6 @@ class Pi(Host):
     folder_name = PROJECT_FOLDER
     traces = (PROJECT_FOLDER, "package.json")
     locations = (CONTEXT, *PROMPT_FILES)
-    frontmatter_keys = KEYS
     # Settings and packages can name more.
     definitions = (
         Location(SourceKind.SKILL, (".pi/skills/**/SKILL.md", ".pi/skills/*.md"), Search.START),

@@ -8,7 +8,7 @@ from agents_lsp.hosts.registry import HOSTS
 from agents_lsp.lsp.markup import Markup
 from agents_lsp.lsp.positions import Positions, path_of
 from agents_lsp.lsp.session import Session, in_real_folder
-from agents_lsp.rules.engine import documented_rule
+from agents_lsp.rules.index import documented_rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.toml_words import Role, Word, words_in
 from agents_lsp.workspace.config_schema import Schema, expected_by, schema_at

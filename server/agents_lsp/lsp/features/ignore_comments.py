@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from agents_lsp.lsp.repository import Repository
 from agents_lsp.lsp.session import Document, Session
-from agents_lsp.rules.engine import all_rules
+from agents_lsp.rules.index import all_rules
 from agents_lsp.rules.suppression import MARKER, RuleSlot, covered_lines, rule_slot_at
 from agents_lsp.syntax.lines import Span
 

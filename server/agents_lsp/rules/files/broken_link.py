@@ -8,11 +8,15 @@ from agents_lsp.rules.model import MOST_FIXES, Finding, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.markdown import Link, local_path
+from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.refs import extension_of, is_placeholder
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.refs import markdown_of
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
+
+# Parsing the Markdown costs far more than this search.
+_LOCAL_LINK = regex(r"\](?:\(|:[ \t]*+)(?!https?://|#)")
 
 
 @rule("broken-link", Severity.INFO, Scope.FILE)
@@ -33,10 +37,8 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
     outside the repository, unless the same path with fewer `../` names a file inside. In a skill, a
     command or a subagent, links in examples and to files yet to be created are left alone.
     """
-    if "]" not in file.content.text or not paths.is_markdown(file.path):
+    if not _LOCAL_LINK.search(file.content.text) or not paths.is_markdown(file.path):
         return
-    from urllib.parse import unquote
-
     count = 0
     for link in markdown_of(snap, file.path).links:
         written = local_path(link.destination)
@@ -45,19 +47,17 @@ def broken_link(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator
                 continue
             count += 1
             yield _finding(snap, file, link, written, guess=count <= MOST_FIXES)
-        elif written.startswith("../") and (meant := overshot(snap, file.path, unquote(written))):
+        elif written.startswith("../") and (meant := overshot(snap, file.path, _unquoted(written))):
             problem = f"The link's target {code(written)} lies outside the repository, by a `../` too many."
             yield _offering(file, link, written, problem, Guess(Mistake.BASE, meant))
 
 
 def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:
-    from urllib.parse import unquote
-
     # With no extension it may be a site's route, or a word like `url` in a template.
     is_route = not extension_of(written) and (written.startswith("/") or "/" not in written)
     if is_route or is_placeholder(written):
         return False
-    names = {written, unquote(written)}
+    names = {written, _unquoted(written)}
     if not extension_of(written):
         names |= {written.rstrip("/") + suffix for suffix in paths.MARKDOWN_SUFFIXES}
     bases = (snap.root,) if written.startswith("/") else (*file.bases, paths.parent(file.path))
@@ -66,10 +66,8 @@ def _is_broken(snap: Snapshot, file: InstructionFile, written: str) -> bool:
 
 
 def _finding(snap: Snapshot, file: InstructionFile, link: Link, written: str, *, guess: bool) -> Finding:
-    from urllib.parse import unquote
-
     base = snap.root if written.startswith("/") else paths.parent(file.path)
-    likely = guesses(snap, base, unquote(written).lstrip("/")) if guess else []
+    likely = guesses(snap, base, _unquoted(written).lstrip("/")) if guess else []
     if guess and file.definition and not likely:
         nested = (
             paths.resolve(paths.child(base, name), written) for name in sorted(snap.names(base))[:MOST_FIXES]
@@ -93,3 +91,11 @@ def _offering(file: InstructionFile, link: Link, written: str, problem: str, gue
         if at >= 0 and not set(meant) & set("()<>#?"):
             fixes = [Fix(f"Link to {code(meant)}", (Edit(file.path, span, meant),), guess.certain)]
     return Finding(file.path, span, problem, remedy, fixes=tuple(fixes))
+
+
+def _unquoted(written: str) -> str:
+    if "%" not in written:
+        return written
+    from urllib.parse import unquote
+
+    return unquote(written)

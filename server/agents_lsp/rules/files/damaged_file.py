@@ -2,7 +2,6 @@ import re
 from collections.abc import Iterator
 
 from agents_lsp.analysis.pointers import link_as_text
-from agents_lsp.analysis.spelling import import_line
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
@@ -87,6 +86,8 @@ def _conflict_markers(snap: Snapshot, path: str) -> list[Span]:
 
 
 def _link_as_text(snap: Snapshot, file: InstructionFile, target: str) -> Finding:
+    from agents_lsp.analysis.spelling import import_line
+
     text = file.content.text
     span, fixes = Span(0, len(text)), []
     remedy = "Restore the link (git needs `core.symlinks` to be true)"

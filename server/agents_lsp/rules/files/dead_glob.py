@@ -8,7 +8,7 @@ from agents_lsp.syntax.display import code, listed
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("dead-glob", Severity.INFO, Scope.FILE)
+@rule("dead-glob", Severity.INFO, Scope.GLOBS)
 def dead_glob(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
     """A rule's scope matches no file in the repository.
 

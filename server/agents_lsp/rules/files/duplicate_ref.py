@@ -11,7 +11,7 @@ from agents_lsp.syntax.lines import Span
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("duplicate-ref", Severity.WARNING, Scope.START)
+@rule("duplicate-ref", Severity.WARNING, Scope.IMPORTS)
 def duplicate_ref(snap: Snapshot, start: Start) -> Iterator[Finding]:
     """An agent sends one file twice.
 

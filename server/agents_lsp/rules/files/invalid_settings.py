@@ -13,7 +13,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("invalid-settings", Severity.WARNING, Scope.FOLDER)
+@rule("invalid-settings", Severity.WARNING, Scope.SETTINGS)
 def invalid_settings(snap: Snapshot, folder: str) -> Iterator[Finding]:
     """An agent's settings file does not parse, or has a key that the agent cannot use.
 

@@ -8,7 +8,7 @@ from agents_lsp.syntax.display import plural
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("lost-scope", Severity.WARNING, Scope.FILE)
+@rule("lost-scope", Severity.WARNING, Scope.GLOBS)
 def lost_scope(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
     """A rule was meant for some files, yet it always loads or never does.
 

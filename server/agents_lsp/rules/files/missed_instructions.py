@@ -3,7 +3,6 @@ from itertools import permutations
 
 from agents_lsp.analysis.misplaced import folders_with_misplaced, is_home_copy, misplaced_in
 from agents_lsp.analysis.pointers import link_as_text, mentions_of, pointer_to
-from agents_lsp.analysis.spelling import import_line
 from agents_lsp.analysis.verdicts import InstructionFile, Start
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.registry import HOSTS, is_set_up
@@ -11,7 +10,6 @@ from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.edits import Edit, Fix
 from agents_lsp.model.sources import SourceKind, Why
 from agents_lsp.rules import hosts
-from agents_lsp.rules.files.invalid_settings import invalid_settings
 from agents_lsp.rules.model import Finding, Related, Scope, Severity, rule
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.lines import Span
@@ -72,6 +70,8 @@ def _only_points(snap: Snapshot, holder: InstructionFile, target: InstructionFil
     # A ref that fails and a link that became text have rules of their own.
     if not span or holder.refs or link_as_text(snap, holder.path):
         return None
+    from agents_lsp.analysis.spelling import import_line
+
     text = holder.content.text
     line = import_line(snap, missing, target.path)
     if not line or target.content.text.split() == text.split():
@@ -97,6 +97,8 @@ def _gets_nothing(snap: Snapshot, load: Load, files: list[InstructionFile]) -> b
         return False
     if not is_set_up(snap, host, folder) or any(skip.why is not Why.EMPTY for skip in load.skipped):
         return False
+    from agents_lsp.rules.files.invalid_settings import invalid_settings
+
     if is_home_copy(snap, folder) or any(
         host.id in each.hosts for each in invalid_settings.check(snap, folder)
     ):
@@ -119,6 +121,8 @@ def _usual_file(load: Load) -> str:
 
 
 def _has_no_file(snap: Snapshot, load: Load, target: InstructionFile) -> Finding:
+    from agents_lsp.analysis.spelling import import_line
+
     path = _usual_file(load)
     name, fixes = code(snap.label(path)), []
     source = entry_source(snap, SourceKind.INSTRUCTIONS, path)

@@ -14,7 +14,7 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("over-budget", Severity.ERROR, Scope.START, Scope.DEFINITIONS)
+@rule("over-budget", Severity.ERROR, Scope.BUDGET)
 def over_budget(snap: Snapshot, start: Start) -> Iterator[Finding]:
     """The prompt does not fit the context window, or passes `budget.max_tokens`.
 

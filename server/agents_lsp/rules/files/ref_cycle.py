@@ -11,7 +11,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 _LONGEST_SHOWN = 6
 
 
-@rule("ref-cycle", Severity.WARNING, Scope.START)
+@rule("ref-cycle", Severity.WARNING, Scope.IMPORTS)
 def ref_cycle(snap: Snapshot, start: Start) -> Iterator[Finding]:
     """Refs form a loop.
 

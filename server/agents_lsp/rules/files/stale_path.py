@@ -7,7 +7,7 @@ from agents_lsp.syntax.display import code
 from agents_lsp.workspace.snapshot import Snapshot
 
 
-@rule("stale-path", Severity.WARNING, Scope.FILE)
+@rule("stale-path", Severity.WARNING, Scope.HISTORY)
 def stale_path(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
     """A path in backticks or in a command was moved or deleted, as git shows.
 

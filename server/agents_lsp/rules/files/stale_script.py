@@ -9,7 +9,7 @@ from agents_lsp.workspace.snapshot import Snapshot
 _NOUNS = {"make": "target", "just": "recipe"}
 
 
-@rule("stale-script", Severity.WARNING, Scope.FILE)
+@rule("stale-script", Severity.WARNING, Scope.HISTORY)
 def stale_script(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Finding]:
     """A command runs a script, a make target or a just recipe that was removed, as git shows.
 

@@ -23,7 +23,7 @@ _BLANK_LINE = regex(r"\n[ \t\r]*\n")
 _NEAR = 200
 
 
-@rule("unloaded-ref", Severity.WARNING, Scope.START, Scope.DEFINITION)
+@rule("unloaded-ref", Severity.WARNING, Scope.IMPORTS, Scope.DEFINITION)
 def unloaded_ref(
     snap: Snapshot, start: Start, definition: InstructionFile | None = None
 ) -> Iterator[Finding]:
