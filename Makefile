@@ -82,9 +82,11 @@ conformance: $(ENVIRONMENT)
 compare-release: $(ENVIRONMENT)
 	$(BIN)/python scripts/compare_release.py '$(OLD)' $(BIN)/agents-lsp $(OPTIONS)
 
+# REPOS is a folder of real repositories, whose findings must be those of the revision BASE.
 # A missed goal fails the target, but only after everything has been measured.
 bench: $(ENVIRONMENT) $(AGNIX)
 	@missed=0; \
+		$(if $(REPOS),$(BIN)/python benchmarks/real.py $(AGNIX) '$(REPOS)' $(BASE) || missed=1,echo 'REPOS names no folder of real repositories, so none is measured.'); \
 		$(BIN)/python benchmarks/check.py $(AGNIX) || missed=1; \
 		$(BIN)/python benchmarks/skills.py || missed=1; \
 		$(BIN)/python benchmarks/server.py "$(call monorepo,1)" "$(call monorepo,10)" || missed=1; \

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import psutil
 from repositories import BROKEN_REFS, monorepo
 
-TIME_GOALS = {1: 0.6, 10: 0.35}
+TIME_GOALS = {1: 0.5, 10: 0.25}
 MEMORY_GOAL = 1
 GROWTH_GOAL = 11
 ROUNDS = {1: 15, 10: 5}
@@ -40,16 +40,19 @@ class Tool(NamedTuple):
     def start(self, *options: str, output: int = subprocess.DEVNULL) -> psutil.Popen:
         # Built afresh, so that no variable turns off Python's bytecode cache or points at real settings.
         env = {"PATH": os.environ["PATH"], "HOME": self.home}
-        return psutil.Popen([*self.command, *options], cwd=self.root, env=env, stdout=output, text=True)
+        command = [*self.command, *options]
+        return psutil.Popen(
+            command, cwd=self.root, env=env, stdout=output, stderr=subprocess.DEVNULL, text=True
+        )
 
     def output(self, *options: str) -> str:
         return self.start(*options, output=subprocess.PIPE).communicate()[0]
 
-    def milliseconds(self) -> float:
+    def milliseconds(self, statuses: tuple[int, ...] = (1,)) -> float:
         began = time.perf_counter()
         status = self.start().wait()
-        if status != 1:
-            sys.exit(f"{self.command[0]} exited with {status}, where findings make it 1.")
+        if status not in statuses:
+            sys.exit(f"{self.command[0]} exited with {status} in {self.root}, so its time means nothing.")
         return (time.perf_counter() - began) * 1000
 
     def megabytes(self) -> float:
