@@ -17,7 +17,7 @@ def xml_escaped(text: str) -> str:
 
 def printable(text: str) -> str:
     """Escape control characters and undecodable bytes, giving one line that is safe for a terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def printable_lines(text: str) -> str:

@@ -4,6 +4,9 @@ A query is a pure function of a snapshot and hashable arguments. While it runs, 
 it calls is recorded, so that invalidating one result invalidates all that depend on it.
 """
 
+# Evaluating the annotations with `TypeVarTuple` would cost each run a millisecond.
+from __future__ import annotations
+
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, wraps

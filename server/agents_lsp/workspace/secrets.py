@@ -40,6 +40,7 @@ _SETTINGS = (
     r"/(?:\.(?:claude|codex|gemini|pi|pi/agent|cursor|opencode|copilot|vscode|github/copilot)/[^/.][^/]*"
     r"|[^/]*(?:settings|mcp)[^/]*|opencode|package|models|gemini-extension)\.(?:jsonc?|toml)\Z|/config\.toml\Z"
 )
+_AGENT_FOLDERS = ("agents", "claude", "codex", "cursor", "gemini", "github", "opencode", "pi")
 MCP_NAMES = ("mcp.json", "mcp_config.json", "mcp-config.json")
 """How the names of MCP servers' settings end. One that is kept out of git is kept out for its keys."""
 _SYSTEM = regex(r"/(?:proc(?:/|\Z)|(?:var/)?run/secrets(?:/|\Z)|etc/g?shadow-?\Z)")
@@ -47,12 +48,10 @@ _SYSTEM = regex(r"/(?:proc(?:/|\Z)|(?:var/)?run/secrets(?:/|\Z)|etc/g?shadow-?\Z
 
 def is_secret(path: str, root: str) -> bool:
     # Nearly every path is a Markdown file, which only a dot folder above it could make secret.
-    if (
-        path.endswith(".md")
-        and os.sep + "." not in path
-        and not path.startswith(("/proc/", "/run/", "/var/"))
-    ):
-        return False
+    if path.endswith(".md") and not path.startswith(("/proc/", "/run/", "/var/")):
+        hidden = path.split(os.sep + ".")[1:]
+        if all(each.partition(os.sep)[0] in _AGENT_FOLDERS for each in hidden):
+            return False
     inside = is_within(path, root)
     # Where the repository itself lies says nothing about its files.
     name = (

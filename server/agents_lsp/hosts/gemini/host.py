@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from agents_lsp.hosts.base import Added, Host, Load, Notation, with_entries
-from agents_lsp.hosts.gemini import system_prompt
 from agents_lsp.hosts.gemini.settings import (
     FORMAT,
     INSTRUCTIONS,
@@ -84,6 +83,8 @@ class Gemini(Host):
             first.values(), key=lambda each: b"" if each in home.sources else utf16_key(each.path)
         )
         sources = with_imports(snap, entries, settings) + _named_at_the_root(snap, start)
+        from agents_lsp.hosts.gemini import system_prompt
+
         system = system_prompt.find_system_prompt(snap, start)
         return Load(snap, self, start, system.sources + sources, (*system.skipped, *skipped))
 
@@ -110,6 +111,8 @@ class Gemini(Host):
         return subagents.start(load, subagent)
 
     def first_request(self, load: Load, agent: str | None) -> Added:
+        from agents_lsp.hosts.gemini import system_prompt
+
         first, snap, start = super().first_request(load, agent), load.snap, load.start
         doubts = [*first.inexact_reasons, *inexact_reasons(snap, start)]
         remarks = [*first.notes, *notes(snap, start)]

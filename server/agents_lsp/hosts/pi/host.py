@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agents_lsp.hosts.base import Added, Host, Load, SectionTag
-from agents_lsp.hosts.pi import bundles, expansion, tags
+from agents_lsp.hosts.pi import bundles, expansion
 from agents_lsp.hosts.pi.bundles import bundle_root, prompt_folders
 from agents_lsp.hosts.pi.context import CONTEXT, PROMPT_FILES, context_files, prompt_files
 from agents_lsp.hosts.pi.settings import PROJECT_FOLDER, agent_folder
@@ -122,6 +122,8 @@ class Pi(Host):
         return expansion.why_not_taken(text, ref)
 
     def section_tags(self, load: Load, source: Source) -> list[SectionTag]:
+        from agents_lsp.hosts.pi import tags
+
         return tags.section_tags(load.snap, source, _expansion(load.snap, load.start).mode)
 
 
