@@ -7,13 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from agents_lsp.analysis.render import render_prompt
 from agents_lsp.hosts.codex import settings
 from agents_lsp.live.agents import codex_keys
 from agents_lsp.live.agents.codex import AGENT
 from agents_lsp.live.copy import Copy
 from agents_lsp.live.layout import fill
-from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Reach
 
@@ -30,8 +28,7 @@ def system(repo, monkeypatch):
 def guarded(repo):
     snap, start = repo.snapshot(Reach.MACHINE), str(repo.root)
     copy = Copy(snap, start, str(repo.root.parent / "copy"), AGENT.defuse)
-    expected = render_prompt(snap, start, "codex", RenderOptions())
-    fill(copy, AGENT.host.load(snap, start), expected, (), with_empty_files=AGENT.shows_folders)
+    fill(copy, AGENT.host.load(snap, start), (), (), with_empty_files=AGENT.shows_folders)
     AGENT.guard(copy)
     return copy
 

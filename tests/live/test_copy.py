@@ -23,7 +23,7 @@ def copy_of(repo, *read_files):
     fill(
         copy,
         HOSTS["claude"].load(snap, start),
-        render_prompt(snap, start, "claude", options),
+        render_prompt(snap, start, "claude", options).parts,
         options.read_files,
         with_empty_files=True,
     )

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from agents_lsp.analysis.render import render_prompt
 from agents_lsp.live.agents.gemini import AGENT
 from agents_lsp.live.copy import Copy
 from agents_lsp.live.layout import fill
-from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
@@ -20,8 +18,7 @@ def guarded(repo, **environ):
     start = str(repo.root)
     snap = Snapshot(start, Inputs(environ, str(repo.home), ()), Reach.MACHINE)
     copy = Copy(snap, start, str(repo.root.parent / "scratch" / "copy"), AGENT.defuse)
-    expected = render_prompt(snap, start, "gemini", RenderOptions())
-    fill(copy, AGENT.host.load(snap, start), expected, (), with_empty_files=True)
+    fill(copy, AGENT.host.load(snap, start), (), (), with_empty_files=True)
     variables = AGENT.guard(copy).variables
     return lambda name: Path(copy.moved(str(repo.path(name)))), variables
 

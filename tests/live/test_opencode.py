@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from agents_lsp.analysis.render import definition_named, render_prompt
+from agents_lsp.analysis.render import definition_named
 from agents_lsp.live.agents import opencode_settings
 from agents_lsp.live.agents.opencode import AGENT
 from agents_lsp.live.copy import BREAK, Copy
 from agents_lsp.live.layout import fill
-from agents_lsp.model.prompt import RenderOptions
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 
@@ -33,8 +32,7 @@ def guarded(repo, *, git=True, **environ):
         repo.write(".git/HEAD", "")
     load = loaded(repo, **environ)
     copy = Copy(load.snap, load.start, str(repo.root.parent / "scratch" / "copy"), AGENT.defuse)
-    expected = render_prompt(load.snap, load.start, "opencode", RenderOptions())
-    fill(copy, load, expected, (), with_empty_files=False)
+    fill(copy, load, (), (), with_empty_files=False)
     return copy, AGENT.guard(copy)
 
 

@@ -1,7 +1,7 @@
 """One turn of an agent against the stand-in. Both `--live` and `make conformance` run agents this way."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ def capture(
     environ: Mapping[str, str],
     guards: Launch = Launch(),  # noqa: B008
     model: str | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Turn:
     """`environ` is the user's. The agent is ended as soon as the last request has come."""
     with standing_in(script) as stand_in:
@@ -56,7 +57,8 @@ def capture(
             **guards.variables,
         }
         command = [program, *launch.arguments, script.prompt, *script.flags, *guards.arguments]
-        ending = process.run(command, place.start, variables, process.time_limit(environ), stand_in.has_last)
+        seconds = process.time_limit(environ)
+        ending = process.run(command, place.start, variables, seconds, stand_in.has_last, meanwhile)
     # Only its tools tell the conversation from a side request, and a user may have turned them all off.
     is_plain = not (stand_in.requests or script.calls) and ending.status == 0
     requests = stand_in.side_requests[-1:] if is_plain else stand_in.requests

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from agents_lsp.analysis.render import definition_named, render_prompt
 from agents_lsp.analysis.withholding import without_credentials
@@ -26,12 +27,17 @@ _ACTIVE_FOR_ALL = ("bunfig.toml", ".bunfig.toml")
 
 
 def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options: RenderOptions) -> Prompt:
-    # Whatever the static render refuses is refused before anything runs.
-    expected, load = render_prompt(snap, start, agent.host.id, options), agent.host.load(snap, start)
+    expected, load = (
+        cache(lambda: render_prompt(snap, start, agent.host.id, options)),
+        agent.host.load(snap, start),
+    )
+    # An event may name more files, or be refused. For a plain start the render waits until the agent boots.
+    has_event = options.read_files or options.invoke is not None or options.agent is not None
+    parts = expected().parts if has_event else ()
     active = (*_ACTIVE_FOR_ALL, *agent.active_names)
     with process.scratch_folder(program, {}, layout.clean_temporary_folder(snap, active)) as scratch:
         copy = Copy(snap, start, str(scratch / "copy"), agent.defuse)
-        layout.fill(copy, load, expected, options.read_files, with_empty_files=agent.shows_folders)
+        layout.fill(copy, load, parts, options.read_files, with_empty_files=agent.shows_folders)
         script = _script(agent, copy, load, options)
         copy.remove([*copy.folders, snap.inputs.home], active)
         guards = agent.guard(copy)
@@ -39,12 +45,12 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
         # An agent may tell the model of its temporary folder, which must not read as one of ours.
         temporary = copy.folder(os.path.join(scratch.parent, "agent"))
         place = Place(*map(copy.moved, (start, snap.inputs.home, temporary)))
-        turn = capture(agent, program, place, script, snap.inputs.environ, guards, options.model)
+        turn = capture(agent, program, place, script, snap.inputs.environ, guards, options.model, expected)
         if turn.last is None:
             raise RefusalError(copy.restored(_failure(agent.host.title, turn, snap)))
         # Starting the agent once more would double the wait.
         version = agent.version_in(turn.last) or ask_version(program, place, snap.inputs.environ)
-    return without_credentials(snap, _prompt(agent, copy, load, expected, turn.last, version))
+    return without_credentials(snap, _prompt(agent, copy, load, expected(), turn.last, version))
 
 
 def _script(agent: Agent, copy: Copy, load: Load, options: RenderOptions) -> Script:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES
 from agents_lsp.live.copy import Copy
-from agents_lsp.model.prompt import Prompt
+from agents_lsp.model.prompt import Part
 from agents_lsp.model.sources import Found
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.patterns import regex
@@ -52,8 +52,9 @@ def clean_temporary_folder(snap: Snapshot, active_names: Iterable[str]) -> str:
 
 
 def fill(
-    copy: Copy, load: Load, expected: Prompt, read_files: Sequence[str], *, with_empty_files: bool
+    copy: Copy, load: Load, parts: Sequence[Part], read_files: Sequence[str], *, with_empty_files: bool
 ) -> None:
+    """`parts` are those of the prompt that is expected after an event, which may reach more files."""
     snap, start = copy.snap, copy.start
     below = [folder for path in read_files for folder in load.folders_to(path)]
     copy.folders = [*dict.fromkeys([*paths.ancestors(start), *below])]
@@ -62,10 +63,10 @@ def fill(
         copy.folder(folder)
         if ".git" in snap.names(folder):
             _add_git_folder(copy, folder)
-    known = _known_paths(load, expected, below)
+    known = _known_paths(load, parts, below)
     copy.add(*known)
     # A ref to a folder sends its names.
-    for folder in (part.path for part in expected.parts if part.path and snap.is_folder(part.path)):
+    for folder in (part.path for part in parts if part.path and snap.is_folder(part.path)):
         add_names(copy, [folder], len(snap.names(folder)), with_empty_files=True)
     for folder in (load.host.home_folder(snap, start), *paths.ancestors(paths.parent(snap.root))):
         names = sorted(MARKER_NAMES.intersection(snap.names(folder)))
@@ -116,15 +117,16 @@ def _prose_in(snap: Snapshot, folder: str, names: Iterable[str] | None = None) -
             yield path
 
 
-def _known_paths(load: Load, expected: Prompt, below: Iterable[str]) -> list[str]:
+def _known_paths(load: Load, parts: Sequence[Part], below: Iterable[str]) -> list[str]:
     """Those left out too: a file may hide another, and the agent may send what we think it does not."""
     found = [Found(load.sources, load.skipped), load.definitions(), *map(load.in_subfolder, below)]
     known = [source.path for each in found for source in each.sources]
     known += [skip.path for each in found for skip in each.skipped]
-    known += [*(part.path for part in expected.parts if part.path), *(each.path for each in expected.listed)]
+    known += [part.path for part in parts if part.path]
     # A value in the settings can be a source. Only the agent's guards may carry that over.
     known = [path for path in known if not is_settings(path)]
-    known += [part.path for part in expected.parts if part.path and part.parent]
+    known += [source.path for source in load.sources if source.via]
+    known += [part.path for part in parts if part.path and part.parent]
     known += [skip.path for skip in load.all_skipped() if skip not in load.skipped]
     return [*dict.fromkeys(known)]
 

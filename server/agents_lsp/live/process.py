@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -86,8 +86,9 @@ def run(
     environment: Mapping[str, str],
     seconds: float,
     enough: threading.Event | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Ending:
-    """The program is ended early once `enough` is set."""
+    """The program is ended early once `enough` is set. `meanwhile` is called as it starts."""
     # A pipe would keep us waiting for any child that holds it open.
     with tempfile.TemporaryFile() as output:
         descendants: Descendants = set()
@@ -102,7 +103,10 @@ def run(
         )
         try:
             _running.add(process)
-            status = _wait(process, descendants, time.monotonic() + seconds, enough)
+            until = time.monotonic() + seconds
+            if meanwhile:
+                meanwhile()
+            status = _wait(process, descendants, until, enough)
         finally:
             _end(process, descendants)
             _running.discard(process)
