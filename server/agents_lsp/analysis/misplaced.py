@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from agents_lsp.analysis.discovery import is_in_skill
@@ -57,10 +57,14 @@ def misplaced_in(snap: Snapshot, folder: str) -> tuple[Misplaced, ...]:
     enabled = enabled_hosts(snap, folder)
     # The file may be the only trace that its host would have left.
     hosts = enabled.hosts if enabled.is_named else tuple(HOSTS.values())
+    # Outside a host's own folder, only a name like one of its files can be a slip.
+    way = folder.lower().split(os.sep)
+    at_home = [host for host in hosts if host.folder_name in way]
     found = []
     for name in sorted(filter(TEXT_SUFFIXES.search, snap.names(folder))):
         path = paths.child(folder, name)
-        places = [(host, place) for host in hosts for place in _places(snap, host, path)]
+        near = hosts if name_key(name) in _row_keys() else at_home
+        places = [(host, place) for host in near for place in _places(snap, host, path)]
         if not places or not snap.is_file(path) or is_in_skill(snap, folder):
             continue
         project, meant = place = places[0][1]
@@ -78,6 +82,12 @@ def is_home_copy(snap: Snapshot, folder: str) -> bool:
 def is_for_readers(way: list[str]) -> bool:
     """Whether these folders lead to documents, samples or another tool's files."""
     return any(each.startswith(".") or _FOR_READERS.fullmatch(name_key(each)) for each in way)
+
+
+@cache
+def _row_keys() -> frozenset[str]:
+    names = (name for host in HOSTS.values() for each in host.locations for name in each.names)
+    return frozenset(name_key(os.path.basename(name)) for name in names)
 
 
 def _near_names() -> re.Pattern[str]:
