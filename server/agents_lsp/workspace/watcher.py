@@ -45,7 +45,7 @@ class Watcher:
         self._groups: list[_Group] = []
         self._folders: set[str] = set()
         self._folders_and_ancestors: set[str] = set()
-        self._trees: set[str] = set()
+        self._roots: set[str] = set()
         self._last_call = time.time()
 
     def follow(self, snapshots: Collection[Snapshot]) -> None:
@@ -56,21 +56,20 @@ class Watcher:
     def watch(self, folders: set[str], roots: Collection[str] = ()) -> None:
         """Set the folders, which need not exist. Changes in new ones since the last call are reported."""
         since, self._last_call = self._last_call, time.time()
-        trees = _outermost(roots) if IS_RECURSIVE else set()
-        if (folders, trees) == (self._folders, self._trees):
+        if (folders, set(roots)) == (self._folders, self._roots):
             return
-        self._trees = trees
+        self._roots = set(roots)
         self._folders, self._folders_and_ancestors = folders, _with_ancestors(folders)
-        count = max(len(self._groups), min(1 + len(folders) // _FOLDERS_PER_GROUP, _MAX_GROUPS))
+        kind, most = (_Trees, 1) if IS_RECURSIVE else (_Group, _MAX_GROUPS)
+        count = max(len(self._groups), min(1 + len(folders) // _FOLDERS_PER_GROUP, most))
         self._groups += [
-            _Group(self._on_events, self._on_change, self._on_notice)
-            for _ in range(count - len(self._groups))
+            kind(self._on_events, self._on_change, self._on_notice) for _ in range(count - len(self._groups))
         ]
         shares: list[set[str]] = [set() for _ in self._groups]
         for folder in folders:
             shares[hash(folder) % count].add(folder)
         for group, share in zip(self._groups, shares, strict=True):
-            group.assign(share, trees, since)
+            group.assign(share, self._roots, since)
 
     def close(self) -> None:
         for group in self._groups:
@@ -102,13 +101,11 @@ class _Group(threading.Thread):
         self._is_stopping = False
         self._checked_until: dict[str, float] = {}
         self._inodes: dict[str, int] = {}
-        self._trees: set[str] = set()
         self.start()
 
-    def assign(self, folders: set[str], trees: set[str], since: float) -> None:
+    def assign(self, folders: set[str], roots: set[str], since: float) -> None:
         with self._lock:
-            if folders != self._checked_until.keys() or trees != self._trees:
-                self._trees = trees
+            if folders != self._checked_until.keys():
                 self._checked_until = {folder: self._checked_until.get(folder, since) for folder in folders}
                 self._interrupted.set()
 
@@ -130,7 +127,7 @@ class _Group(threading.Thread):
                 folders = list(self._checked_until)
             self._inodes = {folder: self._inodes[folder] for folder in folders if folder in self._inodes}
             try:
-                (self._listen_to_trees if IS_RECURSIVE else self._listen)(folders)
+                self._listen(folders)
             except FileNotFoundError:
                 # A folder was deleted just before its watch was added.
                 self._interrupted.wait(STEP_MS / 1000)
@@ -142,7 +139,7 @@ class _Group(threading.Thread):
                 )
                 self._catch_up(folders)
                 while not self._interrupted.wait(_POLL_SECONDS):
-                    self._catch_up(folders)
+                    self._catch_up(list(self._checked_until))
 
     def _listen(self, folders: list[str]) -> None:
         nearest = _nearest_existing(folders)
@@ -161,22 +158,6 @@ class _Group(threading.Thread):
                     self._on_events(changed)
                 self._catch_up(polled)
             self._mark_checked(set(folders).difference(polled), time.time())
-
-    def _listen_to_trees(self, folders: list[str]) -> None:
-        # A watch says nothing of its own folder being moved or deleted.
-        inodes = {tree: _inode(tree) for tree in self._trees if not paths.is_network(tree)}
-        trees = [tree for tree, inode in inodes.items() if inode is not None]
-        covered = {each for each in folders if any(paths.is_within(each, tree) for tree in trees)}
-        polled, leading = [each for each in folders if each not in covered], _with_ancestors(covered)
-        with listening(trees, self._interrupted) as wait:
-            self._catch_up(folders)
-            while (changed := wait(int(_POLL_SECONDS * 1000))) is not None:
-                if wanted := {path for path in changed if path in leading or paths.parent(path) in covered}:
-                    self._on_events(wanted)
-                if any(_inode(tree) != inode for tree, inode in inodes.items()):
-                    return
-                self._catch_up(polled)
-            self._mark_checked(covered, time.time())
 
     def _catch_up(self, folders: list[str]) -> None:
         started, changed = time.time(), set()
@@ -213,6 +194,43 @@ class _Group(threading.Thread):
     def _mark_checked(self, folders: Iterable[str], until: float) -> None:
         with self._lock:
             self._checked_until.update({folder: until for folder in folders if folder in self._checked_until})
+
+
+class _Trees(_Group):
+    """For recursive watches. They stay in place as folders come and go, so that no event is lost."""
+
+    _trees: Collection[str] = ()
+
+    def assign(self, folders: set[str], roots: set[str], since: float) -> None:
+        with self._lock:
+            self._checked_until = {folder: self._checked_until.get(folder, since) for folder in folders}
+            if (trees := _outermost(roots)) != self._trees:
+                self._trees = trees
+                self._interrupted.set()
+
+    def restart_if_below(self, replaced: set[str]) -> None:
+        """A recursive watch covers the folder that took their place."""
+
+    def _listen(self, folders: list[str]) -> None:
+        # A watch says nothing of its own folder being moved or deleted.
+        inodes = {tree: _inode(tree) for tree in self._trees if not paths.is_network(tree)}
+        trees = [tree for tree, inode in inodes.items() if inode is not None]
+        known, covered, leading = set[str](), set[str](), set[str]()
+        changed: set[str] | None = set()
+        with listening(trees, self._interrupted) as wait:
+            while changed is not None:
+                unwatched = known - covered
+                if (wanted := set(self._checked_until)) != known:
+                    unwatched, known = wanted - covered, wanted
+                    covered = {each for each in known if any(paths.is_within(each, tree) for tree in trees)}
+                    leading = _with_ancestors(covered)
+                if events := {path for path in changed if path in leading or paths.parent(path) in covered}:
+                    self._on_events(events)
+                if any(_inode(tree) != inode for tree, inode in inodes.items()):
+                    return
+                self._catch_up(sorted(unwatched))
+                changed = wait(int(_POLL_SECONDS * 1000))
+            self._mark_checked(covered, time.time())
 
 
 def _mounts() -> dict[str, bool]:
