@@ -94,7 +94,9 @@ def test_a_secret_that_comes_later_is_withheld(repo):
     assert not prompt["exact"]
 
 
-@pytest.mark.parametrize(("arguments", "words"), [(["src"], "is a folder"), (["a", "--live"], "`--for`")])
+@pytest.mark.parametrize(
+    ("arguments", "words"), [(["src"], "is a folder"), (["a", "--live", "--host=pi"], "`--for`")]
+)
 def test_a_wrong_call_is_named(repo, arguments, words):
     done = repo.lay_out(LAYOUT).run("render", "--for", *arguments)
     assert (done.returncode, words in done.stderr) == (2, True)

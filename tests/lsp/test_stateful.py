@@ -17,6 +17,7 @@ from agents_lsp.rules.engine import config_problems
 from agents_lsp.rules.report import check
 from lsp.harness import SEVERITIES, place
 from lsp.stateful_files import ALL_HOSTS, BUNDLE, LINES, PROJECTS
+from systems import is_lacking, needs_git, needs_links
 
 FIRST, LAST = map(int, os.environ.get("STATEFUL_SEEDS", "0:2").split(":"))
 ROUNDS = 25
@@ -150,7 +151,7 @@ class User:
         name, target = self._pair()
         print("link", name, "to", target)
         path = self.repo.path(name)
-        if self._is_linked(os.path.dirname(name)):
+        if is_lacking(needs_links) or self._is_linked(os.path.dirname(name)):
             return
         path.unlink(missing_ok=True)
         path.symlink_to(self.repo.path(target))
@@ -158,7 +159,8 @@ class User:
     def stage(self):
         arguments = self.chance.choice([("add", "--force", "."), ("read-tree", "--empty")])
         print("git", *arguments)
-        self.repo.git(*arguments)
+        if not is_lacking(needs_git):
+            self.repo.git(*arguments)
 
     def open(self):
         name = self.chance.choice(self.project.files)
