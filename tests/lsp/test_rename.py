@@ -6,6 +6,7 @@ from pygls.exceptions import JsonRpcException
 
 from lsp.harness import place
 from repository import PI_EXPANDS
+from systems import wine_gap
 
 MOVES_FILES = types.ClientCapabilities(
     workspace=types.WorkspaceClientCapabilities(
@@ -66,7 +67,13 @@ async def test_rename_moves_the_file_and_rewrites_refs_to_it_and_in_it(repo, edi
         ("@docs/a.md", "my notes.md", '@"my notes.md"', "my notes.md"),
         ("@docs/a.md", '@"my notes.md"', '@"my notes.md"', "my notes.md"),
         ("@docs/a.md", "NOTES", "@./NOTES", "NOTES"),
-        ("@docs/a.md", "docs/A.md", "@docs/A.md", "docs/A.md"),
+        pytest.param(
+            "@docs/a.md",
+            "docs/A.md",
+            "@docs/A.md",
+            "docs/A.md",
+            marks=wine_gap("no rename of letter case alone"),
+        ),
         ("@./docs/a.md", "b.md", "@./b.md", "b.md"),
         ("@docs/ @docs/a.md", "x/guides", "@x/guides/ @x/guides/a.md", "x/guides/a.md"),
         ("@~/notes/", "~/mine", "@~/mine/", "~/mine/n.md"),

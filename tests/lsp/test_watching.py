@@ -1,12 +1,13 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from repository import PI_EXPANDS
-from systems import needs_linux
+from systems import IS_WINDOWS, needs_linux
 
 LAYOUT = PI_EXPANDS + "--- AGENTS.md\n@docs/deep/a.md\n"
 
@@ -36,17 +37,25 @@ async def test_atomic_saves_are_seen_each_time(repo, editor):
         await editor.shows("AGENTS.md", *["missing-ref"] * count)
 
 
+def is_removed(path, remove):
+    """Windows refuses for the moment in which the server lists a folder below."""
+    with suppress(OSError if IS_WINDOWS else ()):
+        remove(path)
+        return True
+    return False
+
+
 @pytest.mark.parametrize("folder", ["sub", "."])
 @pytest.mark.parametrize("remove", [shutil.rmtree, lambda path: path.rename(f"{path}-old")])
 async def test_a_folder_that_comes_back_is_watched_again(repo, editor, folder, remove):
     name = "sub/deep/AGENTS.md"
     repo.write(name, "@a.md\n")
     await editor.shows(name, "missing-ref")
-    remove(repo.path(folder))
+    await editor.until(lambda: is_removed(repo.path(folder), remove))
     await editor.shows(name)
     repo.write(name, "@a.md @b.md\n")
     await editor.shows(name, "missing-ref", "missing-ref")
-    shutil.rmtree(repo.path(folder))
+    await editor.until(lambda: is_removed(repo.path(folder), shutil.rmtree))
     repo.write(name, "@a.md\n")
     await editor.shows(name, "missing-ref")
     repo.write(name, "Fine.\n")

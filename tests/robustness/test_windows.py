@@ -6,6 +6,7 @@ import queue
 import runpy
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,11 +15,17 @@ from pygls.exceptions import JsonRpcException
 
 from agents_lsp.hosts.pi.resources.sources import locate_package
 from agents_lsp.hosts.pi.settings import agent_folder, is_trusted
+from agents_lsp.live.copy import Copy
+from agents_lsp.live.layout import fill
+from agents_lsp.live.render import agent_of
 from agents_lsp.workspace import listener, paths, watcher
+from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.names import HOST_IDS
 from agents_lsp.workspace.snapshot import Inputs, Reach, Snapshot
 from agents_lsp.workspace.storage import leads_to_other_share
+from lsp.test_rename import will_move
 from repository import PI_EXPANDS
+from robustness.trapped import set_traps
 from systems import IS_WINDOWS
 
 SHARE = "//host.invalid/share"
@@ -34,6 +41,7 @@ SETTINGS = {
     "package.json": {"pi": PI_LISTS, "workspaces": PLACES},
     ".gemini/settings.json": {"context": {"fileName": ["GEMINI.md", *PLACES], "includeDirectories": PLACES}},
     ".claude/settings.json": {"claudeMdExcludes": PLACES, "autoMemoryDirectory": PLACES[0]},
+    ".github/copilot/settings.json": {"skillDirectories": PLACES},
     "opencode.json": {"instructions": PLACES, "skills": {"paths": PLACES}},
 }
 
@@ -47,7 +55,11 @@ def trapped(repo):
         repo.write(name, f"---\nname: s\ndescription: D\nalwaysApply: true\n---\n{REFS}")
     for name, value in SETTINGS.items():
         repo.write(name, json.dumps(value))
-    repo.write(".codex/config.toml", f'model_instructions_file = "{SHARE}/x.md"\n')
+    repo.write(
+        ".codex/config.toml",
+        f'model_instructions_file = "{SHARE}/x.md"\nagents.a.config_file = "{SHARE}/a.toml"\n',
+    )
+    repo.write("~/.codex/config.toml", f"[projects.'{repo.root}']\ntrust_level = 'trusted'\n")
     repo.write(".agents-lsp.toml", f'hosts = {json.dumps([*HOST_IDS])}\npi.refs = "all"\n')
     repo.write("config/prompt/tools.jsonc", "{}")
     repo.write(".pi/extensions/e.ts", f'import "{SHARE}/e.ts";\nexport default () => {{}};\n')
@@ -77,6 +89,18 @@ def test_no_command_touches_a_network_path(repo, trapped):
             assert any("on another machine" in note for note in prompt["notes"]) == IS_WINDOWS
 
 
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode", "copilot"])
+def test_no_copy_for_a_live_run_touches_a_network_path(repo, trapped, monkeypatch, host):
+    set_traps(trapped[-1], monkeypatch.setattr)
+    agent, snap = agent_of(host), repo.snapshot(Reach.MACHINE)
+    copy = Copy(snap, snap.root, str(repo.root.parent / "copy"), agent.defuse)
+    fill(copy, agent.host.load(snap, snap.root), (), (), with_empty_files=agent.shows_folders)
+    with suppress(RefusalError):
+        agent.guard(copy)
+    texts = [Path(copy.moved(each)).read_text() for each in copy.texts]
+    assert texts and not (IS_WINDOWS and any(f"@{SHARE}" in text for text in texts))
+
+
 async def test_no_request_touches_a_network_path(repo, trapped, start, monkeypatch):
     monkeypatch.setenv("PATH", "")
     editor = await start(command=(*trapped, "serve", "--stdio"))
@@ -93,6 +117,8 @@ async def test_no_request_touches_a_network_path(repo, trapped, start, monkeypat
     }
     for method, params in requests.items():
         await editor.request(f"textDocument/{method}", params)
+    await will_move(editor, {"GEMINI.md": "docs/GEMINI.md"})
+    editor.client.messages.clear()
     with pytest.raises(JsonRpcException):
         await editor.request("textDocument/rename", types.RenameParams(document, position, "b.md"))
 

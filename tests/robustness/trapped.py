@@ -21,16 +21,21 @@ CALLS = {
 def trapped(call, log):
     def checked(path=".", *arguments, **options):
         if isinstance(path, str | os.PathLike) and os.fspath(path).replace("\\", "/").startswith("//"):
-            os.write(log, f"{path}\n{''.join(traceback.format_stack(limit=6))}".encode())
+            with open(log, "a", encoding="utf-8") as file:
+                print(path, *traceback.format_stack(limit=6), file=file)
             raise FileNotFoundError(path)
         return call(path, *arguments, **options)
 
     return checked
 
 
-if __name__ == "__main__":
-    log = os.open(sys.argv.pop(1), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-    for module, names in CALLS.items():
+def set_traps(log, put=setattr):
+    """On another system, `//a/b` is a local path."""
+    for module, names in CALLS.items() if os.name == "nt" else ():
         for name in names:
-            setattr(module, name, trapped(getattr(module, name), log))
+            put(module, name, trapped(getattr(module, name), log))
+
+
+if __name__ == "__main__":
+    set_traps(sys.argv.pop(1))
     runpy.run_module("agents_lsp", run_name="__main__")
