@@ -22,19 +22,20 @@ _Result = TypeVar("_Result")
 _ABSENT: Any = object()
 _compared_queries: set[Callable[..., Any]] = set()
 # Up to this many readers are kept in a tuple. Most have one or two, and a set is four times the size.
-_TUPLE_LIMIT = 12
+_TUPLE_LIMIT = 40
+# An answer with more readers is not freed, as it would be worked out again for each.
+_LITTLE_SHARED = 12
 
 
 class _Node:
     """One cached result, linked to the queries that it called (`reads`) and that called it (`readers`)."""
 
-    __slots__ = ("answer", "is_current", "key", "readers", "reads")
+    # With a fifth slot, each of some hundred thousand nodes would take a quarter more memory.
+    __slots__ = ("answer", "key", "readers", "reads")
 
     def __init__(self, key: Key) -> None:
         self.key = key
         self.answer: Any = _ABSENT
-        self.is_current = False
-        """Whether it is up to date. Also true after an exception, which a reader may have caught."""
         self.reads: Sequence[_Node] = ()
         self.readers: tuple[_Node, ...] | set[_Node] = ()
 
@@ -53,6 +54,8 @@ class Memo:
         """The queries called from outside any query since the last `drop_unasked`."""
         self._asked_before: set[_Node] = set()
         self._maybe_unread: set[_Node] = set()
+        self._outdated: set[_Node] = set()
+        """Forgotten, and not run since. A run that raises counts, as a reader may have caught that."""
         if not tracked:
             self._cache_methods()
 
@@ -72,14 +75,20 @@ class Memo:
         while pending:
             node = pending.pop()
             # A query that calls no other reads storage, so running it again might give another result.
-            can_free = node.reads and node.key[1:] and isinstance(node.readers, tuple)
+            can_free = node.reads and node.key[1:] and len(node.readers) <= _LITTLE_SHARED
             if can_free and node.answer is not _ABSENT and node.key[0] not in _compared_queries:
                 node.answer = _ABSENT
                 pending += node.reads
 
     def forget_all(self) -> None:
         self.revision += 1
-        for collection in (self._answers, self._asked, self._asked_before, self._maybe_unread):
+        for collection in (
+            self._answers,
+            self._asked,
+            self._asked_before,
+            self._maybe_unread,
+            self._outdated,
+        ):
             collection.clear()
         if not self.tracked:
             self._cache_methods()
@@ -101,9 +110,10 @@ class Memo:
         while stale or to_recheck:
             if stale:
                 node = stale.pop()
-                if not node.is_current:
+                if node in self._outdated:
                     continue
-                before, node.answer, node.is_current = node.answer, _ABSENT, False
+                self._outdated.add(node)
+                before, node.answer = node.answer, _ABSENT
                 if node.key[0] in _compared_queries and (before is not _ABSENT or node in to_recheck):
                     # If it ran again in the meantime, some have read one answer and some the other.
                     if to_recheck.setdefault(node, before) is not before and before is not _ABSENT:
@@ -143,13 +153,16 @@ class Memo:
 
     def _run(self, node: _Node) -> None:
         # Links are undone here and not on forgetting, so that an edit does not wait for it.
-        self._unlink(node)
+        # An answer that was only freed will read what it read before.
+        if node in self._outdated:
+            self._outdated.remove(node)
+            self._unlink(node)
         outer = self._running, self._reads
-        self._running, self._reads = node, []
+        self._running, self._reads = node, [*node.reads]
         try:
             node.answer = node.key[0](self, *node.key[1:])
         finally:
-            node.reads, node.is_current = tuple(self._reads), True
+            node.reads = tuple(self._reads)
             self._running, self._reads = outer
 
     def _unlink(self, node: _Node) -> None:
@@ -169,6 +182,7 @@ class Memo:
             node = self._maybe_unread.pop()
             if node.key[1:] and not (node.readers or node in self._asked or node in self._asked_before):
                 del self._answers[node.key]
+                self._outdated.discard(node)
                 self._unlink(node)
 
 
