@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from agents_lsp.analysis.definitions import TOP_FOLDERS, definitions_in, has_definitions
 from agents_lsp.analysis.discovery import invoked_from, own_files, start_folders
-from agents_lsp.analysis.mentions import candidates, mentions_in
+from agents_lsp.analysis.mentions import candidates, markdown_with_spans, mentions_in
 from agents_lsp.analysis.movable import is_broken_by, symbolic_links
 from agents_lsp.hosts.base import first_segments
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES
@@ -22,8 +22,8 @@ from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import Key, compared_query, key_of, query
 from agents_lsp.workspace.moves import Moves
-from agents_lsp.workspace.refs import markdown_of, target_of
-from agents_lsp.workspace.snapshot import Snapshot
+from agents_lsp.workspace.refs import target_of
+from agents_lsp.workspace.snapshot import Reach, Snapshot
 from agents_lsp.workspace.storage import UNSEEN, Kind
 from agents_lsp.workspace.tree import tree
 
@@ -33,6 +33,8 @@ _MOST_DEFINITIONS = 250
 _SIGNS = (MARKER_NAMES | TOP_FOLDERS) - {"package.json"}
 _AFTER_AT = regex(rf"@(?=\{{([^}}\n]{{1,{LONGEST_NAME}}})\}}|((?:\\ |[^\s]){{1,{LONGEST_NAME}}}))")
 _MAY_END_NAME = regex(r"[^\w./-]|(?<=[\0-\x7f])[^\0-\x7f]|\.(?!\w|\.*/)|\Z")
+_MARKUP = regex(r"[@`\]]|~~~|<!--")
+"""A text without any has no link and no code."""
 _MOST_ENDS = 32
 _VARIABLE = regex(r"""\A["']?\$\{?\w+\}?/""")
 
@@ -40,8 +42,8 @@ _VARIABLE = regex(r"""\A["']?\$\{?\w+\}?/""")
 class _Named(NamedTuple):
     """What the files of some folders lead to."""
 
-    paths: str
-    """Each as `_key` gives it, in one string, which is small and quick to search."""
+    paths: tuple[str, ...] = ()
+    """Each as `_key` gives it. Those of a folder are one string, which is small and quick to search."""
     unseen: tuple[str, ...] = ()
     """Git-ignored or outside paths. They may be symbolic links that lead back in."""
     unseen_imports: tuple[tuple[str, str], ...] = ()
@@ -61,7 +63,7 @@ def signs_of_concern(snap: Snapshot, moves: Moves) -> Iterator[bool]:
     yield _has_private_names(wide, snap.root)
     for shelf in shelves if is_indexed else ():
         named = _named_on(snap, shelf)
-        yield any(key in named.paths for key in moved)
+        yield any(key in each for each in named.paths for key in moved)
         afresh += named.unindexed
         for path in named.unseen:
             yield any(moves.after(each) != each for each in _spellings(wide, path))
@@ -121,7 +123,7 @@ def _signs(snap: Snapshot) -> frozenset[str]:
 def _named_on(snap: Snapshot, shelf: tuple[str, ...]) -> _Named:
     found = [_named_in(snap, folder) for folder in shelf]
     return _Named(
-        "".join(each.paths for each in found),
+        tuple(keys for each in found for keys in each.paths),
         tuple(path for each in found for path in each.unseen),
         tuple(pair for each in found for pair in each.unseen_imports),
         tuple(folder for each in found for folder in each.unindexed),
@@ -134,12 +136,12 @@ def _named_in(snap: Snapshot, folder: str) -> _Named:
     signs = [paths.child(folder, name) for name in _signs(snap).intersection(snap.names(folder))]
     # A host's folder may hold git-ignored files, and so may the globs of a config.
     if any(path not in own or not snap.is_file(path) for path in signs) or _may_include(snap, folder):
-        return _Named("", unindexed=(folder,))
+        return _Named(unindexed=(folder,))
     imports: set[str] = set()
     found = {path for each in _reached(snap, folder, own, imports) for path in each}
     unseen = sorted(path for path in found if snap.entry(path).kind in UNSEEN)
     return _Named(
-        "".join(_key(snap, path) for path in sorted(found)),
+        ("".join(_key(snap, path) for path in found),),
         tuple(unseen),
         tuple((path, folder) for path in unseen if path in imports),
     )
@@ -178,32 +180,34 @@ def _entry_files(wide: Snapshot, folder: str) -> Iterator[str]:
 def _reached(snap: Snapshot, folder: str, files: Iterable[str], imports: set[str]) -> Iterator[set[str]]:
     """For each file, and each that it may import, its own paths and all that it names. Fills `imports`."""
     pending = [*dict.fromkeys(files)]
-    seen = {(paths.parent(path), snap.entry(path).real) for path in pending}
+    seen = {_spellings(snap, path)[-2:] for path in pending}
     for path in pending:
-        real = snap.entry(path).real
-        bases = tuple(
-            dict.fromkeys([paths.parent(path), paths.parent(real), folder, *invoked_from(snap, path)])
-        )
+        real, text = snap.entry(path).real, snap.read(path).text
+        bases = (paths.parent(path), paths.parent(real), folder, *invoked_from(snap, path))
         # A definition's refs may start at the top of the repository.
-        bases += (snap.root,) * (os.sep + "." in path[len(folder) - 1 :] and snap.root not in bases)
-        text, named = snap.read(path).text, {path}
-        for target in {target_of(snap, base, name) for name in _names_after_at(text) for base in bases}:
-            members = [paths.child(target, name) for name in snap.names(target)]
+        bases = tuple(dict.fromkeys(bases + (snap.root,) * (os.sep + "." in path.removeprefix(folder))))
+        named = {path, *(_linked_and_mentioned(snap, real, bases) if _MARKUP.search(text) else ())}
+        for target in _targets(snap, bases, _names_after_at(text)):
+            members = snap.names(target) if snap.is_folder(target) else ()
             named.add(target)
-            imports.add(target)
-            for each in (target, *members):
+            for each in (target, *(paths.child(target, name) for name in members)):
                 kind, found = snap.entry(each)
-                # Links can make ever longer names for one folder.
-                key = (snap.entry(paths.parent(each)).real, found) if kind is Kind.FILE else None
-                if key and key not in seen and paths.is_markdown(found):
-                    seen.add(key)
-                    pending.append(each)
-                elif kind in UNSEEN:
+                if kind in UNSEEN:
                     named.add(each)
                     imports.add(each)
-        if text:
-            named.update(_linked_and_mentioned(snap, real, bases))
+                # Links can make ever longer names for one file.
+                elif paths.is_markdown(found) and (key := _spellings(snap, each)[-2:]) not in seen:
+                    seen.add(key)
+                    pending += [each] * (kind is Kind.FILE)
         yield {spelling for each in named for spelling in _spellings(snap, each)}
+
+
+def _targets(snap: Snapshot, bases: tuple[str, ...], names: set[str]) -> Iterator[str]:
+    """Most words after an `@` name nothing. Looking each one up would fill the snapshot."""
+    for base in bases if names else ():
+        listed = {"", ".", "..", "~", *map(str.casefold, snap.names(base))}
+        likely = (name for name in names if name.casefold().partition("/")[0] in listed or name[1:2] == ":")
+        yield from (target_of(snap, base, name) for name in likely)
 
 
 def _names_after_at(text: str) -> set[str]:
@@ -220,7 +224,8 @@ def _names_after_at(text: str) -> set[str]:
 
 
 def _linked_and_mentioned(snap: Snapshot, path: str, bases: tuple[str, ...]) -> Iterator[str]:
-    for link in markdown_of(snap, path).links if "]" in snap.read(path).text else ():
+    markdown = markdown_with_spans(snap, path)
+    for link in markdown.links:
         if name := unquote(local_path(link.destination)):
             starts = (snap.root,) if name.startswith("/") else bases
             yield from (paths.resolve(base, name.lstrip("/")) for base in starts)
@@ -233,8 +238,8 @@ def _linked_and_mentioned(snap: Snapshot, path: str, bases: tuple[str, ...]) -> 
 def _spellings(snap: Snapshot, path: str) -> tuple[str, ...]:
     """As it is written, in its real folder, and with all links followed."""
     real = snap.entry(path).real
-    if real == path and snap.is_file(path):
-        return (path,)
+    if real == path and snap.reach is not Reach.MACHINE:
+        return path, path
     return path, paths.child(snap.entry(paths.parent(path)).real, os.path.basename(path)), real
 
 
