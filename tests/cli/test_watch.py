@@ -7,6 +7,8 @@ import threading
 
 import pytest
 
+from agents_lsp.cli import check, watch
+from agents_lsp.cli.main import main
 from repository import PI_EXPANDS
 from systems import needs_posix
 
@@ -52,3 +54,32 @@ def test_ctrl_c_ends_it(watching):
     report_with("missing-ref")
     process.send_signal(signal.SIGINT)
     assert process.wait(timeout=30) == 130
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "checks"),
+    [
+        ("src/a.ts", [], 1),
+        ("README.md", [], 1),
+        ("docs/a.md", [], 2),
+        ("src/AGENTS.md", [], 2),
+        (".gitignore", [], 2),
+        ("known.json", [], 1),
+        ("known.json", ["--baseline", "known.json"], 2),
+    ],
+)
+def test_only_a_change_to_what_was_used_brings_a_check(repo, monkeypatch, name, options, checks):
+    repo.lay_out(PI_EXPANDS, "--- AGENTS.md\n@docs/a.md\n--- docs/a.md\n--- src/a.ts\n--- README.md\n")
+    repo.lay_out("--- .gitignore\n--- known.json\n{}\n")
+    ran, changes = [], [name]
+
+    def wait(_):
+        if not changes:
+            raise KeyboardInterrupt
+        return {str(repo.write(changes.pop(), "More.\n"))}
+
+    monkeypatch.chdir(repo.root)
+    monkeypatch.setattr(watch, "_wait", wait)
+    monkeypatch.setattr(check, "_check", lambda _, targets: ran.append(check.collect(targets)))
+    assert main(["check", "--watch", *options]) == 130
+    assert len(ran) == checks
