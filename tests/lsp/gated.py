@@ -2,7 +2,8 @@
 
 usage: gated.py FOLDER ARGUMENT...
 
-While FOLDER/shut holds a path, a worker thread that reads that file waits. FOLDER/log gets a line for each event.
+While FOLDER/shut holds a path, a worker thread that reads that file waits.
+FOLDER/log gets a line for each event.
 """
 
 import sys

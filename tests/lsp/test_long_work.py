@@ -12,6 +12,7 @@ from agents_lsp.lsp.work import MOST_TRIES, on_current_text
 from lsp.gated import COMMAND, Gate
 from lsp.harness import TIMEOUT
 from lsp.test_connection import Wire
+from repository import PI_EXPANDS
 
 LAYOUT = """
 --- .agents-lsp.toml
@@ -258,10 +259,10 @@ async def test_an_unrelated_move_starts_no_work(repo, connect):
 
 
 async def test_fix_all_in_a_file_that_many_import_lets_hover_through(repo, connect):
-    packages = [f"--- p{n}/CLAUDE.md\n@../shared.md\n" for n in range(150)]
-    client = await connect("--- CLAUDE.md\n@a.md\n--- a.md\n--- shared.md\n", *packages)
+    packages = [f"--- p{n}/AGENTS.md\n@../shared.md\n" for n in range(150)]
+    client = await connect(PI_EXPANDS, "--- CLAUDE.md\n--- a.md\n--- shared.md\nText.\n", *packages)
     client.open("shared.md")
-    client.type("shared.md", "@A.md\n")
+    client.type("shared.md", "[a](A.md)\n")
     place = at(repo, "shared.md", 0)
     where = {"range": {"start": place["position"], "end": place.pop("position")}}
     params = place | where | {"context": {"diagnostics": [], "only": ["source.fixAll"]}}

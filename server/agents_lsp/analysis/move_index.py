@@ -15,6 +15,7 @@ from agents_lsp.analysis.mentions import candidates, markdown_with_spans, mentio
 from agents_lsp.analysis.movable import is_broken_by, symbolic_links
 from agents_lsp.hosts.base import first_segments
 from agents_lsp.hosts.registry import HOSTS, MARKER_NAMES
+from agents_lsp.hosts.search import expand_names
 from agents_lsp.syntax.markdown import Markdown, local_path
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.syntax.refs import LONGEST_NAME, find_tokens, names_with_spaces
@@ -164,8 +165,9 @@ def _has_private_names(wide: Snapshot, folder: str) -> bool:
 
 
 def _has_too_many_definitions(snap: Snapshot, folder: str) -> bool:
-    """Finding them all afresh would be no short step."""
-    return has_definitions(snap, folder) and len(definitions_in(snap, folder).files) > _MOST_DEFINITIONS
+    """Reading them all afresh would be no short step, so they are only counted."""
+    names = {name for host in HOSTS.values() for row in host.definitions for name in row.names}
+    return len(set(expand_names(snap, folder, names))) > _MOST_DEFINITIONS
 
 
 def _entry_files(wide: Snapshot, folder: str) -> Iterator[str]:
