@@ -240,6 +240,17 @@ async def test_work_that_typing_always_overtakes_gives_no_edit(repo, typed_in, i
     assert len(tries) == (1 if is_answered else MOST_TRIES)
 
 
+async def test_an_agent_that_keeps_writing_its_state_delays_nothing(repo):
+    snap, state, tries = repo.lay_out(LAYOUT).snapshot(), repo.write("~/.claude.json", "{}"), []
+
+    def work(views):
+        tries.append(views[0].is_switched_on(str(state), ("a",)))
+        state.write_text(state.read_text() + " ")
+
+    await on_current_text([snap], {}, work)
+    assert len(tries) == 1
+
+
 async def test_an_unrelated_move_starts_no_work(repo, connect):
     packages = [
         f"--- p{n}/CLAUDE.md\n@../a.md, `src/x.ts`\n--- p{n}/src/x.ts\n--- p{n}/lib/x.ts\n" for n in range(20)

@@ -12,7 +12,7 @@ from typing import TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from agents_lsp.workspace import content
+from agents_lsp.workspace import content, paths
 from agents_lsp.workspace.cancellation import cancellation, stop_if_cancelled
 from agents_lsp.workspace.limits import TooLargeError
 from agents_lsp.workspace.snapshot import Reach, Snapshot
@@ -55,7 +55,7 @@ async def on_current_text(
     `buffers` are the session's own. `work` gets a view of the whole machine for each of `tracked`.
     """
     for _ in range(MOST_TRIES):
-        disk, before = _Witness(), dict(buffers)
+        disk, before = _Witness([each.root for each in tracked]), dict(buffers)
         views = [
             Snapshot(each.root, each.inputs, Reach.MACHINE, storage=disk, buffers=before) for each in tracked
         ]
@@ -89,7 +89,8 @@ def are_equivalent(
 class _Witness(Disk):
     """Goes by what files hold. Their times cannot vouch for one that was saved a moment ago."""
 
-    def __init__(self) -> None:
+    def __init__(self, roots: Sequence[str]) -> None:
+        self._roots = roots
         self._hashes: dict[str, int | None] = {}
 
     def read(self, path: str) -> bytes:
@@ -103,7 +104,12 @@ class _Witness(Disk):
         return path in self._hashes
 
     def is_unchanged(self) -> bool:
-        return all(_hash_of(path) == known for path, known in self._hashes.items())
+        # A running agent rewrites its state in the home folder all the time, and no edit is made there.
+        return all(
+            _hash_of(path) == known
+            for path, known in self._hashes.items()
+            if paths.is_markdown(path) or any(paths.is_within(path, root) for root in self._roots)
+        )
 
 
 def _hash_of(path: str) -> int | None:
