@@ -99,9 +99,11 @@ def time_starts(opener: Opener, starts: int = STARTS) -> tuple[float, float]:
     return statistics.median(ours), statistics.median(empty)
 
 
-def in_turns(act: Callable[[Editor, int], None], ours: Editor, empty: Editor) -> tuple[float, float]:
+def in_turns(
+    act: Callable[[Editor, int], None], ours: Editor, empty: Editor, rounds: int = ROUNDS
+) -> tuple[float, float]:
     times: dict[Editor, list[float]] = {ours: [], empty: []}
-    for number in range(ROUNDS):
+    for number in range(rounds):
         for editor, taken in times.items():
             began = time.perf_counter()
             act(editor, number)

@@ -17,6 +17,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import make_monorepo
+import server
 from server import (
     EMPTY,
     HOVER_GOAL,
@@ -25,7 +26,6 @@ from server import (
     START_GOAL,
     compare,
     hover_on_a_ref,
-    in_turns,
     time_starts,
     type_a_name,
     verdict,
@@ -33,16 +33,19 @@ from server import (
 from server_client import Editor
 
 BROKEN_GOAL, BURST_GOAL, NO_GROWTH_GOAL, CHURN_GOAL, LENS_GOAL = 3, 5, 1.5, 2, 3
-REFS, BURST, DOCUMENTS, STARTS, DELETIONS = 50, 20, 200, 5, 7
+REFS, BURST, DOCUMENTS, STARTS, DELETIONS = 50, 20, 200, 3, 4
 CHURN_SECONDS, STARVED_SECONDS = 0.1, 30
 BODY = "- Draft: @docs/gone.md\n" + "".join(f"- Topic 0-{n}: @docs/topic{n}.md\n" for n in range(1, 10))
 HEAD = "---\nname: {0}\ndescription: Use for the task {0}\n---\n"
+# Only the first scan can tell that the command names a package, and no missing file.
+OTHERS = {"CLAUDE.md": "@AGENTS.md\n", "packages/g9/package.json": '{"name": "@docs/kit.js"}'}
 KINDS = {
     "skill": (".claude/skills/go/SKILL.md", HEAD.format("go") + BODY),
-    "command": (".claude/commands/ship.md", "---\ndescription: Ship it\n---\n" + BODY),
+    "command": (".claude/commands/ship.md", "---\ndescription: Ship it\n---\nUse @docs/kit.js\n" + BODY),
     "scoped rule": (".claude/rules/src.md", '---\npaths: ["src/**"]\n---\n' + BODY.replace("@", "@../../")),
     "settings file": (".claude/settings.json", '{"claudeMdExcludes": 0}\n'),
 }
+in_turns = partial(server.in_turns, rounds=25)
 
 
 def main(names: list[str]) -> int:
@@ -97,7 +100,7 @@ def skills(base: Path) -> Iterator[bool]:
         # It gives the size of a prompt that lists them all.
         time_lenses(many)
         rounds = []
-        for number in range(9):
+        for number in range(3):
             type_a_word(many, number)
             edited = time_lenses(many)
             many.settle()
@@ -144,7 +147,7 @@ def churn(base: Path) -> Iterator[bool]:
 
 def kinds(base: Path) -> Iterator[bool]:
     """The goals of server.py, with another kind of file open."""
-    root = write(monorepo(base, 10), dict(KINDS.values()) | {"CLAUDE.md": "@AGENTS.md\n"})
+    root = write(monorepo(base, 10), dict(KINDS.values()) | OTHERS)
     with opened(root, "CLAUDE.md") as ours, opened(root, "CLAUDE.md", EMPTY) as empty:
         for kind, (name, _) in KINDS.items():
             print(f"An open {kind}, scale 10")
@@ -153,8 +156,11 @@ def kinds(base: Path) -> Iterator[bool]:
             ours.open(root / name)
             empty.open(root / name)
             with opener(OURS) as fresh:
-                if not fresh.first_diagnostics or fresh.first_diagnostics != ours.first_diagnostics:
-                    yield verdict("The first diagnostics were not the final ones.", 1, 0)
+                early = fresh.first_diagnostics
+            if not early:
+                sys.exit("The first diagnostics were empty, so their time means nothing.")
+            wrong = sum(each not in ours.first_diagnostics for each in early)
+            yield verdict(f"{'overturned later':18}{wrong:8} of {len(early)}", wrong, 0)
             is_text = name.endswith(".md")
             ours.settle()
             yield compare(

@@ -231,3 +231,16 @@ async def test_a_change_on_disk_between_any_two_steps_does_not_starve_the_diagno
         if "missing-ref" in str(await wire.received(turns=1)):
             return
     pytest.fail("The deleted file was never reported.")
+
+
+async def test_an_agent_is_not_told_of_a_pass_while_findings_are_held_back(repo, wire, monkeypatch):
+    monkeypatch.setattr("agents_lsp.lsp.repository._MAX_FOLDERS_WALKED_FIRST", 0)
+    repo.write("AGENTS.md", "@ui/kit.js\n")
+    repo.write("ui/x", "")
+    await wire.received()
+    wire.server.session.is_agent, has_checked = True, asyncio.Event()
+    wire.server.on_checked.append(has_checked.set)
+    wire.open("AGENTS.md")
+    await asyncio.wait_for(has_checked.wait(), 20)
+    first, *_ = (each["params"] for each in await wire.received() if "diagnostics" in each["params"])
+    assert [each["code"] for each in first["diagnostics"]] == ["missing-ref"]

@@ -34,7 +34,7 @@ def refs_not_expanded(snap: Snapshot, start: Start, file: InstructionFile) -> It
     meant = [
         ref
         for ref in file.refs
-        if not need_not_exist(file, ref.span, ref.name) or ref.entry.kind is Kind.FILE
+        if ref.entry.kind is Kind.FILE or not need_not_exist(file, ref.span, ref.name)
     ]
     for reading in file.readings:
         if reading.source.unfollowed:
