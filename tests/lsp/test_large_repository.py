@@ -88,6 +88,7 @@ def test_nothing_is_shown_that_a_far_folder_overturns(repo, monkeypatch, name, t
         (".claude/commands/go.md", "@gone.md\n", "missing-ref"),
         (".claude/rules/r.md", '---\npaths: ["src/**"]\n---\n@gone.md\n', "missing-ref"),
         (".claude/settings.json", "{", "invalid-settings"),
+        (".github/copilot/settings.json", "{", "invalid-settings"),
         (".agents-lsp.toml", "=", "invalid-config"),
     ],
 )

@@ -25,6 +25,7 @@ from agents_lsp.rules.engine import (
 from agents_lsp.rules.model import Finding, Scope, Severity
 from agents_lsp.rules.notes import Note, checkout_notes
 from agents_lsp.rules.report import Report, build_report
+from agents_lsp.workspace import paths
 from agents_lsp.workspace.config import config_for
 from agents_lsp.workspace.memo import Key, key_of, query
 from agents_lsp.workspace.snapshot import CONFIG_NAME, Snapshot
@@ -100,7 +101,7 @@ class Repository:
         involved = tuple(dict.fromkeys([*known[:_MAX_SUBJECTS_PER_KEYSTROKE], *own]))
         narrowed = tuple(each._replace(file=path) if each.scope is Scope.START else each for each in involved)
         report = _report(self.snap, path, narrowed, *self._earlier_definitions(path, involved))
-        is_settings = any(each.scope is Scope.FOLDER for each in own)
+        is_settings = any(each.scope is Scope.SETTINGS for each in own)
         if not (report.files or report.findings or is_settings or path in self._subjects_by_path):
             return None
         if self._is_complete and len(known) <= _MAX_SUBJECTS_PER_KEYSTROKE:
@@ -219,10 +220,12 @@ def _own_subjects(snap: Snapshot, path: str, opened_as: str) -> list[Subject]:
     """Those that a file's name and place suggest."""
     folder = project_folder(os.path.dirname(opened_as))
     own = [Subject(Scope.START, folder)] if opened_as in own_files(snap, folder) else []
-    if not opened_as.endswith(".md") and any(
-        opened_as in host.settings_files(snap, folder) for host in HOSTS.values()
-    ):
-        own.append(Subject(Scope.FOLDER, folder))
+    if not paths.is_markdown(opened_as) and paths.is_within(opened_as, snap.root):
+        own += [
+            Subject(Scope.SETTINGS, each)
+            for each in paths.ancestors(paths.parent(opened_as), snap.root)
+            if any(opened_as in host.settings_files(snap, each) for host in HOSTS.values())
+        ]
     return own + [Subject(Scope.DEFINITION, each, path) for each in likely_folders(snap, opened_as)]
 
 
