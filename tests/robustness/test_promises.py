@@ -27,11 +27,14 @@ ALL_HOSTS = f'--- .agents-lsp.toml\nhosts = {json.dumps(HOSTS)}\npi.refs = "all"
 ENTRIES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 STATIC = (("check",), ("check", "--fix"), ("render",), ("diff", "HEAD"))
 AUDITED = """
-import json, os, runpy, sys
+import json, os, runpy, shlex, sys
 log = os.open(sys.argv.pop(1), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
 def record(event, values):
     if event in ("open", "subprocess.Popen", "os.system", "os.exec") or event.startswith("socket."):
-        os.write(log, json.dumps([event, str(values[0])]).encode() + b"\\n")
+        # On Windows a program is named only in its command line.
+        is_line = event == "subprocess.Popen" and values[0] is None
+        subject = shlex.split(values[1], posix=False)[0].strip('"') if is_line else values[0]
+        os.write(log, json.dumps([event, str(subject)]).encode() + b"\\n")
 sys.addaudithook(record)
 runpy.run_module("agents_lsp", run_name="__main__")
 """
