@@ -77,6 +77,18 @@ def test_a_keystroke_in_a_skill_looks_at_no_other(repo, work):
     assert cost(30) == cost(90)
 
 
+def test_a_keystroke_in_the_instructions_looks_at_no_skill(repo, work):
+    path = str(repo.write("CLAUDE.md", "@gone.md\n"))
+
+    def cost(skills):
+        write_skills(repo, range(skills))
+        repository = swept(repo)
+        typed(repository, path, "@go.md\n")
+        return work(lambda: typed(repository, path, "@going.md\n"))
+
+    assert cost(30) == cost(90)
+
+
 def test_among_many_definitions_a_keystroke_still_tells_what_check_would(repo):
     paths = [str(repo.write(f".claude/agents/a{n}.md", HEAD.format(f"a{n}"))) for n in range(30)]
     repository, path, rules = swept(repo), paths[0], set()
