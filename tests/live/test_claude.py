@@ -20,7 +20,7 @@ from agents_lsp.workspace.snapshot import Reach
 def managed(repo, monkeypatch):
     folder = repo.root.parent / "managed"
     monkeypatch.setattr(settings, "MANAGED_FOLDER", str(folder))
-    monkeypatch.setattr(claude_policy, "_PROFILES", str(folder))
+    monkeypatch.setattr("agents_lsp.live.settings._MAC_PROFILES", str(folder))
     monkeypatch.setattr(claude_policy, "_TOKENS", (str(folder / "token"),))
     return lambda name, content: repo.write(f"../managed/{name}", content)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from agents_lsp.hosts.codex import settings
-from agents_lsp.live.agents import codex_keys
 from agents_lsp.live.agents.codex import AGENT
 from agents_lsp.live.copy import Copy
 from agents_lsp.live.layout import fill
@@ -22,7 +21,7 @@ ROLE = 'name = "r"\ndescription = "A role"\ndeveloper_instructions = "Go"\n'
 @pytest.fixture(autouse=True)
 def system(repo, monkeypatch):
     monkeypatch.setattr(settings, "SYSTEM_FOLDER", str(repo.path("~/system")))
-    monkeypatch.setattr(codex_keys, "_MAC_PREFERENCES", str(repo.path("~/profiles")))
+    monkeypatch.setattr("agents_lsp.live.settings._MAC_PROFILES", str(repo.path("~/profiles")))
 
 
 def guarded(repo):
@@ -85,7 +84,7 @@ def test_what_is_left_out_is_told(repo):
     ("name", "text", "named"),
     [
         ("config.toml", SERVER, "`mcp_servers`"),
-        ("config.toml", "[broken", "could not be checked"),
+        ("config.toml", "[broken", "cannot be checked"),
         ("managed_config.toml", 'notify = ["x"]', "`notify`"),
         ("managed_config.toml", 'model_provider = "x"', "`model_provider`"),
         ("requirements.toml", "features.hooks = true", "`features.hooks`"),

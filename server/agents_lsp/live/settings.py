@@ -1,7 +1,9 @@
 """Carrying an agent's settings into the copy: only the keys that are known to affect loading and no more."""
 
+import glob
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from agents_lsp.hosts.settings import SettingsFile, Syntax
@@ -10,6 +12,7 @@ from agents_lsp.syntax.display import code
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 
+_MAC_PROFILES = "/Library/Managed Preferences"
 _BROKEN = "[agents-lsp: this file does not parse"
 
 
@@ -52,6 +55,26 @@ def with_moved_paths(copy: Copy, value: Any) -> Any:
     if not isinstance(value, str) or "\n" in value:
         return value
     return copy.moved(value) if paths.is_absolute(value) else copy.way_in(value, copy.snap.root) or value
+
+
+def mac_profiles(domain: str) -> Iterator[SettingsFile]:
+    """What device management has installed on a Mac, for the machine or for any user."""
+    for path in glob.glob(os.path.join(glob.escape(_MAC_PROFILES), "**", f"{domain}.plist"), recursive=True):
+        import plistlib
+        from xml.parsers.expat import ExpatError
+
+        try:
+            with open(path, "rb") as file:
+                yield SettingsFile(path, dict(plistlib.load(file)))
+        except (OSError, ValueError, TypeError, ExpatError):
+            yield SettingsFile(path, error="it is no readable property list")
+
+
+def refuse_if_unreadable(title: str, file: SettingsFile) -> None:
+    if file.error:
+        raise RefusalError(
+            f"{title} was not run, as it would obey {file.path}, which cannot be checked: {file.error}."
+        )
 
 
 def refuse_if_set(copy: Copy, title: str, files: Iterable[SettingsFile], keys: Sequence[str]) -> None:

@@ -13,14 +13,14 @@ from agents_lsp.hosts.claude.host import CLAUDE
 from agents_lsp.hosts.settings import SettingsFile, Syntax, read_settings
 from agents_lsp.live.agents import claude_text
 from agents_lsp.live.agents.claude_settings import KEYS
+from agents_lsp.live.settings import mac_profiles, refuse_if_unreadable
 from agents_lsp.syntax.display import code
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
-_PROFILES = "/Library/Managed Preferences"
-_PROFILE_NAME = "com.anthropic.claudecode.plist"
+_DOMAIN = "com.anthropic.claudecode"
 _REGISTRY_KEY = r"SOFTWARE\Policies\ClaudeCode"
 # Those of its cloud sessions. It tries them at every start, even with a key of ours.
 _TOKENS = tuple(f"/home/claude/.claude/remote/.{name}_token" for name in ("oauth", "session_ingress"))
@@ -36,9 +36,8 @@ def refuse_if_active(snap: Snapshot) -> None:
     if token := next(filter(os.path.lexists, _TOKENS), None):
         raise RefusalError(f"{CLAUDE.title} was not run, as it would read the credential in {token}.")
     servers = read_settings(snap, paths.child(settings.MANAGED_FOLDER, "managed-mcp.json"), Syntax.JSON)
-    for file in (*settings.managed_layers(snap), servers, *_profiles(), *_registry()):
-        if file.error:
-            _refuse(f"{file.path}, which cannot be checked ({file.error})")
+    for file in (*settings.managed_layers(snap), servers, *mac_profiles(_DOMAIN), *_registry()):
+        refuse_if_unreadable(CLAUDE.title, file)
         if key := next(filter(_is_active, _keys(file)), None):
             _refuse(f"{code(key)} in {file.path}")
     for location in settings.DEFINITIONS:
@@ -66,19 +65,6 @@ def _refuse(cause: str) -> NoReturn:
         f"{CLAUDE.title} was not run, as it would obey {cause}. "
         "An administrator's setting cannot be turned off, and could start a program or send a request."
     )
-
-
-def _profiles() -> Iterator[SettingsFile]:
-    """Those of macOS, for the device and for each user."""
-    for path in glob.glob(os.path.join(glob.escape(_PROFILES), "**", _PROFILE_NAME), recursive=True):
-        import plistlib
-        from xml.parsers.expat import ExpatError
-
-        try:
-            with open(path, "rb") as file:
-                yield SettingsFile(path, dict(plistlib.load(file)))
-        except (OSError, ValueError, TypeError, ExpatError):
-            yield SettingsFile(path, error="it is no readable property list")
 
 
 def _registry() -> list[SettingsFile]:

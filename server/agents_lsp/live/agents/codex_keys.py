@@ -1,10 +1,7 @@
 """Which of Codex's settings a live run may have, and which an administrator's files must not hold."""
 
 import base64
-import glob
-import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from agents_lsp.hosts.codex import settings as codex
@@ -66,7 +63,6 @@ _LIMITS = (
     # Among requirements this lists the servers that a user may have, and starts none.
     "mcp_servers",
 )
-_MAC_PREFERENCES = "/Library/Managed Preferences"
 
 
 def left_out(values: Mapping[str, Any], keys: tuple[str, ...]) -> list[str]:
@@ -85,9 +81,7 @@ def left_out(values: Mapping[str, Any], keys: tuple[str, ...]) -> list[str]:
 def refuse_unsafe_system_settings(copy: Copy) -> None:
     """Codex reads these from their real place. A key that we do not know counts as unsafe."""
     for file, allowed in _system_files(copy):
-        if file.error:
-            label = copy.snap.label(file.path)
-            raise RefusalError(f"Codex was not run, as {label} could not be checked: {file.error}.")
+        settings.refuse_if_unreadable("Codex", file)
         unknown = [key for key in left_out(file.values, allowed) if not _is_off(file, key)]
         if unknown:
             raise RefusalError(
@@ -126,14 +120,10 @@ def declared_roles(copy: Copy, file: SettingsFile) -> Iterator[str]:
 
 
 def _from_profiles(key: str) -> Iterator[SettingsFile]:
-    """What device management has installed on a Mac, for the machine or for a user."""
-    for path in glob.glob(os.path.join(_MAC_PREFERENCES, "**", "com.openai.codex.plist"), recursive=True):
-        import plistlib
-
+    for file in settings.mac_profiles("com.openai.codex"):
         try:
-            text = base64.b64decode(plistlib.loads(Path(path).read_bytes()).get(key, "")).decode()
-        except Exception:  # plistlib raises many kinds.
-            yield SettingsFile(path, error=f"its {code(key)} is not legible")
+            values, fault = parse_toml(base64.b64decode(file.get(key) or "").decode())
+        except (ValueError, TypeError):
+            yield SettingsFile(file.path, error=f"its {code(key)} is not legible")
         else:
-            values, fault = parse_toml(text)
-            yield SettingsFile(path, values, fault.cause if fault else None)
+            yield SettingsFile(file.path, values, fault.cause if fault else file.error)

@@ -11,9 +11,8 @@ from agents_lsp.hosts.copilot.host import COPILOT
 from agents_lsp.hosts.settings import STRING, STRINGS, SettingsFile, Syntax, effective, read_settings
 from agents_lsp.live import settings
 from agents_lsp.live.copy import Copy
-from agents_lsp.syntax.display import code, listed
+from agents_lsp.syntax.display import listed
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.limits import RefusalError
 
 ACTIVE_IN_PROJECT = (
     *(f".github/{name}" for name in (*own.FORMAT.names, "hooks", "extensions", "mcp.json", "lsp.json")),
@@ -82,8 +81,8 @@ def refuse_if_managed(copy: Copy) -> None:
     """Neither a switch nor another home keeps it from these."""
     files = [read_settings(copy.snap, path, Syntax.COMMENTED_JSON) for path in managed_paths(copy)]
     for file in files:
-        if file.error and not file.values:
-            raise RefusalError(f"{COPILOT.title} was not run, as {code(file.path)} could not be checked.")
+        if not file.values:
+            settings.refuse_if_unreadable(COPILOT.title, file)
     settings.refuse_if_set(copy, COPILOT.title, [*files, *_device_policies()], _MANAGED_KEYS)
 
 
@@ -107,13 +106,10 @@ def _device_policies() -> Iterator[SettingsFile]:
 
 def _policy_names() -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
-    if sys.platform == "darwin":
-        import plistlib
-
-        for path in glob.glob("/Library/Managed Preferences/**/com.github.copilot.plist", recursive=True):
-            with suppress(OSError, ValueError), open(path, "rb") as file:
-                found += ((path, name) for name in plistlib.load(file))
-    elif sys.platform == "win32":
+    for file in settings.mac_profiles("com.github.copilot"):
+        settings.refuse_if_unreadable(COPILOT.title, file)
+        found += ((file.path, name) for name in file.values)
+    if sys.platform == "win32":
         import winreg
 
         place = r"SOFTWARE\Policies\GitHubCopilot"

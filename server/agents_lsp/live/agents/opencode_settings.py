@@ -1,6 +1,5 @@
 """OpenCode's settings in the copy, and an administrator's, which cannot be copied."""
 
-import getpass
 import json
 import os
 import re
@@ -15,11 +14,16 @@ from agents_lsp.hosts.opencode.settings import PLACEHOLDER, is_url, strings
 from agents_lsp.hosts.settings import SettingsFile, Syntax, read_settings
 from agents_lsp.live.agents.opencode_texts import defused, is_in_git, without_ways_out
 from agents_lsp.live.copy import BREAK, Copy
-from agents_lsp.live.settings import picked, refuse_if_set, with_moved_paths
+from agents_lsp.live.settings import (
+    mac_profiles,
+    picked,
+    refuse_if_set,
+    refuse_if_unreadable,
+    with_moved_paths,
+)
 from agents_lsp.syntax.lines import JS_SPACE
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
-from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.secrets import shown_text
 
 _TEXTS = ("description", "prompt", "system", "template")
@@ -101,6 +105,7 @@ def _instructions(copy: Copy, entry: str) -> list[str]:
 def refuse_managed(copy: Copy, title: str) -> None:
     """These files have the last word, so only what is known to be harmless may stand in them."""
     for file in _managed(copy):
+        refuse_if_unreadable(title, file)
         keys = [key for key, value in file.values.items() if not _is_harmless(key, value)]
         refuse_if_set(copy, title, [file], keys)
 
@@ -122,28 +127,8 @@ def managed_folder(environ: Mapping[str, str]) -> str:
 
 
 def _managed(copy: Copy) -> Iterator[SettingsFile]:
-    for name in settings.FILE_NAMES:
-        path = os.path.join(managed_folder(copy.snap.inputs.environ), name)
-        file = read_settings(copy.snap, path, Syntax.JSONC)
-        if file.error:
-            raise _unreadable(path, file.error)
-        yield file
-    for user in (getpass.getuser(), "") if sys.platform == "darwin" else ():
-        path = os.path.join("/Library/Managed Preferences", user, "ai.opencode.managed.plist")
-        if os.path.exists(path):
-            yield _profile(path)
-
-
-def _profile(path: str) -> SettingsFile:
-    import plistlib
-    from xml.parsers.expat import ExpatError
-
-    try:
-        with open(path, "rb") as file:
-            return SettingsFile(path, dict(plistlib.load(file)))
-    except (OSError, ValueError, TypeError, ExpatError) as error:
-        raise _unreadable(path, str(error)) from error
-
-
-def _unreadable(path: str, cause: str) -> RefusalError:
-    return RefusalError(f"OpenCode was not run, as it would obey {path}, which cannot be checked: {cause}.")
+    folder = managed_folder(copy.snap.inputs.environ)
+    yield from (
+        read_settings(copy.snap, os.path.join(folder, name), Syntax.JSONC) for name in settings.FILE_NAMES
+    )
+    yield from mac_profiles("ai.opencode.managed")
