@@ -95,7 +95,8 @@ class Memo:
 
     def _cache_methods(self) -> None:
         """Wrap the query methods in `functools.cache`, which is faster when nothing is tracked."""
-        for name, method in vars(type(self)).items():
+        members = {name: each for owner in reversed(type(self).__mro__) for name, each in vars(owner).items()}
+        for name, method in members.items():
             if hasattr(method, "__wrapped__"):
                 setattr(self, name, cache(MethodType(method.__wrapped__, self)))
 

@@ -2,31 +2,28 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from agents_lsp.syntax.globs import PatternList, git_patterns
 from agents_lsp.syntax.lines import LineIndex
 from agents_lsp.workspace import checkout, content, paths
 from agents_lsp.workspace.content import Content
-from agents_lsp.workspace.limits import FILE_BYTES, RefusalError, TooLargeError
-from agents_lsp.workspace.memo import Memo, compared_query, key_of, query
-from agents_lsp.workspace.names import HISTORY_RULES, RULES_BY_PACKAGE
+from agents_lsp.workspace.ignoring import CONFIG_NAME as CONFIG_NAME
+from agents_lsp.workspace.ignoring import GitFiles, IgnoreRules
+from agents_lsp.workspace.inputs import Inputs as Inputs
+from agents_lsp.workspace.limits import FILE_BYTES
+from agents_lsp.workspace.memo import compared_query, key_of, query
 from agents_lsp.workspace.secrets import MCP_NAMES, is_secret
 from agents_lsp.workspace.storage import Disk, Entry, Kind, Storage, leads_to_other_share
 
 if TYPE_CHECKING:
     from agents_lsp.workspace.evidence import Evidence
 
-CONFIG_NAME = ".agents-lsp.toml"
 _PRIVATE_SETTINGS = ("settings.local.json", *MCP_NAMES)
 _MAX_LINK_HOPS = 40
 _MAX_PATH_DEPTH = 128
-_MAX_INDEX_SEARCHES = 50
-_Answer = TypeVar("_Answer")
-_IgnoreRules = tuple[tuple[str, PatternList], ...]
 
 
 class Reach(Enum):
@@ -35,42 +32,7 @@ class Reach(Enum):
     MACHINE = "any file, as a host would find it"
 
 
-class Inputs(NamedTuple):
-    """What a shell knows besides the files."""
-
-    environ: Mapping[str, str]
-    home: str
-    hosts: tuple[str, ...] = ()
-    """From `--host`."""
-    only: str | None = None
-    """A file that is checked alone, so that its folder is not searched."""
-    near: str | None = None
-    """For a first impression of a large repository: search only this folder and those above it."""
-    installed: object | None = None
-    """What an installed agent answered. Only its own host looks inside."""
-    live: object | None = None
-    """What an agent showed when the user had it run with the workspace's code."""
-    runs: tuple[Any, ...] = ()
-    """The `LiveRun` of each agent that the user had run for its drift."""
-    trusted: bool | None = None
-    """Whether the running agent that asks us trusts the project."""
-    evidence: "Evidence | None" = None
-    """What git shows was removed. Without it, the rules that need history are left out."""
-    checkpoint: Callable[[], None] | None = None
-    """Called before each file or folder is read. It raises to end work that was cancelled."""
-
-    @classmethod
-    def of_process(cls, hosts: Iterable[str] = ()) -> "Inputs":
-        return cls(os.environ, os.path.abspath(os.path.expanduser("~")), tuple(hosts))
-
-    def runs_fully(self, rule: str) -> bool:
-        """If not, a suppression or a baseline's entry for it may be needed though it matches nothing."""
-        if rule in RULES_BY_PACKAGE["live"]:
-            return False  # Another machine has other agents.
-        return rule not in HISTORY_RULES or (self.evidence is not None and self.evidence.is_complete)
-
-
-class Snapshot(Memo):
+class Snapshot(GitFiles):
     """A cached view of the files below `root`, a real path. Each is read once until `shed` is called."""
 
     def __init__(
@@ -83,19 +45,10 @@ class Snapshot(Memo):
         buffers: Mapping[str, str] | None = None,
         tracked: bool = False,
     ) -> None:
-        super().__init__(tracked=tracked)
-        self.root = root
-        self.inputs = inputs
+        super().__init__(root, inputs, storage or Disk(), buffers or {}, tracked=tracked)
         self.reach = reach
-        self.git_failures: dict[str, str] = {}
-        """Why git could not say what is "tracked", or what is "left out", when it was last asked."""
-        self._storage = storage or Disk()
-        self._buffers = dict(buffers or {})
         self._verbatim_buffers: set[str] = set()
         self._shared = self if reach is Reach.SHARED or inputs.only else None
-        self._index_searches = 0
-        self._folders_read: set[str] = set()
-        self._read_at_or_below: set[str] = set()
 
     @property
     def shared(self) -> "Snapshot":
@@ -105,10 +58,6 @@ class Snapshot(Memo):
                 self.root, self.inputs, storage=self._storage, buffers=self._buffers, tracked=self.tracked
             )
         return self._shared
-
-    @property
-    def buffers(self) -> Mapping[str, str]:
-        return self._buffers
 
     def widened(self, disk: Disk | None = None) -> "Snapshot":
         """A fresh view of the whole machine with the same buffers, for one hover or render."""
@@ -227,35 +176,11 @@ class Snapshot(Memo):
             return True
         return is_secret(path, self.root) or (real != path and is_secret(real, self.root))
 
-    def is_ignored(self, path: str, *, is_folder: bool = False) -> bool:
-        """Whether git ignores a path inside the repository, be it there or not."""
-        if path.endswith(os.sep + CONFIG_NAME):
-            return self.is_ignored(os.path.dirname(path), is_folder=True)
-        if path == self.root or not self._matches_ignore_rules(path, is_folder):
-            return False
-        return "node_modules" in paths.segments(path, self.root) or not self.is_tracked(path)
-
-    @compared_query
-    def is_tracked(self, path: str) -> bool:
-        name = "/".join(paths.segments(path, self.root))
-        # The server asks git once and for all. A single run seldom has to.
-        self._index_searches += 1
-        if not self.tracked and self._index_searches < _MAX_INDEX_SEARCHES:
-            index = self._plain_index()
-            if index and not checkout.may_list(index, name):
-                return False
-        return checkout.is_listed(self.tracked_files(), name)
-
     @compared_query
     def is_sparse(self) -> bool:
         """Whether git has left tracked files out of this checkout."""
         names = self._left_out().sparse if self._may_be_sparse() else ()
         return any(self.entry(paths.resolve(self.root, name)).kind is Kind.NOT_CHECKED_OUT for name in names)
-
-    def why_unsure_what_is_missing(self) -> str | None:
-        """Git's failure, if it was needed to tell a missing file from one that the checkout leaves out."""
-        may_leave_out = self._may_be_sparse() or self._has_file(self.root, ".gitmodules")
-        return self.git_failures.get("left out") if may_leave_out else None
 
     def label(self, path: str) -> str:
         """A path as messages name it: the same in every checkout."""
@@ -264,24 +189,6 @@ class Snapshot(Memo):
         if paths.is_within(path, self.inputs.home):
             return "~/" + paths.relative(path, self.inputs.home)
         return path
-
-    @compared_query
-    def listing(self, real_folder: str) -> dict[str, Kind] | None:
-        """The names in a folder, with those of unsaved buffers. None if the folder cannot be read."""
-        if self.inputs.checkpoint:
-            self.inputs.checkpoint()
-        self._record_read(real_folder)
-        try:
-            names = self._storage.names(real_folder)
-        except PermissionError:
-            return None
-        except (OSError, ValueError):
-            names = {}
-        for path in self._buffers:
-            is_here = path.startswith(real_folder) and os.path.dirname(path) == real_folder
-            if is_here and os.path.basename(path) not in names:
-                names = names | {os.path.basename(path): Kind.FILE}
-        return names
 
     def set_buffer(self, real_path: str, text: str | None) -> None:
         """Use an editor's text in place of the saved file. None goes back to the saved file."""
@@ -330,15 +237,6 @@ class Snapshot(Memo):
             stale += [key for key in self._answers if key[0] in readers and key[1].startswith(below)]
         self._forget(stale)
 
-    def folders_read(self) -> set[str]:
-        """The folders in which a change could alter an answer that a tracked snapshot has given."""
-        return set(self._folders_read)
-
-    def forget_all(self) -> None:
-        super().forget_all()
-        self._folders_read.clear()
-        self._read_at_or_below.clear()
-
     def shed(self, kept: int) -> None:
         """Free memory in an untracked snapshot: file contents, and cached results after the first `kept`.
 
@@ -349,13 +247,8 @@ class Snapshot(Memo):
         for method in (self.entry, self.read, self.lines, self._saved, self._plain_folder):
             cast(Any, method).cache_clear()
 
-    def _record_read(self, folder: str) -> None:
-        if self.tracked and folder not in self._folders_read:
-            self._folders_read.add(folder)
-            self._read_at_or_below.update(paths.ancestors(folder))
-
     @query
-    def _plain_folder(self, folder: str) -> tuple[Mapping[str, Kind], _IgnoreRules] | None:
+    def _plain_folder(self, folder: str) -> tuple[Mapping[str, Kind], IgnoreRules] | None:
         """A fast path for `entry`: the names and ignore rules of a folder that is no link and not ignored."""
         if paths.is_within(folder, self.root) and self.entry(folder) == (Kind.FOLDER, folder):
             is_ignored, rules = self._ignore_rules(folder)
@@ -404,100 +297,3 @@ class Snapshot(Memo):
             if target
             else Entry(Kind.MISSING, link)
         )
-
-    def _matches_ignore_rules(self, path: str, is_folder: bool) -> bool:
-        folder, _, name = path.rpartition(os.sep)
-        inside_ignored, rules = self._ignore_rules(folder if len(folder) > len(self.root) else self.root)
-        if inside_ignored or name == "node_modules":
-            return True
-        for base, patterns in rules:
-            decision = patterns.decide(paths.segments(path, base), is_folder=is_folder)
-            if decision is not None:
-                return decision
-        return False
-
-    @query
-    def _ignore_rules(self, folder: str) -> tuple[bool, _IgnoreRules]:
-        """Whether the folder itself is ignored, and the patterns in force there, nearest first."""
-        if folder == self.root:
-            inherited = self._patterns(folder, paths.child(self._git_folders()[1], "info"), "exclude")
-        elif self._matches_ignore_rules(folder, is_folder=True):
-            return True, ()
-        else:
-            inherited = self._ignore_rules(paths.parent(folder))[1]
-        return False, self._patterns(folder, folder, ".gitignore") + inherited
-
-    def _patterns(self, base: str, folder: str, name: str) -> _IgnoreRules:
-        if not self._has_file(folder, name):
-            return ()
-        lines = [
-            line for line in self._saved(paths.child(folder, name)).text.split("\n") if line[:1] not in "#"
-        ]
-        return ((base, git_patterns(lines, ignore_case=self._ignores_case())),) if lines else ()
-
-    @compared_query
-    def _has_file(self, folder: str, name: str) -> bool:
-        return (self.listing(folder) or {}).get(name) is Kind.FILE
-
-    @compared_query
-    def _git_folders(self) -> tuple[str, str]:
-        """This checkout's own, and the one that it shares with other worktrees."""
-        own = paths.child(self.root, ".git")
-        if self._has_file(self.root, ".git"):
-            own = paths.named_git_folder(self.root, self._saved(own).text) or own
-        return own, checkout.common_folder(own)
-
-    @compared_query
-    def _ignores_case(self) -> bool:
-        return checkout.ignores_case(self._saved(paths.child(self._git_folders()[1], "config")).text)
-
-    @compared_query
-    def _may_be_sparse(self) -> bool:
-        return self._storage.may_be_sparse(self._git_folders()[0])
-
-    @query
-    def _plain_index(self) -> bytes | None:
-        return self._storage.plain_index(self._git_folders()[0])
-
-    @compared_query
-    def tracked_files(self) -> list[str]:
-        """Sorted and `/`-separated, from the root. They need not be checked out."""
-        return self._ask_git("tracked", self._storage.tracked, [])
-
-    @compared_query
-    def _left_out(self) -> checkout.LeftOut:
-        return self._ask_git("left out", self._storage.left_out, checkout.LeftOut())
-
-    def _ask_git(self, subject: str, ask: Callable[[str], _Answer], otherwise: _Answer) -> _Answer:
-        self.git_failures.pop(subject, None)
-        try:
-            return ask(self.root) if ".git" in (self.listing(self.root) or {}) else otherwise
-        except RefusalError as refusal:
-            self.git_failures[subject] = str(refusal).partition("\n")[0]
-            return otherwise
-
-    @query
-    def _buffer(self, real_path: str) -> str | None:
-        return self._buffers.get(real_path)
-
-    @query
-    def _saved(self, real_path: str) -> Content:
-        if self.inputs.checkpoint:
-            self.inputs.checkpoint()
-        if self.tracked:
-            self._record_read(paths.parent(real_path))
-        try:
-            return content.decode(self._storage.read(real_path))
-        except TooLargeError as error:
-            return content.too_large(error.size)
-        except FileNotFoundError:
-            return content.unread("gone since its folder was listed", "Try again")
-        except OSError as error:
-            return content.unread(f"unreadable ({error.strerror})", "Check its permissions")
-
-    @compared_query
-    def link_text(self, link: str) -> str:
-        try:
-            return self._storage.link_text(link)
-        except OSError:
-            return ""
