@@ -90,6 +90,8 @@ bench: $(ENVIRONMENT) $(AGNIX)
 		$(BIN)/python benchmarks/check.py $(AGNIX) || missed=1; \
 		$(BIN)/python benchmarks/skills.py || missed=1; \
 		$(BIN)/python benchmarks/server.py "$(call monorepo,1)" "$(call monorepo,10)" || missed=1; \
+		$(BIN)/python benchmarks/typing_load.py || missed=1; \
+		$(BIN)/python benchmarks/long_work.py || missed=1; \
 		exit $$missed
 
 # Ten minutes a target. The corpus, and each input that fails, stay in .tools/fuzz.
