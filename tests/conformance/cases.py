@@ -83,6 +83,9 @@ class Layout:
         for folder in (self.root, self.home, self.start):
             folder.mkdir(parents=True, exist_ok=True)
         for name, text in case["files"].items():
+            if name.startswith("~/.gemini/acknowledgments/"):
+                # Its keys are spelled as the system spells a path.
+                text = text.replace('"{ROOT}"', json.dumps(str(self.root)))
             encoding = case.get("encodings", {}).get(name, "utf-8")
             self._new(name).write_bytes(self._filled(text).encode(encoding))
         for name, target in case.get("symlinks", {}).items():
@@ -142,5 +145,4 @@ class Layout:
             size = int(match[1])
             return (PADDING_LINE * (size // len(PADDING_LINE) + 1))[:size]
 
-        text = re.sub(r"\{PAD:(\d+)\}", padding, text).replace('"{ROOT}"', json.dumps(str(self.root)))
-        return text.replace("{ROOT}", self.root.as_posix())
+        return re.sub(r"\{PAD:(\d+)\}", padding, text).replace("{ROOT}", self.root.as_posix())

@@ -131,7 +131,9 @@ class Disk:
     def entry(self, path: str) -> Entry:
         """What the operating system finds at `path`, under its own rules for letter case."""
         # Windows would drop a name's last dots and spaces, but not for the agents, which use `\\?\` paths.
-        if os.name == "nt" and any(name.endswith((".", " ")) for name in path.split(os.sep)):
+        if os.name == "nt" and any(
+            name.endswith((".", " ")) for name in os.path.normpath(path).split(os.sep)
+        ):
             return Entry(Kind.MISSING, path)
         try:
             mode = os.stat(path).st_mode
