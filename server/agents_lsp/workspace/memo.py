@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, wraps
+from itertools import filterfalse
 from types import MethodType
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -126,7 +127,8 @@ class Memo:
                 if self._is_unchanged(node, before):
                     continue
                 self.revision += 1
-            stale += node.readers
+            # A file at the root has thousands, all outdated since the first keystroke.
+            stale += filterfalse(self._outdated.__contains__, node.readers)
 
     def _is_unchanged(self, node: _Node, before: Any) -> bool:
         if node.answer is _ABSENT:
