@@ -22,6 +22,8 @@ from conformance.agents import path_with, program
 GOAL = 1.25
 ROUNDS = 9
 SKILL_FOLDERS = {"claude": ".claude/skills"}
+# The bare launch names it. With no model, Gemini CLI would first ask its router.
+SAME_MODEL = {"GEMINI_MODEL": "gemini-2.5-flash"}
 HOSTS = ("claude", "codex", "gemini", "opencode", "copilot")
 
 
@@ -40,7 +42,7 @@ def main(hosts: list[str]) -> int:
 def measure(host: str, base: Path) -> tuple[float, float]:
     place = Place(*(str(base / name) for name in ("project", "home", "tmp")))
     write_project(host, place)
-    environ = {"PATH": path_with(base / "bin", host), "HOME": place.home}
+    environ = {"PATH": path_with(base / "bin", host), "HOME": place.home, **SAME_MODEL}
 
     def live() -> float:
         command = [sys.executable, "-m", "agents_lsp", "render", "--live", "--host", host, "--format", "json"]
