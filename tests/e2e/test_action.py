@@ -179,7 +179,7 @@ def lint(repo, workflows):
 
 def test_actionlint_passes_the_documented_workflows(repo):
     done = lint(repo, WORKFLOWS)
-    assert len(WORKFLOWS) == 3 and done.returncode == 0, done.stdout + done.stderr
+    assert len(WORKFLOWS) == 4 and done.returncode == 0, done.stdout + done.stderr
 
 
 def test_actionlint_passes_our_own_workflow():
