@@ -112,5 +112,9 @@ def test_old_versions_of_the_program_are_dropped(tmp_path, monkeypatch):
     for age, name in enumerate(("1.0.10", "1.0.9", "1.0.8")):
         (versions / name).mkdir(parents=True)
         os.utime(versions / name, (100 - age, 100 - age))
-    package_cache(tmp_path)
+    compiled = Path(AGENT.launch("http://127.0.0.1", tmp_path, None).variables["NODE_COMPILE_CACHE"])
     assert sorted(os.listdir(versions)) == ["1.0.10", "1.0.9"]
+    compiled.mkdir()
+    assert package_cache(tmp_path) == compiled.parent and compiled.exists()
+    (versions / "1.0.11").mkdir()
+    assert package_cache(tmp_path) and not compiled.exists()

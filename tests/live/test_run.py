@@ -6,10 +6,12 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
+from agents_lsp.live import process
 from hosts.test_pi_live import eventually, is_running
 from systems import needs_scripts
 
@@ -158,6 +160,15 @@ def test_an_interruption_leaves_no_process(repo, fake, name):
         process.send_signal(signal.Signals[name])
     assert process.returncode == 128 + signal.Signals[name]
     assert fake.has_left_nothing()
+
+
+@pytest.mark.parametrize(("work", "grace", "has_finished"), [(0.3, 60, True), (60, 0.3, False)])
+def test_an_agent_may_be_given_time_to_exit(tmp_path, work, grace, has_finished):
+    enough = threading.Event()
+    enough.set()
+    command = [sys.executable, "-c", f"import time; time.sleep({work}); print('saved')"]
+    ending = process.run(command, tmp_path, os.environ, 120, enough, grace=grace)
+    assert ("saved" in ending.output) == has_finished
 
 
 def test_the_agent_inherits_no_key_or_proxy_and_cannot_change_a_file(repo, fake):

@@ -47,7 +47,7 @@ def capture(
     model: str | None = None,
     meanwhile: Callable[[], object] | None = None,
 ) -> Turn:
-    """`environ` is the user's. The agent is ended as soon as the last request has come."""
+    """`environ` is the user's. The agent is ended once the last request has come."""
     with standing_in(script) as stand_in:
         launch = agent.launch(stand_in.url, Path(place.home), model)
         variables = {
@@ -58,7 +58,9 @@ def capture(
         }
         command = [program, *launch.arguments, script.prompt, *script.flags, *guards.arguments]
         seconds = process.time_limit(environ)
-        ending = process.run(command, place.start, variables, seconds, stand_in.has_last, meanwhile)
+        ending = process.run(
+            command, place.start, variables, seconds, stand_in.has_last, meanwhile, agent.seconds_to_exit
+        )
     # Only its tools tell the conversation from a side request, and a user may have turned them all off.
     is_plain = not (stand_in.requests or script.calls) and ending.status == 0
     requests = stand_in.side_requests[-1:] if is_plain else stand_in.requests

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
-_POLL_SECONDS = 0.01
 _Answer = Callable[[str, str, bytes], str | None]
 """From a request's path, `User-Agent` and body to an event stream."""
 
 
 def serve_until(is_over: threading.Event, listener: socket.socket, answer: _Answer) -> None:
+    """It sees `is_over` only after a connection."""
     server = _Server(listener.getsockname(), _Handler, bind_and_activate=False)
     server.socket.close()
-    server.socket, server.answer, server.timeout = listener, answer, _POLL_SECONDS
+    server.socket, server.answer = listener, answer
     while not is_over.is_set():
         server.handle_request()
 

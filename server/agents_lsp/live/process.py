@@ -87,8 +87,9 @@ def run(
     seconds: float,
     enough: threading.Event | None = None,
     meanwhile: Callable[[], object] | None = None,
+    grace: float = 0,
 ) -> Ending:
-    """The program is ended early once `enough` is set. `meanwhile` is called as it starts."""
+    """The program is ended `grace` seconds after `enough` is set. `meanwhile` is called as it starts."""
     # A pipe would keep us waiting for any child that holds it open.
     with tempfile.TemporaryFile() as output:
         descendants: Descendants = set()
@@ -107,6 +108,8 @@ def run(
             if meanwhile:
                 meanwhile()
             status = _wait(process, descendants, until, enough)
+            if status is None and grace:
+                _wait(process, descendants, min(until, time.monotonic() + grace), None)
         finally:
             _end(process, descendants)
             _running.discard(process)

@@ -85,4 +85,5 @@ def standing_in(script: Script) -> Iterator[StandIn]:
             yield stand_in
         finally:
             is_over.set()
+            socket.create_connection(listener.getsockname()).close()
             thread.join()

@@ -32,6 +32,9 @@ class Agent:
 
     # One turn. `make conformance` uses this part alone, on layouts of its own.
 
+    seconds_to_exit = 0.0
+    """How long it may go on after its last request."""
+
     def launch(self, url: str, home: Path, model: str | None) -> Launch:
         """Sends it to the stand-in at `url`, with no telemetry or update. The typed prompt comes last.
 

@@ -26,6 +26,7 @@ from agents_lsp.workspace.limits import RefusalError
 
 _VERSION = regex(r"<version_information>([^<]*)")
 _KEPT_VERSIONS = 2
+_COMPILED = "compiled"
 # A link can make any file a subagent, and YAML has many ways to write a key. So this finds each place where
 # the word could be a whole value, and each escape that could spell a letter of it.
 _ACTIVE_KEY = regex(
@@ -45,6 +46,8 @@ _OFF_SWITCHES = {
 
 class Copilot(Agent):
     host = COPILOT
+    # Only as it exits does it save its compiled code, and release its lock on the unpacked program.
+    seconds_to_exit = 1.0
     variables = ("SKILL_CHAR_BUDGET",)
     path_variables = ("COPILOT_HOME",)
     active_names = copilot_settings.ACTIVE_IN_PROJECT
@@ -60,7 +63,7 @@ class Copilot(Agent):
             "COPILOT_ALLOW_ALL": "true",
         }
         if cache := package_cache(home):
-            variables |= {"COPILOT_PKG_CACHE_HOME": str(cache)}
+            variables |= {"COPILOT_PKG_CACHE_HOME": str(cache), "NODE_COMPILE_CACHE": str(cache / _COMPILED)}
         return Launch([*([f"--model={model}"] if model else []), "--allow-all-paths", "-p"], variables)
 
     def read(self, path: str) -> Call:
@@ -117,6 +120,7 @@ def package_cache(home: Path) -> Path | None:
             versions = sorted(cache.glob("pkg/*/[0-9]*"), key=os.path.getmtime)
             for old in versions[:-_KEPT_VERSIONS]:
                 shutil.rmtree(old, ignore_errors=True)
+                shutil.rmtree(cache / _COMPILED, ignore_errors=True)
             return cache
     return None
 
