@@ -114,7 +114,9 @@ def test_the_first_scan_reads_definitions_one_at_a_time(repo):
     repository = Repository(repo.snapshot(tracked=True))
 
     def parsed():
-        return sum(key[0].__name__ == "_definition" for key in repository.snap._answers)
+        return sum(
+            len(nodes) for query, nodes in repository.snap._nodes.items() if query.__name__ == "_definition"
+        )
 
     counts = [0, *(parsed() for _ in repository.sweep())]
     assert counts[-1] == 100

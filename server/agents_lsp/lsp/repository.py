@@ -159,7 +159,7 @@ class Repository:
             except Exception as error:
                 del self._subjects_by_path[path]
                 failure = Failure(path, f"Internal error ({type(error).__name__}); not checked.")
-                report = Report([], [], [failure], set(), set())
+                report = Report([], [], [failure])
             failures += report.failures
             is_new = self._reports.get(path) is not report
             self._reports[path] = report

@@ -21,9 +21,9 @@ class Report(NamedTuple):
     """Sorted by path, place and rule."""
     files: list[str]
     failures: list[Failure]
-    tools_checked: set[tuple[str, str]]
-    """As in `Examination`."""
-    unresolved_extensions: set[tuple[str, str]]
+    tools_checked: tuple[tuple[str, str], ...] = ()
+    """As in `Examination`. The server keeps a report for each file, and an empty set is large."""
+    unresolved_extensions: tuple[tuple[str, str], ...] = ()
     notes: tuple[Note, ...] = ()
 
 
@@ -63,7 +63,9 @@ def build_report(snap: Snapshot, examinations: Iterable[Examination], only: str 
             findings += _finalize(snap, path, raw[path], path in checked and path not in in_part, failures)
         if path in checked:
             files.append(path)
-    return Report(findings, files, list(dict.fromkeys(failures)), tools, unresolved, tuple(sorted(notes)))
+    return Report(
+        findings, files, list(dict.fromkeys(failures)), tuple(tools), tuple(unresolved), tuple(sorted(notes))
+    )
 
 
 def _finalize(

@@ -7,10 +7,9 @@ it calls is recorded, so that invalidating one result invalidates all that depen
 # Evaluating the annotations with `TypeVarTuple` would cost each run a millisecond.
 from __future__ import annotations
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, wraps
-from itertools import filterfalse
 from types import MethodType
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -48,7 +47,9 @@ class Memo:
         self.revision = 0
         """Grows whenever an answer given so far may have changed."""
         self._answers: dict[Key, Any] = {}
-        """When tracked, each is wrapped in a `_Node`."""
+        """When not tracked."""
+        self._nodes: defaultdict[Callable[..., Any], dict[Key, _Node]] = defaultdict(dict)
+        """When tracked, by query. One large table would take megabytes more each time it is rebuilt."""
         self._running: _Node | None = None
         self._reads: list[_Node] = []
         self._asked: set[_Node] = set()
@@ -62,7 +63,7 @@ class Memo:
 
     @property
     def remembered(self) -> int:
-        return len(self._answers)
+        return len(self._answers) + sum(map(len, self._nodes.values()))
 
     def drop_unasked(self) -> None:
         """Evict all but the results requested since the last call, and their dependencies."""
@@ -72,7 +73,7 @@ class Memo:
 
     def release_below(self, key: Key) -> None:
         """Free the little-shared results that this one depends on. Their links stay, for invalidation."""
-        pending = [*self._answers[key].reads]
+        pending = [*self._nodes[key[0]][key].reads]
         while pending:
             node = pending.pop()
             # A query that calls no other reads storage, so running it again might give another result.
@@ -85,6 +86,7 @@ class Memo:
         self.revision += 1
         for collection in (
             self._answers,
+            self._nodes,
             self._asked,
             self._asked_before,
             self._maybe_unread,
@@ -106,7 +108,7 @@ class Memo:
             self.forget_all()
             return
         self._drop_unread()
-        stale: list[_Node] = [node for key in keys if (node := self._answers.get(key))]
+        stale: list[_Node] = [node for key in keys if (node := self._nodes[key[0]].get(key))]
         # Oldest first, so that an answer built on many changed ones runs once, after them all.
         to_recheck: OrderedDict[_Node, Any] = OrderedDict()
         while stale or to_recheck:
@@ -127,8 +129,9 @@ class Memo:
                 if self._is_unchanged(node, before):
                     continue
                 self.revision += 1
-            # A file at the root has thousands, all outdated since the first keystroke.
-            stale += filterfalse(self._outdated.__contains__, node.readers)
+            # They link again when they run. A file at the root has thousands, too many for each keystroke.
+            stale += node.readers
+            node.readers = ()
 
     def _is_unchanged(self, node: _Node, before: Any) -> bool:
         if node.answer is _ABSENT:
@@ -140,9 +143,10 @@ class Memo:
         return bool(node.answer == before)
 
     def _ask(self, key: Key) -> _Node:
-        node: _Node | None = self._answers.get(key)
+        nodes = self._nodes[key[0]]
+        node = nodes.get(key)
         if node is None:
-            node = self._answers[key] = _Node(key)
+            node = nodes[key] = _Node(key)
         reader, readers = self._running, node.readers
         if reader is None:
             self._asked.add(node)
@@ -172,7 +176,7 @@ class Memo:
         for read in node.reads:
             if isinstance(read.readers, set):
                 read.readers.discard(node)
-            else:
+            elif node in read.readers:
                 at = read.readers.index(node)
                 read.readers = read.readers[:at] + read.readers[at + 1 :]
             if not read.readers:
@@ -183,8 +187,10 @@ class Memo:
         """Evict unused results, as of half-typed names. Queries without arguments are costly, and stay."""
         while self._maybe_unread:
             node = self._maybe_unread.pop()
-            if node.key[1:] and not (node.readers or node in self._asked or node in self._asked_before):
-                del self._answers[node.key]
+            is_used = node.readers or node in self._asked or node in self._asked_before
+            # An outdated reader may still point at one that was evicted.
+            if node.key[1:] and not is_used and self._nodes[node.key[0]].get(node.key) is node:
+                del self._nodes[node.key[0]][node.key]
                 self._outdated.discard(node)
                 self._unlink(node)
 

@@ -234,7 +234,7 @@ class Snapshot(GitFiles):
             if os.path.basename(path) in (".git", "index") or paths.is_within(self.root, path):
                 stale += map(key_of, (Snapshot.tracked_files, Snapshot._may_be_sparse, Snapshot._left_out))
         if below := tuple(folders):
-            stale += [key for key in self._answers if key[0] in readers and key[1].startswith(below)]
+            stale += [key for reader in readers for key in self._nodes[reader] if key[1].startswith(below)]
         self._forget(stale)
 
     def shed(self, kept: int) -> None:
