@@ -45,6 +45,13 @@ def test_the_json_has_a_cell_for_each_file_and_host(repo):
     }
 
 
+@pytest.mark.parametrize(("glob", "is_dead"), [("src/**", False), ("./src/**", True), ("lib/**", True)])
+def test_a_rule_that_waits_in_vain_is_marked(repo, glob, is_dead):
+    repo.lay_out(f"--- .claude/rules/r.md\n---\npaths: {glob}\n---\nBe brief.\n--- src/a.ts\n")
+    reason = f"it is sent once a file that matches `{glob}` is read" + ", but no file matches" * is_dead
+    assert f"claude: {reason}\n" in compare(repo, "--host", "claude")
+
+
 def test_each_state_and_the_files_that_nobody_reads(repo):
     command = "--- .claude/commands/c.md\nSee @docs/c.md\n--- docs/c.md\nC.\n"
     unread = "--- GEMINI.md\nG.\n--- .claude/Rules/x.md\nX.\n"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from agents_lsp.analysis.discovery import is_in_skill, own_files
 from agents_lsp.analysis.misplaced import folders_with_misplaced, misplaced_in
+from agents_lsp.analysis.scopes import is_dead, scope_of
 from agents_lsp.analysis.states import FileState, HostState, State, host_state
 from agents_lsp.analysis.withholding import without_credentials
 from agents_lsp.hosts.base import Host, first_segments
@@ -75,7 +76,7 @@ def compare_hosts(snap: Snapshot, start: str, options: RenderOptions) -> Compari
     by_real: dict[str, list[list[FileState]]] = {}
     for index, state in enumerate(states):
         for file in state.files.values():
-            by_real.setdefault(file.real, [[] for _ in states])[index].append(file)
+            by_real.setdefault(file.real, [[] for _ in states])[index].append(_with_scope(state, file))
     meant: dict[str, FileState] = {}
     for file in _meant_for_agents(snap.shared, start):
         meant.setdefault(file.real, file)
@@ -122,6 +123,14 @@ def totals_of(comparison: Comparison, *, has_read: bool) -> Iterator[tuple[str, 
     )
     if has_read:
         yield "Added by the read", added
+
+
+def _with_scope(state: HostState, file: FileState) -> FileState:
+    """A file that waits for a read which cannot happen must not look as if it were in order."""
+    scope = scope_of(file.source) if file.source and file.state is State.LATER else None
+    if scope and is_dead(state.load.snap.shared, state.load.host, scope):
+        return file._replace(reason=f"{file.reason}, but no file matches")
+    return file
 
 
 def _row(snap: Snapshot, real: str, found: list[list[FileState]], meant: FileState | None) -> FileRow:
