@@ -123,3 +123,18 @@ def test_a_path_follows_a_move_from_the_base_that_its_author_used(repo, name, be
     moves = Moves([(str(repo.path(old)), str(repo.path(new)))])
     rewrites = rewrites_for(repo.snapshot(Reach.MACHINE), moves)
     assert [each.text for each in rewrites] == ([after] if after else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        (".cursor/rules/a.mdc", "---\nalwaysApply: true\n---\nSee [it](mdc:src/{}).\n"),
+        (".github/copilot-instructions.md", "See #file:../src/{}.\n"),
+        (".gemini/commands/g.toml", 'prompt = "Review !{{cat src/{}}}"\n'),
+    ],
+)
+async def test_a_move_rewrites_a_path_in_an_agents_own_notation(repo, start, name, template):
+    repo.lay_out(FILES).write(name, template.format("a.ts"))
+    editor = await start()
+    editor.apply(await will_move(editor, {"src/a.ts": "src/b.ts"}))
+    assert text(repo, name) == template.format("b.ts")

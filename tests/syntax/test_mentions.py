@@ -26,6 +26,8 @@ def mentions(text):
         ),
         ("```sh\ncat <<EOF\na/b\nEOF\ncat c/d\n```", ["c/d"]),
         ("```\nsrc/\n  a.ts\npython b.py\n```\n```js\nnode('c/d')\n```", ["b.py"]),
+        ("[a](mdc:src/a.ts#L2) `b.ts` #file:../c.md. `[d](mdc:d.ts)`", ["src/a.ts", "b.ts", "../c.md"]),
+        ('prompt = "!{cat a/b.md} !{touch c/d} {{args}}"', ["a/b.md"]),
     ],
 )
 def test_paths(text, names):

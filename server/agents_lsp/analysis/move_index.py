@@ -34,8 +34,8 @@ _MOST_DEFINITIONS = 250
 _SIGNS = (MARKER_NAMES | TOP_FOLDERS) - {"package.json"}
 _AFTER_AT = regex(rf"@(?=\{{([^}}\n]{{1,{LONGEST_NAME}}})\}}|((?:\\ |[^\s]){{1,{LONGEST_NAME}}}))")
 _MAY_END_NAME = regex(r"[^\w./-]|(?<=[\0-\x7f])[^\0-\x7f]|\.(?!\w|\.*/)|\Z")
-_MARKUP = regex(r"[@`\]]|~~~|<!--")
-"""A text without any has no link and no code."""
+_MARKUP = regex(r"[@`\]]|~~~|<!--|!\{|#file:")
+"""A text without any has no link, no code and no path in an agent's own notation."""
 _MOST_ENDS = 32
 _VARIABLE = regex(r"""\A["']?\$\{?\w+\}?/""")
 

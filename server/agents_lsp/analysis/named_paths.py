@@ -39,7 +39,7 @@ def named_paths(snap: Snapshot, file: InstructionFile, at: int | None = None) ->
 def is_ambiguous(snap: Snapshot, file: InstructionFile, named: NamedPath) -> bool:
     """Whether it could as well mean another file. In prose, `index.ts` may mean any of that name."""
     mention = named.mention
-    if "/" in mention.name or mention.in_command:
+    if "/" in mention.name or mention.is_literal:
         found = candidates(snap, file.path, file.bases, mention)
         # A name such as `./a.md` says where it starts.
         others = [] if _starts_at_file(named, file) else [each.target for each in found]
@@ -82,5 +82,5 @@ def _base_after(snap: Snapshot, file: InstructionFile, named: NamedPath, moves: 
 
 
 def _starts_at_file(named: NamedPath, file: InstructionFile) -> bool:
-    is_relative = named.mention.name.startswith(("./", "../")) and not named.mention.in_command
+    is_relative = named.mention.name.startswith(("./", "../")) and not named.mention.is_literal
     return is_relative and named.base == paths.parent(file.path)

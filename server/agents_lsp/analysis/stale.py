@@ -220,7 +220,7 @@ def _may_mean_another(
     if mention.name.startswith(("/", "../")):
         return False
     name, below = mention.name.removeprefix("./").rstrip("/"), _git_name(snap, proved.base)
-    is_bare = "/" not in mention.name.rstrip("/") and not mention.in_command
+    is_bare = "/" not in mention.name.rstrip("/") and not mention.is_literal
     # An agent has a file of that name in the user's home too.
     if is_bare and os.path.basename(proved.base) in TOP_FOLDERS:
         return True

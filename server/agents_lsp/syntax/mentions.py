@@ -1,8 +1,9 @@
-"""The paths and the scripts that a text names in backticks and in commands.
+"""The paths and the scripts that a text names in backticks, in commands, and in an agent's own notation.
 
 A mention only has the shape of a path. It takes a file, or git's memory of one, to show that it is one.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,6 +31,13 @@ _FOLDER_VARIABLE = regex(r'"?\$\{?CLAUDE_(?:SKILL|PROJECT)_DIR\}?"?/')
 _PLACE_IN_FILE = regex(r"(?:::?[\w.:, ()\[\]-]+|#[\w\u0300-\u1fff\ufe0f-]+)\Z")
 """The range holds the marks with which many scripts write their vowels."""
 _NOT_ONE_NAME = regex(r" [-&./]|^\./\S+\.\w+ ")
+_OWN_NOTATION = regex(
+    r"""!\{(?P<command>[^{}\r\n]+)\}  # Gemini CLI runs it
+      | \]\(mdc:(?P<link>[^\s()]+)\)  # Cursor's editor writes its links so
+      | \#file:(?P<file>[^\s()]*[\w/])  # and Copilot's
+    """,
+    re.X,
+)
 _FILE_NAME = regex(r"\.[A-Za-z][\w.-]*|[A-Z][a-z]+file|justfile|LICENSE|CODEOWNERS")
 
 
@@ -39,7 +47,8 @@ class PathMention(NamedTuple):
     name: str
     folder: str = ""
     """Where an earlier `cd` has led, as it is written."""
-    in_command: bool = False
+    is_literal: bool = False
+    """A program takes it as it stands, so it is no short name from prose."""
 
     def spelling_of(self, relative: str) -> str:
         """Another path from the same folder, with this one's `/` or `./` before it and `/` after it."""
@@ -49,7 +58,7 @@ class PathMention(NamedTuple):
 
     def can_hold(self, name: str) -> bool:
         """Not one that the shell would split or expand, nor a backtick, which would end the code span."""
-        special = set('`\n\r\\"' + " ()[]{}*?$&;|<>'" * self.in_command) - set(self.name)
+        special = set('`\n\r\\"' + " ()[]{}*?$&;|<>'" * self.is_literal) - set(self.name)
         return special.isdisjoint(name)
 
 
@@ -61,9 +70,8 @@ class Mentions(NamedTuple):
 
 def find_mentions(text: str, markdown: Markdown) -> Mentions:
     paths: list[PathMention] = []
-    scripts: list[ScriptCall] = []
+    commands: list[Command] = []
     for span, kind in markdown.regions:
-        commands: list[Command] = []
         if kind is Inert.CODE_SPAN:
             marked = text[span.start : span.end]
             inner = marked.strip("`").strip()
@@ -71,13 +79,19 @@ def find_mentions(text: str, markdown: Markdown) -> Mentions:
             if " " not in inner or not (_NOT_ONE_NAME.search(inner) or _PROGRAMS.fullmatch(inner.split()[0])):
                 paths += _path(whole)
             if " " in inner:
-                commands = [*commands_in(text, whole.span)]
+                commands += commands_in(text, whole.span)
         elif kind is Inert.CODE_BLOCK:
-            commands = _block_commands(text, span)
-        for command in commands:
-            scripts += script_calls(command)
-            paths += _paths_read(command)
-    return Mentions(tuple(paths), tuple(scripts))
+            commands += _block_commands(text, span)
+    for found in (each for each in _OWN_NOTATION.finditer(text) if not markdown.inert_at(each.start())):
+        if found["command"]:
+            commands += commands_in(text, Span(*found.span("command")))
+        else:
+            group = "link" if found["link"] else "file"
+            named = _path(Word(found[group], found.start(group)))
+            paths += (each._replace(is_literal=group == "link") for each in named)
+    paths += (path for command in commands for path in _paths_read(command))
+    scripts = (call for command in commands for call in script_calls(command))
+    return Mentions(tuple(sorted(paths, key=lambda each: each.span.start)), tuple(scripts))
 
 
 def _block_commands(text: str, block: Span) -> list[Command]:
@@ -102,7 +116,7 @@ def _paths_read(command: Command) -> Iterator[PathMention]:
             operand = Word(value, word.start + len(option) + 1)
         if not _OUTPUT_OPTION.fullmatch(option):
             for found in _path(operand, is_folder=previous == "cd"):
-                yield found._replace(folder=command.folder, in_command=True)
+                yield found._replace(folder=command.folder, is_literal=True)
         previous = word.text
 
 
