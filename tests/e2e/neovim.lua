@@ -400,7 +400,7 @@ function scenarios.folds()
   wait_for_view("prompt", "Changed on disk.")
   seen.fold_after_edit = vim.fn.foldtextresult(vim.fn.search("Round half up.", "nw"))
   press("gO")
-  seen.symbols = unfolded_lines()
+  seen.symbols = vim.api.nvim_buf_get_lines(0, 0, -1, true)
   press_on("src/billing/CLAUDE.md", "<CR>")
   seen.is_in_prompt = vim.api.nvim_get_current_win() == window
   press("<CR>")
@@ -471,7 +471,9 @@ end
 function scenarios.status()
   vim.notify = function() end
   dofile(arg[2])
-  vim.cmd.edit("src/billing/tax.ts")
+  vim.cmd.edit("CLAUDE.md")
+  local instructions = vim.api.nvim_get_current_buf()
+  vim.cmd.split("src/billing/tax.ts")
   local seen = { running = wait_for_status("Claude Code") }
   local client = vim.lsp.get_clients()[1]
   vim.uv.kill(vim.api.nvim_get_proc_children(vim.uv.os_getpid())[1], "sigkill")
@@ -479,6 +481,12 @@ function scenarios.status()
   vim.cmd.AgentsPrompt()
   seen.restarted = wait_for_status("Claude Code")
   seen.is_new_server = vim.lsp.get_clients()[1].id ~= client.id
+  vim.api.nvim_buf_set_lines(instructions, -1, -1, true, { "@nope.md" })
+  wait_for("a diagnostic from the new server", function()
+    return vim.iter(vim.diagnostic.get(instructions)):any(function(each)
+      return each.message:find("nope.md", 1, true) ~= nil
+    end)
+  end)
   return seen
 end
 

@@ -272,7 +272,9 @@ def test_the_prompt_folds_by_part_and_lists_its_parts(shop):
     seen = play(shop, "folds")
     assert seen["fold"].startswith("src/billing/CLAUDE.md · ~")
     assert seen["fold_after_edit"] == seen["fold"]
-    assert {"CLAUDE.md", "src/billing/CLAUDE.md", "listed"} <= {x.split(" · ")[0] for x in seen["symbols"]}
+    symbols = {each.split(" · ")[0] for each in seen["symbols"]}
+    assert {"CLAUDE.md", "src/billing/CLAUDE.md", "listed"} <= symbols
+    assert {"  .claude/agents/critic.md", "  .claude/skills/ship/SKILL.md"} <= symbols
     assert (seen["is_in_prompt"], seen["source"]) == (True, "src/billing/CLAUDE.md")
 
 

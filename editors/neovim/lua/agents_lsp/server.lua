@@ -58,6 +58,21 @@ function M.note_exit(client, code, signal)
   ended[client.root_dir or NO_PROJECT] = has_failed and "failed" or "stopped"
 end
 
+--- Neovim attaches a buffer only as it is opened, so those of a server that ended would stay unchecked.
+local function attach_open_buffers(id, root)
+  local config = vim.lsp.config[NAME]
+  for _, buffer in ipairs(vim.lsp.is_enabled(NAME) and vim.api.nvim_list_bufs() or {}) do
+    local own = vim.api.nvim_buf_is_loaded(buffer) and vim.bo[buffer]
+    if own and own.buftype == "" and vim.list_contains(config.filetypes, own.filetype) then
+      config.root_dir(buffer, function(found)
+        if found == root then
+          vim.lsp.buf_attach_client(buffer, id)
+        end
+      end)
+    end
+  end
+end
+
 --- Files outside any project share a server with no root, so that none scans a folder such as home.
 ---@return vim.lsp.Client?
 local function start_for(uri)
@@ -68,7 +83,9 @@ local function start_for(uri)
   local config = vim.deepcopy(vim.lsp.config[NAME])
   config.root_dir = root
   local id = vim.lsp.start(config, { attach = false, silent = true, reuse_client = config.reuse_client })
-  if not id then
+  if id then
+    attach_open_buffers(id, root)
+  else
     ended[root or NO_PROJECT] = "failed"
   end
   return id and vim.lsp.get_client_by_id(id)

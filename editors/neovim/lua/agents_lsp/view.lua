@@ -89,11 +89,16 @@ function View:part_at(line)
   end)
 end
 
+--- A file may begin on the last line of another, and is then no part of it.
+local function holds(outer, part)
+  return part.last <= outer.last and (part.first < outer.last or not outer.path)
+end
+
 --- In the location list, as `gO` does in help.
 function View:list_parts()
   local items, around = {}, {}
   for _, part in ipairs(self.page.parts) do
-    while #around > 0 and (around[#around].last < part.last or around[#around].last <= part.first) do
+    while #around > 0 and not holds(around[#around], part) do
       table.remove(around)
     end
     if part.label then
