@@ -194,3 +194,25 @@ async def test_a_very_long_group_ends_in_one_row_for_the_lightest(repo, start):
         "p3/CLAUDE.md",
         "and 3 more files",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".codex/agents/r.toml", 'name = "r"\ndescription = "d"\ndeveloper_instructions = "x"\n'),
+        (".agents/skills/bad/SKILL.md", "No frontmatter.\n"),
+    ],
+)
+async def test_a_file_that_nobody_sends_goes_to_the_host_that_leaves_it_out(repo, start, name, text):
+    repo.lay_out("--- CLAUDE.md\nMine.\n--- .codex/config.toml\n").write(name, text)
+    found = await outline(await start(), name)
+    assert found["title"] == "Codex" and name in files(found)["never"]
+
+
+async def test_a_skill_opens_as_it_would_be_sent_before_any_file_is_in_its_scope(repo, start):
+    name = ".claude/skills/p/SKILL.md"
+    repo.write(name, '---\nname: p\ndescription: d\npaths: ["lib/**/*.{ts,js}"]\n---\nThe body.\n')
+    editor = await start()
+    found = await outline(editor, name)
+    assert found["event"] == "after reading lib/x.ts and invoking p"
+    assert "The body." in (await editor.execute("agentsLsp.renderPrompt", found["request"]))["text"]

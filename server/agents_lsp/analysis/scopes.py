@@ -70,9 +70,19 @@ def is_dead(snap: Snapshot, host: Host, scope: OnRead) -> bool:
     )
     if any(map(matcher.covers, files)) or any(map(matcher.may_cover_below, folders)):
         return False
+    return all(snap.entry(path).kind not in UNSEEN for path in _examples(scope))
+
+
+def made_up_file(host: Host, scope: OnRead) -> str | None:
+    """One that would be in the scope. None if the host reads the globs so that none would."""
+    matcher = host.scope_matcher(scope.globs)
+    inside = (path for path in _examples(scope) if paths.is_within(path, scope.folder))
+    return next((path for path in inside if (way := _way(path, scope.folder)) and matcher.covers(way)), None)
+
+
+def _examples(scope: OnRead) -> Iterator[str]:
     globs = (each for glob in scope.globs for each in expand_braces(glob) if not each.startswith("!"))
-    examples = (paths.resolve(scope.folder, _example(glob)) for glob in globs)
-    return all(snap.entry(path).kind not in UNSEEN for path in examples)
+    return (paths.resolve(scope.folder, _example(glob)) for glob in globs)
 
 
 def _way(path: str, folder: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents_lsp.analysis.scopes import first_in_scope
+from agents_lsp.analysis.scopes import first_in_scope, made_up_file, scope_of
 from agents_lsp.analysis.verdicts import InstructionFile, Start, hosts_by_use, why_left_out
 from agents_lsp.hosts.base import Load
 from agents_lsp.model.prompt import RenderOptions, listed_of
@@ -42,9 +42,9 @@ def sendings(snap: Snapshot, start: Start, file: InstructionFile) -> Iterator[Se
 
 
 def _sending(load: Load, source: Source) -> Sending:
-    options = event_for(load, source)
-    awaits_no_file = isinstance(source.listed_on or source.trigger, OnRead) and not options.read_files
-    return Sending(load, source, options, _listing_tokens(load, source), awaits_no_file)
+    scope = scope_of(source)
+    awaits_no_file = scope is not None and first_in_scope(load.snap.shared, load.host, scope) is None
+    return Sending(load, source, event_for(load, source), _listing_tokens(load, source), awaits_no_file)
 
 
 def event_for(load: Load, source: Source) -> RenderOptions:
@@ -62,7 +62,7 @@ def event_for(load: Load, source: Source) -> RenderOptions:
 def _example(load: Load, trigger: OnRead) -> str | None:
     """A file whose read brings the source. It need not exist."""
     if trigger.globs:
-        return first_in_scope(load.snap.shared, load.host, trigger)
+        return first_in_scope(load.snap.shared, load.host, trigger) or made_up_file(load.host, trigger)
     return paths.child(trigger.folder, "any-file")
 
 

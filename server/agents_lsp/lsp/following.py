@@ -63,13 +63,12 @@ def _is_for_agents(view: FileView) -> bool:
 
 
 def _as_sent(view: FileView, path: str, host: str | None) -> Followed:
-    found = sendings(view.snap, view.start, view.file)
-    sent = {
-        each.load.host.id: each for each in found if isinstance(each.source, Source) and not each.is_from_root
-    }
-    if host is None and sent:
+    found = [each for each in sendings(view.snap, view.start, view.file) if not each.is_from_root]
+    sent = {each.load.host.id: each for each in found if isinstance(each.source, Source)}
+    # If none sends it, one that leaves it out can tell why.
+    if host is None and (concerned := [*sent] or [each.load.host.id for each in found]):
         leading = leading_host(view.snap, view.start.folder).id
-        host = leading if leading in sent else next(iter(sent))
+        host = leading if leading in concerned else concerned[0]
     return Followed(path, view.start.folder, host, sent[host].options if host in sent else RenderOptions())
 
 
