@@ -89,3 +89,22 @@ async def test_a_branch_can_be_chosen_from_the_list(repo, editor):
     for revision, cause in [("nowhere", "nowhere"), (1, "name of a branch")]:
         with pytest.raises(JsonRpcException, match=cause):
             await changes(editor, revision=revision)
+
+
+async def test_a_new_command_or_subagent_makes_nothing_else_look_new(repo, start):
+    repo.lay_out(LAYOUT, "--- AGENTS.md\nPassed over.\n").git("init")
+    commit(repo)
+    repo.write(".claude/commands/new.md", "Do it.\n")
+    repo.write(".claude/agents/new.md", "---\nname: new\ndescription: New\n---\nBe new.\n")
+    editor = await start()
+    command = await changes(editor, host="claude", invoke="new")
+    subagent = await changes(editor, host="claude", agent="new")
+    assert "Be brief." in command["before"] and "Do it." not in command["before"]
+    assert "Do it." in command["after"] and "Be new." in subagent["after"]
+    assert not any("Now skipped" in note for note in command["notes"] + subagent["notes"])
+
+
+@pytest.mark.parametrize("revision", ["a\0b", "\ud800"], ids=["NUL", "surrogate"])
+async def test_a_revision_that_git_cannot_be_given_is_unknown(editor, revision):
+    with pytest.raises(JsonRpcException, match="Unknown revision"):
+        await changes(editor, revision=revision)

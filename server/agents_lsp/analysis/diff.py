@@ -250,7 +250,9 @@ def changes_since(
         ask_installed(now, host.id)
         then.inputs = now.inputs
         after = render_prompt(now, start, host.id, options)
-        before = trees.or_empty(lambda: render_prompt(then, start, host.id, options), Prompt(host.id, ()))
+        # What was skipped is not known of a prompt that cannot be built, so nothing counts as newly skipped.
+        empty = Prompt(host.id, (), skipped=after.skipped)
+        before = trees.or_empty(lambda: _past_prompt(trees, host, options), empty)
         changes = Changes(host.id, now.root, now.label(start), revision_name, before, after, now.label, [])
         found = changes_between(*trees.states(host, main), trees.is_edited)
         changes = changes._replace(later=_beside_the_prompt(changes, found, options))
@@ -293,6 +295,18 @@ def all_changes_since(
         notes = trees.notes(revision_name, prompts)
         notes += () if changes else trees.other_starts(hosts)
         return AllChanges(now.root, now.label(start), revision_name, hosts, merged(changes), totals, notes)
+
+
+def _past_prompt(trees: _Trees, host: Host, options: RenderOptions) -> Prompt:
+    """The skill or the command may be new, while the rest of the prompt is not."""
+    try:
+        return render_prompt(trees.then, trees.start, host.id, options)
+    except RefusalError as refusal:
+        if options.invoke is None or isinstance(refusal, MissingObjectError):
+            raise
+        prompt = render_prompt(trees.then, trees.start, host.id, options._replace(invoke=None))
+        trees.old_notes.append(str(refusal))
+        return prompt
 
 
 def _beside_the_prompt(changes: Changes, found: list[Change], options: RenderOptions) -> tuple[Change, ...]:

@@ -32,7 +32,8 @@ def run_git(root: str, *arguments: str, feed: bytes = b"") -> bytes:
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
+    # A `ValueError` is for an argument that no program can take, such as one with a NUL.
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         raise RefusalError(f"git could not be run in {root}: {error}") from error
     if done.returncode:
         raise RefusalError(done.stderr.decode(errors="replace").strip() or "git failed")
