@@ -106,6 +106,11 @@ def test_a_rule_that_only_points_is_no_gap(repo):
     assert "Gaps" not in compare(repo.lay_out(AGENTS, "--- CLAUDE.md -> AGENTS.md", rule), *TWO)
 
 
+def test_a_file_that_another_agent_gets_twice_is_missing_once(repo):
+    repo.lay_out("--- AGENTS.md\n@docs/a.md\n@docs/\n").write("docs/a.md", "x" * 400)
+    assert "Codex gets none of docs/a.md: 100 tokens." in compare(repo, "--host", "pi", "--host", "codex")
+
+
 def test_a_cut_is_a_gap(repo):
     repo.write("AGENTS.md", "A line of text.\n" * 3000)
     assert "Codex gets only the first part of AGENTS.md: the rest is 3,808 tokens." in compare(repo, *TWO)

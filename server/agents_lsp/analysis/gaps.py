@@ -172,7 +172,8 @@ def _text_and_tokens(snap: Snapshot, row: FileRow) -> tuple[str, int]:
     if not others:
         return snap.read(row.real).text, estimate_tokens(snap.read(row.real).text)
     best = min(others, key=lambda cell: cell.state is not State.START)
-    if best.state is State.LISTED and best.source:
+    # What another host pays for twice is missing once.
+    if (best.state is State.LISTED or best.why is Why.ALREADY_SENT) and best.source:
         return best.source.text, best.source.tokens
     return best.source.text if best.source and best.name else best.text, best.tokens
 
