@@ -21,6 +21,17 @@ HOME_NAMES = (
     *("~/.claude/CLAUDE.md", "~/.claude/rules/h.md", "~/.claude/AGENTS.md", "~/.gemini/GEMINI.md"),
     *("~/.gemini/TEAM.md", "~/.codex/AGENTS.md", "~/.codex/AGENTS.override.md"),
 )
+DENIED = (
+    "./docs/**",
+    "/docs/**",
+    "CLAUDE.md",
+    "/CLAUDE.md",
+    "rules",
+    "t*.md",
+    "/{ROOT}/sub/**",
+    "*",
+    "apps/*",
+)
 STARTS = (".", ".", ".", "sub", "sub", "Apps", "apps/web", "Apps/z")
 # In the rest, % stands for a number or for a ref.
 ODD_NAMES = (
@@ -314,6 +325,8 @@ class _Builder:
         for settings, key, values in options:
             if self.chance(0.22):
                 settings[key] = self.pick(values)
+        if claude and self.seed % 2:
+            claude["permissions"] = {"deny": [f"Read({DENIED[self.seed % len(DENIED)]})"]}
         places = ["~", "~", ".", self.start]
         if claude:
             name = self.pick(["settings.json", "settings.json", "settings.local.json"])

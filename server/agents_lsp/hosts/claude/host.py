@@ -63,7 +63,8 @@ class Claude(Host):
         from agents_lsp.hosts.claude.definitions import chosen, events
 
         first = super().first_request(load, agent and events.subagent_meant(load, agent))
-        return events.within_list_cap(load, first if agent else chosen.for_main_agent(load, first))
+        first = first if agent else chosen.for_main_agent(load, first)
+        return events.within_list_cap(load, events.if_skills_are_allowed(load, first))
 
     def find_in_subfolder(self, snap: Snapshot, start: str, folder: str) -> Found:
         from agents_lsp.hosts.claude.loading import Loading
@@ -77,9 +78,13 @@ class Claude(Host):
 
     def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
         from agents_lsp.hosts.claude.definitions.finding import listed_after_read
+        from agents_lsp.hosts.claude.permissions import read_denial, tool_denial
         from agents_lsp.hosts.claude.reading import after_read
 
-        added = after_read(load, path, sent)._replace(listed=listed_after_read(load, path))
+        if denial := read_denial(load.snap, load.start, path):
+            return Added([], notes=[f"Claude Code cannot read {load.snap.label(path)}: {denial.reason}."])
+        listed = [] if tool_denial(load.snap, load.start, "Skill") else listed_after_read(load, path)
+        added = after_read(load, path, sent)._replace(listed=listed)
         doubts = settings.inexact_reasons_for_read(load.snap, load.start)
         return added._replace(inexact_reasons=(*added.inexact_reasons, *doubts))
 

@@ -8,6 +8,7 @@ from agents_lsp.hosts.base import deferral, describe_read
 from agents_lsp.hosts.claude import settings
 from agents_lsp.hosts.claude.imports import imports_of, refusal, scan, scope_of
 from agents_lsp.hosts.claude.markup import text_as_sent
+from agents_lsp.hosts.claude.permissions import read_denial
 from agents_lsp.hosts.claude.reading import fallback_text, late_text
 from agents_lsp.hosts.claude.settings import Mode
 from agents_lsp.hosts.search import existing, main_checkout, project_top, searched_folders
@@ -142,7 +143,7 @@ class Loading:
             remedy = "Approve external imports when Claude Code asks, or move the file into the start folder"
             is_link = paths.is_within(path, self._start)
             return Skip(path, Why.APPROVAL, _LINKED_OUTSIDE if is_link else _OUTSIDE, remedy)
-        return self._exclusion(path)
+        return self._exclusion(path, is_users=is_users)
 
     def _levels(self) -> dict[str, Entries]:
         """The entry files of each folder from the outermost down to the start."""
@@ -216,7 +217,7 @@ class Loading:
         real = self._snap.entry(path).real
         if real in self._met:
             return
-        skip = self._entry_refusal(path)
+        skip = self._entry_refusal(path, is_users=origin.is_users)
         if origin.scope_base and real != path and not skip:
             skip = self._barrier(real, is_users=origin.is_users)
         if skip:
@@ -224,10 +225,10 @@ class Loading:
         else:
             self._send(path, None, (), origin)
 
-    def _entry_refusal(self, path: str) -> Skip | None:
+    def _entry_refusal(self, path: str, *, is_users: bool = False) -> Skip | None:
         """A link that leads out of reach is taken to load."""
         skip = refusal(self._snap, path)
-        return skip if skip and skip.why is not Why.UNSEEN else self._exclusion(path)
+        return skip if skip and skip.why is not Why.UNSEEN else self._exclusion(path, is_users=is_users)
 
     def _agents_refusal(self, path: str, beside: Entries, levels: list[Entries]) -> Skip | None:
         snap = self._snap
@@ -255,13 +256,13 @@ class Loading:
             return None
         return Skip(path, Why.ALREADY_SENT, f"{code(self._snap.label(original))} has the same text")
 
-    def _exclusion(self, path: str) -> Skip | None:
+    def _exclusion(self, path: str, *, is_users: bool) -> Skip | None:
         for exclude in self._excludes:
             if exclude.matches(path):
                 where = code(self._snap.label(exclude.settings_file))
                 reason = f"`claudeMdExcludes` in {where} lists {code(exclude.pattern)}"
                 return Skip(path, Why.DISABLED, reason, "Narrow that pattern", exclude.settings_file)
-        return None
+        return None if is_users else read_denial(self._snap, self._start, path)
 
     def _send(self, path: str, via: Import | None, way: tuple[str, ...], origin: _Origin) -> None:
         """`way` has the real paths of the files whose refs lead here."""

@@ -183,7 +183,7 @@ def notes(snap: Snapshot, start: str) -> Iterator[str]:
         yield f"{reason}."
     folders = paths.ancestors(start, project_top(snap, start, GIT_MARKERS))
     servers = (read_settings(snap, paths.child(each, ".mcp.json"), Syntax.JSON) for each in folders)
-    yield from not_shown(snap, (*_project_layers(snap, start), *servers), NOT_RUN)
+    yield from not_shown(snap, (*project_layers(snap, start), *servers), NOT_RUN)
 
 
 def may_have_definitions(snap: Snapshot, folder: str) -> bool:
@@ -193,12 +193,6 @@ def may_have_definitions(snap: Snapshot, folder: str) -> bool:
         and not _DEFINITION_FOLDERS.isdisjoint(snap.names(paths.child(each, PROJECT_FOLDER)))
         for each in paths.ancestors(folder, snap.root)
     )
-
-
-def denied(snap: Snapshot, start: str) -> dict[str, str]:
-    """Each rule of `permissions.deny`, with its file."""
-    lists = ((file.path, file.get("permissions", "deny")) for file in layers(snap, start))
-    return {rule: path for path, rules in lists if STRINGS.accepts(rules) for rule in rules}
 
 
 def skill_overrides(snap: Snapshot, start: str) -> dict[str, Setting]:
@@ -232,7 +226,7 @@ def _as_braces(group: re.Match[str]) -> str:
 @compared_query
 def layers(snap: Snapshot, start: str) -> tuple[SettingsFile, ...]:
     """The weakest first."""
-    files = (*user_layers(snap, start), *_project_layers(snap, start), *managed_layers(snap))
+    files = (*user_layers(snap, start), *project_layers(snap, start), *managed_layers(snap))
     return tuple({file.path: file for file in files}.values())
 
 
@@ -241,7 +235,7 @@ def user_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
     return [_read(snap, paths.child(home_folder(snap, start), "settings.json"))] if is_seen else []
 
 
-def _project_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
+def project_layers(snap: Snapshot, start: str) -> list[SettingsFile]:
     """`settings.json` counts in the start folder alone, `settings.local.json` at the git root too."""
     shared, local = FORMAT.names
     places = dict.fromkeys([(start, shared), (start, local), (project_top(snap, start, GIT_MARKERS), local)])

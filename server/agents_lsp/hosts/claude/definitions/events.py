@@ -9,6 +9,7 @@ from agents_lsp.hosts.claude.definitions import mentions
 from agents_lsp.hosts.claude.definitions.finding import by_any_name, header_of
 from agents_lsp.hosts.claude.definitions.skills import LONGEST_DESCRIPTION, label
 from agents_lsp.hosts.claude.definitions.subagents import has_tool, never_starts
+from agents_lsp.hosts.claude.permissions import tool_denial
 from agents_lsp.hosts.definitions import named, shell_caveat, shell_output, with_text
 from agents_lsp.model.sources import OnInvoke, Source, SourceKind
 from agents_lsp.syntax.display import code, plural
@@ -22,6 +23,16 @@ _LIST_CHARACTERS = 30_000
 _BUILT_IN_CHARACTERS = 6_316
 _PLACEHOLDER = r"((?<!\\)\\)?\$(?:({names})(?![\w\[])|ARGUMENTS\[(\d{{1,9}})\]|(\d{{1,9}})(?!\w)|ARGUMENTS)"
 _SESSION_VARIABLE = regex(r"\$\{CLAUDE_(?:SESSION_ID|EFFORT)\}")
+
+
+def if_skills_are_allowed(load: Load, added: Added) -> Added:
+    """Without its tool for skills the model is told of none. The user can still type them."""
+    rule = tool_denial(load.snap, load.start, "Skill")
+    subagents = [each for each in added.listed if each.kind is SourceKind.SUBAGENT]
+    if rule is None or len(subagents) == len(added.listed):
+        return added
+    note = f"Claude Code lists no skill or command, as {rule.describe(load.snap)}."
+    return added._replace(listed=subagents, notes=[*added.notes, note])
 
 
 def within_list_cap(load: Load, added: Added) -> Added:

@@ -10,6 +10,7 @@ from agents_lsp.hosts.claude.definitions.header import Header, read_header
 from agents_lsp.hosts.claude.definitions.skills import UNLISTS, is_skill_file, label, parse_skill, renamed
 from agents_lsp.hosts.claude.definitions.subagents import parse_subagent
 from agents_lsp.hosts.claude.frontmatter import in_scope
+from agents_lsp.hosts.claude.permissions import tool_denial
 from agents_lsp.hosts.definitions import first_of_each_name
 from agents_lsp.hosts.search import project_top, searched_folders, sources_in
 from agents_lsp.hosts.settings import Setting, origin
@@ -30,16 +31,17 @@ _COLLATION = {ord(mark): at for at, mark in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#
 
 
 def find_definitions(snap: Snapshot, host: Host, start: str) -> Found:
-    return subagents_of(snap, host, start).then(_invocable(snap, host, start))
+    return _as_configured(snap, start, subagents_of(snap, host, start)).then(_invocable(snap, host, start))
 
 
 @query
 def subagents_of(snap: Snapshot, host: Host, start: str) -> Found:
+    """Denied ones too, as one of them can still be the main agent."""
     levels = _levels(snap, host, start, settings.SUBAGENTS)
     # The user's own come last here, and within one folder the last file read wins.
     files = _joined(Found(each.sources[::-1], each.skipped) for each in (*levels[1:], levels[0]))
     subagents = first_of_each_name(snap, host.read_definitions(snap, start, SourceKind.SUBAGENT, files))
-    return _as_configured(snap, start, Found(_by_name(subagents.sources), subagents.skipped))
+    return Found(_by_name(subagents.sources), subagents.skipped)
 
 
 def parse_definition(snap: Snapshot, host: Host, start: str, file: Source) -> Source | Skip:
@@ -133,7 +135,7 @@ def _invocable(snap: Snapshot, host: Host, start: str) -> Found:
 
 def _as_configured(snap: Snapshot, start: str, found: Found) -> Found:
     """The settings can switch a definition off, or list less of a skill."""
-    denied, overrides = settings.denied(snap, start), settings.skill_overrides(snap, start)
+    overrides = settings.skill_overrides(snap, start)
     sources, skipped = [], list(found.skipped)
     for each in found.sources:
         if isinstance(each.trigger, OnInvoke):
@@ -141,11 +143,8 @@ def _as_configured(snap: Snapshot, start: str, found: Found) -> Found:
             if state in ("name-only", "user-invocable-only") and each.listing:
                 each = each._replace(listing=label(each.trigger) if state == "name-only" else None)
         else:
-            key, file = (
-                "permissions.deny",
-                denied.get(f"Agent({each.name})") or denied.get(f"Task({each.name})"),
-            )
-            state = "off" if file else None
+            rule = tool_denial(snap, start, "Agent", "Task", argument=each.name)
+            key, (state, file) = "permissions.deny", Setting("off", rule.settings_file) if rule else Setting()
         if state == "off":
             reason = f"{origin(snap, key, Setting(state, file))} switches it off"
             skipped.append(Skip(each.path, Why.DISABLED, reason, cause=file, kind=each.kind))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from agents_lsp.hosts.claude.frontmatter import body_start
+from agents_lsp.hosts.claude.permissions import read_denial
 from agents_lsp.hosts.definitions import with_text
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.model.sources import Import, Reason, Skip, Source, SourceKind, Why, not_a_file
@@ -101,7 +102,7 @@ def _import(snap: Snapshot, holder: Source, span: Span, written: str) -> Import:
     if _ARGUMENT.search(name) and snap.entry(target).kind is Kind.MISSING:
         skip = Skip(target, Why.UNSEEN, "its path depends on the arguments")
     else:
-        skip = _refusal(snap, target, written)
+        skip = _refusal(snap, target, written) or read_denial(snap, holder.base, target)
     is_explicit = name.startswith(("${CLAUDE_SKILL_DIR}", "${CLAUDE_PROJECT_DIR}")) and name.count("$") == 1
     files = () if skip else (target,)
     return Import(holder.path, span, written, target, files, skip, is_explicit=is_explicit)
