@@ -125,3 +125,10 @@ def test_settings_that_affect_loading_are_honoured(repo):
     assert text_of(repo, shown, "~/notes.md") == "Be brief."
     assert "claude-test" in shown["text"] and str(beside) in shown["text"]
     assert "The hidden skill" not in shown["text"] and "turned off" not in shown["text"]
+
+
+def test_the_read_of_an_image_brings_no_instructions(repo):
+    repo.git("init")
+    repo.write("sub/AGENTS.md", "The nested file has these words.\n")
+    shown = render(repo, "opencode", "--for", "sub/a.png")
+    assert shown["drift"] == [] and "nested file" not in shown["text"]

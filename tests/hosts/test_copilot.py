@@ -67,6 +67,9 @@ def test_past_the_budget_skills_are_listed_by_name_alone(repo):
     prompt = render(repo)
     assert [each.text for each in prompt.listed[15:]] == ["s15", "s16"]
     assert any("2 skills by name alone" in note for note in prompt.notes)
+    assert not any("bare names" in each for each in prompt.inexact_reasons)
+    lay_out(repo, {f".github/skills/t{index:060}/SKILL.md": skill for index in range(80)})
+    assert any("bare names" in each for each in render(repo).inexact_reasons)
 
 
 def test_what_may_not_hold_in_vs_code_is_info_and_names_both(repo):

@@ -32,6 +32,7 @@ _VS_CODE = Sibling(
         "missed-instructions": "reads some other files",
     },
 )
+_NAMES_CHARACTERS = 4_900
 
 
 class Copilot(Host):
@@ -125,14 +126,18 @@ class Copilot(Host):
             for rule in first.sources
             if rule.path.endswith(RULE_SUFFIX) and "applyTo" not in rule.content.text
         )
-        if bare := sum(each.listing == each.name for each in first.listed):
+        if bare := [each.name for each in first.listed if each.listing == each.name]:
             notes.append(
-                f"{self.title} lists {plural(bare, 'skill')} by name alone, as the list with descriptions "
-                f"ends at {settings.list_budget(snap):,} characters."
+                f"{self.title} lists {plural(len(bare), 'skill')} by name alone, as the list with "
+                f"descriptions ends at {settings.list_budget(snap):,} characters."
             )
-        return Added(
-            first.sources, [*settings.inexact_reasons(snap, start)], notes, listed=[*first.listed, *rules]
-        )
+        doubts = [*settings.inexact_reasons(snap, start)]
+        if len(", ".join(bare)) > _NAMES_CHARACTERS:
+            doubts.append(
+                f"{self.title} ends its list of bare names after about {_NAMES_CHARACTERS:,} characters, "
+                "which is not shown here."
+            )
+        return Added(first.sources, doubts, notes, listed=[*first.listed, *rules])
 
     def blocks(self, load: Load, sources: list[Source]) -> Iterable[tuple[Source, list[Part]]]:
         from agents_lsp.hosts.copilot.imports import inlined

@@ -24,6 +24,8 @@ LOCATION = Location(
     on_read=True,
 )
 _NO_CLAUDE_FILES = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
+_ATTACHED = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
+"""Such a file goes to the model as an attachment, with no instructions."""
 
 
 def location(snap: Snapshot) -> Location:
@@ -55,6 +57,8 @@ def on_read(snap: Snapshot, folder: str) -> Found:
 
 def after_read(load: Load, path: str, sent: Sequence[Source]) -> list[Source]:
     """Innermost first. It compares paths as text, so from `app` it takes `app-old` for a folder below."""
+    if path.lower().endswith(_ATTACHED):
+        return []
     known = {path, *(source.path for source in sent)}
     above = paths.ancestors(paths.parent(path))
     folders = takewhile(lambda folder: folder.startswith(load.start) and folder != load.start, above)
