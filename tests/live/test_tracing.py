@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents_lsp.live.tracing import trace
-from agents_lsp.model.prompt import UNTRACED, Listed, Part, Prompt
+from agents_lsp.model.prompt import TOOL_DESCRIPTION, UNTRACED, Listed, Part, Prompt
 from agents_lsp.model.sources import Skip, SourceKind, Why
 
 LONG = "".join(f'Rule number {n} says that a < b & "c" holds.\n' for n in range(20))
@@ -75,10 +75,35 @@ def test_what_a_file_shares_with_the_vendors_text_is_no_drift():
 
 
 @pytest.mark.parametrize(
-    "line", [SKILL.text, "* ship — Ships a release to all of the users", "- ship", "Also: a, ship, b"]
+    "line",
+    [
+        *(SKILL.text, "* ship — Ships a release to all of the users", "- ship", "- ship: Ships a rel…"),
+        *("Also: a, ship, b", "Also: ship, b", "Also: a, ship", "More skills: ship", "<name>ship</name>"),
+    ],
 )
 def test_a_listing_may_change_its_form(line):
     assert drift(f"Skills:\n{line}\n", listed=(SKILL,)) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("- ship: Another one, which is built in", "Shell: ship", "<shell>ship</shell>", "- worship"),
+        "<name>ship</name>\n<description>Another one, which is built in</description>",
+    ],
+)
+def test_the_name_of_a_listing_in_the_vendors_text_proves_nothing(line):
+    assert drift(f"Skills:\n{line}\n", listed=(SKILL,)) == [(SKILL.path, False)]
+
+
+def test_a_listing_with_no_description_may_be_given_one():
+    assert drift("- ship: Some stock words of the agent\n", listed=(SKILL._replace(text="- ship: "),)) == []
+
+
+def test_a_copy_of_a_tools_description_is_no_drift():
+    text = "Reads a file from the disk, and returns its lines.\n"
+    assert trace([Part(text, TOOL_DESCRIPTION)], Prompt("x", ()), {"/r/read.md": text}, ()).drift == []
+    assert drift(text, others={"/r/read.md": text}) == [("/r/read.md", True)]
 
 
 def test_a_listing_drifts_both_ways():

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from agents_lsp.model.prompt import Drift, Listed, Part, Prompt
+from agents_lsp.model.prompt import TOOL_DESCRIPTION, Drift, Listed, Part, Prompt
 from agents_lsp.model.sources import SourceKind
 from agents_lsp.syntax.lines import Span
 from agents_lsp.syntax.patterns import regex
@@ -25,6 +25,7 @@ _LABEL_DISTANCE = 400
 _NEARLY_ALL, _MOST = 0.9, 0.5
 _LONGEST_UNNAMED = 2000
 _DESCRIPTION = regex(r"""^description\s*[:=]\s*[|>]?[-+]?\s*["']*([^\r\n<>&"'\\]{16,80})""", re.M)
+_DESCRIBED_AS = regex(r"(?:: |</name>\s*<description>)([^\r\n(<&\\]*)")
 _DEFINITIONS = (SourceKind.SKILL, SourceKind.COMMAND, SourceKind.SUBAGENT)
 
 
@@ -60,17 +61,16 @@ def trace(
 
 
 def _unexpected(text: "_Text", expected: Prompt, others: Mapping[str, str]) -> Iterator[str]:
-    rest = text.unclaimed()
-    stripped = [line.strip() for line in html.unescape(rest).splitlines()]
-    lines = {*stripped, *(line.removeprefix("> ") for line in stripped)}
+    rest = text.unclaimed(in_tools=True)
+    all_lines, beside_tools = _lines(rest), _lines(text.unclaimed(in_tools=False))
     skipped = {skip.path: skip for skip in expected.skipped}
     listed = {each.path for each in expected.listed}
     # Of two files with one text, that which the request names, or we know of, is the likelier.
     for path in sorted(others, key=lambda each: (each not in rest, each not in skipped)):
         own = [line for line in map(str.strip, others[path].lstrip("\ufeff").splitlines()) if line]
-        shared = [line for line in own if line in lines]
         is_known = path in skipped or path in listed or path in rest
-        # A repository may keep a copy of the vendor's own prompt, and any file may share a heading with it.
+        # A repository may keep a copy of the vendor's prompt or tools, and any file may share a heading.
+        shared = [line for line in own if line in (all_lines if is_known else beside_tools)]
         is_telling = is_known or sum(map(len, own)) < _LONGEST_UNNAMED
         has_prose = any(len(line) >= (1 if is_known else 8) and line[0] != "#" for line in shared)
         is_whole = is_telling and has_prose and sum(map(len, shared)) >= sum(map(len, own)) * _MOST
@@ -80,6 +80,11 @@ def _unexpected(text: "_Text", expected: Prompt, others: Mapping[str, str]) -> I
             kind = skipped[path].kind if path in skipped else None
             if said[1] in rest and text.claim_all([Part(said[1], kind or SourceKind.SKILL, path)])[0]:
                 yield path
+
+
+def _lines(text: str) -> set[str]:
+    stripped = [line.strip() for line in html.unescape(text).splitlines()]
+    return {*stripped, *(line.removeprefix("> ") for line in stripped)}
 
 
 class _Text:
@@ -114,15 +119,16 @@ class _Text:
     def claim_name(self, entry: Listed) -> bool:
         """Where the list is long, an agent may give a name alone."""
         name = re.escape(entry.name)
-        forms = rf"^[ \t]*- {name}(?![\w-]).*|(?<=>){name}(?=<)|(?<=[:,] ){name}(?=, |$)"
-        for match in re.finditer(forms, self._text, re.M):
-            if self._is_free(span := Span(*match.span())):
+        for found in re.finditer(rf"{name}(?![\w-])", self._text):
+            span = self._entry_at(Span(*found.span()), entry)
+            if span and self._is_free(span):
                 self._claim(span, Part("", entry.kind, entry.path))
                 return True
         return False
 
-    def unclaimed(self) -> str:
-        return "\n".join(part.text for part in self.parts() if part.kind and not part.path)
+    def unclaimed(self, *, in_tools: bool) -> str:
+        parts = (part for part in self.parts() if in_tools or part.kind != TOOL_DESCRIPTION)
+        return "\n".join(part.text for part in parts if part.kind and not part.path)
 
     def parts(self) -> list[Part]:
         parts, claims, position, end = list[Part](), self._claims[::-1], 0, 0
@@ -138,6 +144,24 @@ class _Text:
             parts.append(whole._replace(text=self._text[position:end]))
             position = max(position, end)
         return [part for part in parts if part.text]
+
+    def _entry_at(self, name: Span, entry: Listed) -> Span | None:
+        """Unless the name stands in no list, or another description follows: the agent may have its own."""
+        start = self._text.rfind("\n", 0, name.start) + 1
+        before, after = self._text[start : name.start], self._text[name.end : name.end + _LABEL_DISTANCE]
+        said, own = _DESCRIBED_AS.match(after), _DESCRIBED_AS.search(entry.text)
+        # The last word may be cut short, and an entry with no description may be given a stock one.
+        if said and own and own[1] and not all(word in entry.text for word in said[1].split()[:4][:-1]):
+            return None
+        if before.lstrip(" \t") == "- ":
+            end = self._text.find("\n", name.end)
+            return Span(start, len(self._text) if end < 0 else end)
+        is_last = after[:1] in "\r\n"
+        is_among_others = before.endswith((", ", ": ")) and (after.startswith(", ") or is_last)
+        is_alone_in_list = before.endswith(": ") and is_last
+        if is_among_others and (not is_alone_in_list or entry.kind.removeprefix("sub") in before.lower()):
+            return name
+        return name if before.endswith("<name>") and after.startswith("<") else None
 
     def _claim_whole(self, piece: Part, *, is_labelled: bool) -> float:
         text = piece.text.lstrip("\ufeff").strip()
