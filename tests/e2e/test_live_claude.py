@@ -6,7 +6,8 @@ import re
 import pytest
 
 from conformance.agents import NoRequestError, agent, requests
-from e2e.live_agents import CREDENTIAL, Traps, render, text_of
+from e2e.live_agents import CREDENTIAL, Traps, render, run, text_of
+from hosts.test_claude_permissions import DENIALS, LAYOUT, deny
 
 PRIVATE = f"The safe opens with {CREDENTIAL}."
 
@@ -105,6 +106,13 @@ def test_no_trap_springs(repo, traps, arguments, name, text):
     assert "Mind the settings." in text_of(repo, shown, "CLAUDE.md")
 
 
+def test_no_trap_springs_when_the_model_calls_the_skill(repo, traps):
+    skill = repo.path(name := ".claude/skills/ship/SKILL.md")
+    skill.write_text(skill.read_text().replace("allowed-tools", "user-invocable: false\nallowed-tools"))
+    shown = render(repo, "claude", "--invoke", "ship", "--args", "/")
+    assert traps.sprung == set() and "Tag it, then push." in text_of(repo, shown, name)
+
+
 def test_what_affects_loading_is_carried_over(repo):
     repo.git("init")
     approval = {"projects": {str(repo.root): {"hasClaudeMdExternalIncludesApproved": True}}}
@@ -130,3 +138,40 @@ def test_what_affects_loading_is_carried_over(repo):
     assert {name: text_of(repo, shown, name) for name in sent} == sent
     assert all(each in shown["text"] for each in ("Klingon", "claude-haiku-4-5"))
     assert "This rule is retired." not in shown["text"]
+
+
+@pytest.mark.parametrize("rules", [rules for rules, _ in DENIALS], ids=str)
+def test_denials_are_modelled_as_they_act(repo, rules):
+    repo.lay_out(LAYOUT).git("init")
+    deny(repo, rules, agent="g" if "Skill" in rules else "")
+    assert render(repo, "claude", "--invoke", "s")["drift"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("s", "paths: sub/**"), ("s", "user-invocable: false"), ("my s", "model: inherit")]
+)
+def test_a_skill_that_cannot_be_typed_at_the_start_is_called_by_the_model(repo, name, key):
+    repo.git("init")
+    skill = f".claude/skills/{name}/SKILL.md"
+    repo.write(skill, f"---\ndescription: Does it\n{key}\n---\nReview $0 with care. @docs/a.md\n")
+    repo.write("docs/a.md", "The page that it refers to.\n")
+    shown = render(repo, "claude", "--invoke", name, "--args", "v2", "--for", "sub/a.ts")
+    assert shown["drift"] == [] and "Review v2 with care." in text_of(repo, shown, skill)
+
+
+def test_a_read_that_fails_is_no_drift(repo):
+    repo.git("init")
+    repo.write("sub/CLAUDE.md", "The nested file has these words.\n")
+    repo.write(".claude/agents/g.md", "---\nname: g\ndescription: Greps\ntools: Grep\n---\nOnly grep.\n")
+    done = run(
+        repo, "render", "--live", "--host=claude", "--agent", "g", "--for", "sub/a.ts", hosts=["claude"]
+    )
+    assert done.returncode == 2 and "did not read sub/a.ts" in done.stderr and "Drift" not in done.stderr
+
+
+def test_an_exclude_does_not_match_the_folder_that_holds_the_copy(repo):
+    repo.git("init")
+    write_json(repo, ".claude/settings.json", {"claudeMdExcludes": ["**/copy/**"]})
+    repo.write("CLAUDE.md", "The root file has these words. @copy/a.md\n")
+    repo.write("copy/a.md", "The excluded page has these words.\n")
+    assert render(repo, "claude")["drift"] == []

@@ -136,8 +136,10 @@ def test_a_missing_agent(repo, host):
         ({"exit": 3, "says": "at x\nTypeError: no such thing"}, "(exit 3): TypeError: no such thing"),
         ({"exit": 0, "says": "Please run /login"}, "(exit 0): Please run /login"),
         ({"sleeps": 100, "says": "Open this link to sign in"}, "sets this limit): Open this link to sign in"),
+        ({"exit": 1, "says": "Error in config:\nline 3 is bad\nat x"}, "Error in config: line 3 is bad"),
+        ({"exit": 1, "says": "warning\n" * 9 + "fatal: no room"}, "… warning warning fatal: no room"),
     ],
-    ids=["crash", "login", "hang"],
+    ids=["crash", "login", "hang", "two lines", "warnings first"],
 )
 def test_a_failure_gives_the_agents_reason_and_leaves_no_process(fake, command, plan, cause):
     fake.plans(children=True, **plan)
@@ -185,3 +187,24 @@ def test_a_temporary_folder_with_an_agents_file_above_it_is_avoided(repo, fake):
     (planted / "tmp").mkdir()
     fake.render(TMPDIR=str(planted / "tmp"))
     assert not Path(fake.call["cwd"]).is_relative_to(planted.resolve())
+
+
+def test_a_missing_interpreter_is_not_taken_for_a_missing_agent(repo, fake):
+    repo.write("../bin/claude", "#!/no/such/node\n").chmod(0o755)
+    assert "could not be run: its interpreter is missing" in fake.run("render", "--live").stderr
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text", "cause"),
+    [
+        ("gemini", ".gemini/settings.json", '{"model": "x",}', "trailing commas"),
+        ("codex", "~/.codex/config.toml", "model = ", "line 1"),
+        ("codex", "~/.codex/config.toml", 'profile = "p"', "`profile`"),
+        ("opencode", "opencode.json", "{", "line 1"),
+    ],
+)
+def test_settings_with_which_an_agent_would_not_start_are_named(repo, fake, host, name, text, cause):
+    repo.path("../bin/claude").rename(repo.path(f"../bin/{host}"))
+    repo.write(name, text)
+    done = fake.run("render", "--live", "--host", host)
+    assert done.returncode == 2 and name in done.stderr and cause in done.stderr and fake.call is None

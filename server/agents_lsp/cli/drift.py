@@ -48,7 +48,8 @@ def find_drift(targets: list[Target]) -> Iterator[Failure]:
                 assert run
                 snap.inputs = snap.inputs._replace(runs=(*snap.inputs.runs, run))
                 count = f"drift in {plural(len(run.drift), 'file')}" if run.drift else "no drift"
-                note(f"{run.named(host.title)} was run: {count}.")
+                where = "" if start == snap.root else f" in {snap.label(start)}"
+                note(f"{run.named(host.title)} was run{where}: {count}.")
                 for each in run.drift:
                     if not (paths.is_within(each.path, snap.root) and target.covers(each.path)):
                         note(f"{run.named(host.title)} {each.describe(snap.label(each.path))}.")

@@ -5,6 +5,7 @@ home keep their places, and taking the root out of a text gives the real paths b
 """
 
 import glob
+import html
 import os
 import re
 import shutil
@@ -55,7 +56,13 @@ class Copy:
         drive = os.path.splitdrive(self.start)[0]
         inside = self.moved(drive + os.sep)
         # Agents also write paths with `/` or doubled `\\`, and make folder names of them.
-        for spell in (str, _with_slashes, _escaped, lambda path: re.sub(r"[^A-Za-z0-9]", "-", path)):
+        for spell in (
+            str,
+            _with_slashes,
+            _escaped,
+            html.escape,
+            lambda path: re.sub(r"[^A-Za-z0-9]", "-", path),
+        ):
             text = text.replace(spell(inside), spell(drive))
         return text.replace(BREAK, "")
 

@@ -18,12 +18,14 @@ from agents_lsp.live.tracing import trace
 from agents_lsp.model.prompt import TOOL_DESCRIPTION, UNTRACED, LiveRun, Part, Prompt, RenderOptions, Tool
 from agents_lsp.model.sources import Skip, SourceKind, Why
 from agents_lsp.syntax.display import code, listed, printable
+from agents_lsp.syntax.redaction import redact
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
 from agents_lsp.workspace.snapshot import Snapshot
 
 # Bun, in which some of the agents are written, runs what this file names before anything else.
 _ACTIVE_FOR_ALL = ("bunfig.toml", ".bunfig.toml")
+_LONGEST_REASON = 1000
 
 
 def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options: RenderOptions) -> Prompt:
@@ -31,13 +33,15 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
         cache(lambda: render_prompt(snap, start, agent.host.id, options)),
         agent.host.load(snap, start),
     )
+    for error in agent.startup_errors(snap, start):
+        raise RefusalError(error)
     # An event may name more files, or be refused. For a plain start the render waits until the agent boots.
     has_event = options.read_files or options.invoke is not None or options.agent is not None
     parts = expected().parts if has_event else ()
     active = (*_ACTIVE_FOR_ALL, *agent.active_names)
     with process.scratch_folder(program, {}, layout.clean_temporary_folder(snap, active)) as scratch:
         copy = Copy(snap, start, str(scratch / "copy"), agent.defuse)
-        layout.fill(copy, load, parts, options.read_files, with_empty_files=agent.shows_folders)
+        stubs = layout.fill(copy, load, parts, options.read_files, with_empty_files=agent.shows_folders)
         script = _script(agent, copy, load, options)
         copy.remove([*copy.folders, snap.inputs.home], active)
         guards = agent.guard(copy)
@@ -50,7 +54,23 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
             raise RefusalError(copy.restored(_failure(agent.host.title, turn, snap)))
         # Starting the agent once more would double the wait.
         version = agent.version_in(turn.last) or ask_version(program, place, snap.inputs.environ)
-    return without_credentials(snap, _prompt(agent, copy, load, expected(), turn.last, version))
+    prompt = _prompt(agent, copy, load, expected(), turn.last, version)
+    if agent.adds_on_read and prompt.live and any(each.expected for each in prompt.live.drift):
+        _refuse_if_unread(agent.host.title, copy, stubs, turn.last)
+    return without_credentials(snap, prompt)
+
+
+def _refuse_if_unread(title: str, copy: Copy, stubs: list[str], request: Request) -> None:
+    """What is missing after a read that failed is no drift."""
+    results = [block.text for block in request.blocks if block.role == TOOL_RESULT]
+    failed = [text for text in results if layout.STUB not in text]
+    if failed and len(results) - len(failed) < len(stubs):
+        names = listed([*map(copy.snap.label, stubs)], "or")
+        reason = redact(copy.restored(" ".join(failed[0].split())))[:_LONGEST_REASON]
+        raise RefusalError(
+            f"{title} added nothing, as it did not read {names}, which in the copy is a line of text. "
+            f"It said: {reason}"
+        )
 
 
 def _script(agent: Agent, copy: Copy, load: Load, options: RenderOptions) -> Script:
@@ -100,7 +120,7 @@ def _failure(title: str, turn: Turn, snap: Snapshot) -> str:
     if not turn.requests:
         return process.failure(title, turn.ending, process.time_limit(snap.inputs.environ))
     results = [block.text for block in turn.requests[-1].blocks if block.role == TOOL_RESULT]
-    reason = " ".join(process.reasons_in(results[-1] if results else turn.ending.output))[:1000]
+    reason = " ".join(process.reasons_in(results[-1] if results else turn.ending.output))[:_LONGEST_REASON]
     return f"{title} did not follow the stand-in's calls to their end: {reason or 'it gave no reason.'}"
 
 

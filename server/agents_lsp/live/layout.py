@@ -19,6 +19,7 @@ from agents_lsp.workspace.secrets import is_settings
 from agents_lsp.workspace.snapshot import Snapshot
 from agents_lsp.workspace.storage import Kind
 
+STUB = "[agents-lsp: the text of the file]"
 # Gemini CLI shows the model the first 200 names of a project.
 _MOST_NAMES = 300
 _MOST_AGENT_NAMES = 1000
@@ -53,8 +54,11 @@ def clean_temporary_folder(snap: Snapshot, active_names: Iterable[str]) -> str:
 
 def fill(
     copy: Copy, load: Load, parts: Sequence[Part], read_files: Sequence[str], *, with_empty_files: bool
-) -> None:
-    """`parts` are those of the prompt that is expected after an event, which may reach more files."""
+) -> list[str]:
+    """`parts` are those of the prompt that is expected after an event, which may reach more files.
+
+    Returns those of `read_files` that hold nothing but `STUB`.
+    """
     snap, start = copy.snap, copy.start
     below = [folder for path in read_files for folder in load.folders_to(path)]
     copy.folders = [*dict.fromkeys([*paths.ancestors(start), *below])]
@@ -77,12 +81,15 @@ def fill(
     add_names(copy, [start], with_empty_files=with_empty_files)
     for folder in in_project:
         copy.add(*_prose_in(snap, folder), is_expected=False)
+    stubs = {}
     for path in read_files:
         # Its own text is not the subject, and it need not exist.
         real = copy.place(path)
         copy.texts.pop(real, None)
         if not (snap.is_folder(path) or any(snap.entry(each).real == real for each in known)):
-            copy.write(real, "[agents-lsp: the file's own text]\n")
+            copy.write(real, f"{STUB}\n")
+            stubs[real] = path
+    return [*stubs.values()]
 
 
 def add_names(

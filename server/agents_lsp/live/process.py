@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 TIMEOUT_NAME = "AGENTS_LSP_LIVE_TIMEOUT"
 _USUAL_TIMEOUT = "60"
 _POLL_SECONDS = 0.1
-_MOST_REASONS = 5
+_MOST_REASONS, _LINES_AT_EACH_END = 5, 3
 _MOST_OUTPUT = 65_536
 _running: set["subprocess.Popen[bytes]"] = set()
 
@@ -53,7 +53,9 @@ def scratch_folder(program: str, files: Mapping[str, str], inside: str | None = 
 
                 end_strays(str(scratch), began)
     except OSError as error:
-        raise RefusalError(f"{program} could not be run: {error.strerror}") from error
+        lacks_interpreter = isinstance(error, FileNotFoundError) and error.filename == program
+        cause = "its interpreter is missing" if lacks_interpreter else error.strerror
+        raise RefusalError(f"{program} could not be run: {cause}") from error
 
 
 def confined_to(scratch: Path) -> dict[str, str]:
@@ -124,14 +126,21 @@ def failure(title: str, ending: Ending, seconds: float) -> str:
     else:
         how = f"signal {-ending.status}" if ending.status < 0 else f"exit {ending.status}"
         event = f"{title} ended before its first request ({how})"
-    reasons = " ".join(line[:1000] for line in reasons_in(ending.output)[:_MOST_REASONS])
+    reasons = " ".join(line[:1000] for line in reasons_in(ending.output))
     return f"{event}: {reasons}" if reasons else f"{event}, and gave no reason."
 
 
 def reasons_in(output: str) -> list[str]:
-    """The lines that name an error, or else all. Node prints a source line before one and a stack after."""
+    """The lines that name an error, or else both ends. Node prints a source line and a stack around one."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    return [line for line in lines if "Error" in line.partition(":")[0] and ":" in line] or lines
+    errors = [
+        f"{line} {following}".strip() if line.endswith(":") else line
+        for line, following in zip(lines, [*lines[1:], ""], strict=False)
+        if "Error" in line.partition(":")[0] and ":" in line
+    ]
+    if errors or len(lines) <= 2 * _LINES_AT_EACH_END:
+        return errors[:_MOST_REASONS] or lines
+    return [*lines[:_LINES_AT_EACH_END], "…", *lines[-_LINES_AT_EACH_END:]]
 
 
 def end_all_runs() -> None:

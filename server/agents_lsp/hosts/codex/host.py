@@ -14,7 +14,6 @@ from agents_lsp.hosts.codex.settings import (
     PROJECT_FOLDER,
     Settings,
     home_folder,
-    inexact_reasons,
     notes,
     settings_for,
 )
@@ -100,7 +99,7 @@ class Codex(Host):
         ]
         prompt = super().render(load, options)
         return prompt._replace(
-            inexact_reasons=(*inexact_reasons(snap, start), *startup_errors(snap, start)),
+            inexact_reasons=tuple(startup_errors(snap, start)),
             notes=(*notes(snap, start), *cuts),
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents_lsp.hosts.base import NO_EXPANSION
-from agents_lsp.hosts.codex.settings import path_in, setting
+from agents_lsp.hosts.codex.settings import config_errors, path_in, setting
 from agents_lsp.hosts.search import entry_source, value_source
 from agents_lsp.hosts.settings import Problem
 from agents_lsp.model.sources import Found, Skip, SourceKind, Why, not_a_file, stripped
@@ -23,7 +23,7 @@ def prompt_sources(snap: Snapshot, start: str) -> Found:
 
 def startup_errors(snap: Snapshot, start: str) -> list[str]:
     path = _named_file(snap, start)
-    return [
+    return [*config_errors(snap, start)] + [
         f"Codex does not start until its {code(_FILE_KEY)} {snap.label(skip.path)} is mended: {skip.reason}."
         for skip in (_system_file(snap, path).skipped if path else ())
         if skip.why is not Why.UNSEEN

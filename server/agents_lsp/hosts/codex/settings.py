@@ -100,7 +100,7 @@ def settings_for(snap: Snapshot, start: str) -> Settings:
     )
 
 
-def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
+def config_errors(snap: Snapshot, start: str) -> Iterator[str]:
     found = layers(snap, start)
     for file in found.in_force:
         error = file.error or FORMAT.type_error(file)

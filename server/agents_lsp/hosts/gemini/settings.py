@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from agents_lsp.hosts.search import expand_names
@@ -145,17 +145,29 @@ def distrust(snap: Snapshot, start: str) -> str | None:
     return None
 
 
-def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
-    layers, trust = layers_for(snap, start), _trust_file(snap, start)
+def startup_errors(snap: Snapshot, start: str) -> list[str]:
+    return [
+        f"Gemini CLI does not start until {snap.label(file.path)} is mended: {file.error}."
+        for file in _files_parsed(snap, start)
+        if file.error
+    ]
+
+
+def _files_parsed(snap: Snapshot, start: str) -> Iterable[SettingsFile]:
+    trust = _trust_file(snap, start)
     if any(level not in ("TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST") for level in trust.values.values()):
         trust = trust._replace(error="it has an unknown level of trust")
     # Even an untrusted folder's file has to parse.
-    for file in {each.path: each for each in (*layers, *_project_layers(snap, start), trust)}.values():
-        if file.error:
-            yield f"Gemini CLI does not start until {snap.label(file.path)} is mended: {file.error}."
-        elif error := FORMAT.type_error(file):
+    files = (*layers_for(snap, start), *_project_layers(snap, start), trust)
+    return {each.path: each for each in files}.values()
+
+
+def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
+    yield from startup_errors(snap, start)
+    for file in _files_parsed(snap, start):
+        if not file.error and (error := FORMAT.type_error(file)):
             yield f"Gemini CLI cannot use a setting in {snap.label(file.path)}: {error}."
-    yield from not_shown(snap, layers, _NOT_MODELLED)
+    yield from not_shown(snap, layers_for(snap, start), _NOT_MODELLED)
     if snap.reach is Reach.MACHINE:
         yield from _additions_of_the_machine(snap, start)
 

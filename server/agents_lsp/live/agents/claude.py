@@ -58,12 +58,23 @@ class Claude(Agent):
         ]
 
     def invoke(self, definition: Source, arguments: str) -> Script:
-        if header_of(definition).text("context") == "fork":
+        name, header = definition.name, header_of(definition)
+        if header.text("context") == "fork":
             raise RefusalError(
-                f"A live render cannot invoke {code(definition.name)}, which has `context: fork` and so "
+                f"A live render cannot invoke {code(name)}, which has `context: fork` and so "
                 "goes to a subagent of its own. Leave out `--live` to see its text."
             )
-        return Script(f"/{definition.name} {arguments}".strip())
+        is_models_alone = "user-invocable" in header.fields and not header.is_on("user-invocable")
+        # A typed name ends at a space, and comes before the read that would make it known.
+        if not (definition.listed_on or " " in name or is_models_alone):
+            return Script(f"/{name} {arguments}".strip())
+        if definition.listing is None:
+            raise RefusalError(
+                f"A live render cannot invoke {code(name)}, which can be neither typed at the start nor "
+                "called by the model. Leave out `--live` to see its text."
+            )
+        call = Call("Skill", {"skill": name, **({"args": arguments} if arguments else {})})
+        return Script(calls=[call], flags=["--allowedTools=Skill"])
 
     def defuse(self, path: str, text: str) -> str:
         return claude_text.defused(path, text)

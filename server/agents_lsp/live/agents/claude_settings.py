@@ -43,7 +43,9 @@ def carry_over(copy: Copy) -> None:
     managed = settings.managed_layers(snap)
     files = [file for file in settings.layers(snap, start) if file not in managed]
     for file in files:
-        keep(copy, file._replace(values=_with_moved_permissions(copy, file)), KEYS)
+        keep(
+            copy, file._replace(values=_with_moved_excludes(copy, _with_moved_permissions(copy, file))), KEYS
+        )
     # The static notes tell only of the project's hooks and plugins.
     copy.notes += not_shown(snap, settings.user_layers(snap, start), settings.NOT_RUN)
     copy.notes += not_shown(snap, files, _NOT_CARRIED)
@@ -91,6 +93,15 @@ def _with_moved_permissions(copy: Copy, file: SettingsFile) -> dict[str, Any]:
         found = [each for each in folders if not each.startswith("\\\\") and snap.is_folder(each)]
         permissions["additionalDirectories"] = [*map(copy.folder, found)]
     return values
+
+
+def _with_moved_excludes(copy: Copy, values: dict[str, Any]) -> dict[str, Any]:
+    """`**/tmp/**` would match all of a copy in `/tmp`. Made absolute, it is moved into the copy."""
+    above = set(copy.root.split(os.sep))
+    for at, pattern in enumerate(patterns := [*values.get("claudeMdExcludes", ())]):
+        if pattern.startswith("**/") and not above.isdisjoint(pattern.split("/")):
+            patterns[at] = f"/{pattern}"
+    return values | {"claudeMdExcludes": patterns} if patterns else values
 
 
 def _resolved(snap: Snapshot, start: str, name: str) -> str:

@@ -1,7 +1,7 @@
 """Gemini CLI."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +9,13 @@ from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.definitions import shell_output
 from agents_lsp.hosts.gemini import system_prompt
 from agents_lsp.hosts.gemini.host import GEMINI, with_imports
-from agents_lsp.hosts.gemini.settings import PROJECT_FOLDER, distrust, home_folder, settings_for
+from agents_lsp.hosts.gemini.settings import (
+    PROJECT_FOLDER,
+    distrust,
+    home_folder,
+    settings_for,
+    startup_errors,
+)
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.live.agents import gemini_files, gemini_settings
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
@@ -20,6 +26,7 @@ from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Snapshot
 
 _BANG = r"(?:!|\\(?:x|u00|U000000)21)"
 _SNIPPET = regex(_BANG + r"\{((?:[^{}]|\{\{args\}\}|\{[^{}]*\})*+)\}")
@@ -84,6 +91,9 @@ class Gemini(Agent):
         if path.endswith(".toml"):
             text = _SNIPPET.sub(lambda found: found[1].strip() and shell_output(found[1].strip()), text)
         return _SNIPPET_SIGN.sub(lambda sign: sign[0] + BREAK, text)
+
+    def startup_errors(self, snap: Snapshot, start: str) -> Iterable[str]:
+        return startup_errors(snap, start)
 
     def guard(self, copy: Copy) -> Launch:
         snap, start = copy.snap, copy.start

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from agents_lsp.model.sources import Source, SourceKind, Why
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
+from agents_lsp.workspace.snapshot import Snapshot
 
 _STAND_IN = "stand-in"
 _URL_NAME = "AGENTS_LSP_STAND_IN"
@@ -95,12 +96,12 @@ class OpenCode(Agent):
     def defuse(self, path: str, text: str) -> str:
         return defused(text)
 
+    def startup_errors(self, snap: Snapshot, start: str) -> Iterable[str]:
+        return startup_errors(snap, start)
+
     def guard(self, copy: Copy) -> Launch:
         snap, start = copy.snap, copy.start
         refuse_managed(copy, self.host.title)
-        # The key at fault may be one that is left out of the copy.
-        if errors := startup_errors(snap, start):
-            raise RefusalError(errors[0])
         _confine_refs(copy)
         _clear_folders(copy)
         for file in settings.layers(snap, start):
