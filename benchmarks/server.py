@@ -24,7 +24,7 @@ IDLE_CPU_GOAL, IDLE_MB_GOAL, GROWTH_MB_GOAL = 0.1, 200, 2
 SWITCH_GOAL, SWITCH_ALLOWANCE_SECONDS = 3, 0.05
 # The repository's default, and one for which each package's file waits for a read.
 SWITCH_HOSTS = (None, "opencode")
-STARTS, ROUNDS, EDITS = 9, 60, 10_000
+STARTS, ROUNDS, EDITS = 21, 60, 10_000
 # Long enough for the server to begin the background work that the next keystroke has to interrupt.
 PAUSE_SECONDS = 0.03
 IDLE_SECONDS = 10
