@@ -11,16 +11,15 @@ from agents_lsp.workspace.snapshot import Reach
 
 LAYOUT = """
 --- CLAUDE.md
-The root file has @docs/a.md and @web/docs/b.md and @link.md
+The root file has @docs/a.md and @web/docs/b.md and @top.md
 --- AGENTS.md
 The fallback has these words.
 --- docs/a.md
 The first page has these words.
 --- web/docs/b.md
 The second page has these words.
---- link.md -> real.md
---- real.md
-The linked page has these words.
+--- top.md
+The top page has these words.
 --- .claude/rules/r.md
 The rule has these words.
 --- .claude/skills/s/SKILL.md
@@ -41,11 +40,11 @@ The nested file has these words.
 --- ~/.claude/CLAUDE.md
 The user's file has these words.
 """
-IMPORTS = {"docs/a.md", "web/docs/b.md", "link.md"}
+IMPORTS = {"docs/a.md", "web/docs/b.md", "top.md"}
 DENIALS = [
     (["Read(./docs/**)"], {"docs/a.md", "web/docs/b.md"}),
     (["Read(/DOCS/**)", 3], {"docs/a.md"}),
-    (["Read(docs/*)", "Read(real.md)"], {"docs/a.md", "link.md"}),
+    (["Read(docs/*)", "Read(top.md)"], {"docs/a.md", "top.md"}),
     (["Read(?.md)", "Read(!b.md)"], {"docs/a.md", ".claude/rules/r.md"}),
     (["Read(//**/web/docs/**)", "Read(~/.claude/**)"], {"web/docs/b.md"}),
     (["Read(/CLAUDE.md)"], {"CLAUDE.md", *IMPORTS, "+AGENTS.md"}),
@@ -73,6 +72,14 @@ def test_what_a_rule_keeps_out_of_the_start(repo, rules, lost):
     before = told(repo.lay_out(LAYOUT))
     deny(repo, rules)
     assert (before - told(repo)) | {f"+{each}" for each in told(repo) - before} == lost
+
+
+@pytest.mark.parametrize("name", ["link.md", "real.md"])
+def test_a_rule_on_either_end_of_a_link_counts(repo, name):
+    repo.lay_out("--- CLAUDE.md\n@link.md\n--- link.md -> real.md\n--- real.md\nLinked.\n")
+    assert told(repo) == {"CLAUDE.md", "link.md"}
+    deny(repo, [f"Read({name})"])
+    assert told(repo) == {"CLAUDE.md"}
 
 
 def test_a_denied_import_gets_a_finding_that_names_the_rule(repo):
