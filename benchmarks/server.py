@@ -88,14 +88,14 @@ def measure_switching(scale: int, root: Path, home: str) -> Iterator[bool]:
                 print(f"  {line}")
 
 
-def time_starts(opener: Opener, starts: int = STARTS) -> tuple[float, float]:
+def time_starts(opener: Opener) -> tuple[float, float]:
     def start(command: list[str]) -> float:
         began = time.perf_counter()
         with opener(command):
             return time.perf_counter() - began
 
     # The first round warms the caches of both.
-    ours, empty = zip(*[(start(OURS), start(EMPTY)) for _ in range(1 + starts)][1:], strict=True)
+    ours, empty = zip(*[(start(OURS), start(EMPTY)) for _ in range(1 + STARTS)][1:], strict=True)
     return statistics.median(ours), statistics.median(empty)
 
 
@@ -147,7 +147,7 @@ def watch_growth(ours: Editor) -> bool:
         ours.settle()
         return megabytes(ours)
 
-    # By then the table of answers has been rebuilt once, which takes a megabyte or two for good.
+    # The first edits fill tables that then keep their size.
     before = after(range(EDITS // 2))
     growth = after(range(EDITS, 2 * EDITS)) - before
     return verdict(

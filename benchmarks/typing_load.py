@@ -33,7 +33,7 @@ from server import (
 from server_client import Editor
 
 BROKEN_GOAL, BURST_GOAL, NO_GROWTH_GOAL, CHURN_GOAL, LENS_GOAL = 3, 5, 1.5, 2, 3
-REFS, BURST, DOCUMENTS, STARTS, DELETIONS = 50, 20, 200, 3, 4
+REFS, BURST, DOCUMENTS, DELETIONS = 50, 20, 200, 4
 CHURN_SECONDS, STARVED_SECONDS = 0.1, 30
 BODY = "- Draft: @docs/gone.md\n" + "".join(f"- Topic 0-{n}: @docs/topic{n}.md\n" for n in range(1, 10))
 HEAD = "---\nname: {0}\ndescription: Use for the task {0}\n---\n"
@@ -152,7 +152,7 @@ def kinds(base: Path) -> Iterator[bool]:
         for kind, (name, _) in KINDS.items():
             print(f"An open {kind}, scale 10")
             opener = partial(Editor, root=root, file=root / name, home=str(base / "home"))
-            yield compare("first diagnostics", START_GOAL, *time_starts(opener, STARTS))
+            yield compare("first diagnostics", START_GOAL, *time_starts(opener))
             ours.open(root / name)
             empty.open(root / name)
             with opener(OURS) as fresh:
