@@ -97,8 +97,9 @@ async function inBothThemes(name: string): Promise<void> {
 step("groups", "the tree says what the agent has been told once it reads a source file", async () => {
   await code.openWorkspace(beside("both.code-workspace"), path.join(store, "src/billing/tax.ts"));
   await code.find(".statusbar-item", /Claude Code: ~[\d,]+ tokens/).waitFor();
-  await tree.locator(".pane-header").click();
+  // In this order, so that no click comes while VS Code fetches the rows.
   await code.find(".pane-header .title", /^both/i).click();
+  await tree.locator(".pane-header").click();
   await says("Claude Code in store, after reading src/billing/tax.ts");
   for (const group of ["At the start", "For this file", "Listed", "Later"]) {
     await row(new RegExp(`^${group}~[\\d,]+ tokens`)).waitFor();
