@@ -260,6 +260,10 @@ class Host:
 
     # Its prompt.
 
+    def startup_errors(self, load: Load) -> list[str]:
+        """Why the agent would not start. The `Load` keeps its sources, so that they are still checked."""
+        return []
+
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         """The prompt at the start, without the vendor's own text. Raises `RefusalError` if it cannot."""
         first = self.first_request(load, options.agent)

@@ -12,6 +12,7 @@ from agents_lsp.live import layout, process
 from agents_lsp.live.agents.base import Agent, Launch
 from agents_lsp.live.capture import Place, Turn, ask_version, capture
 from agents_lsp.live.copy import Copy
+from agents_lsp.live.process import LONGEST_REASON
 from agents_lsp.live.request import TOOL_RESULT, Request
 from agents_lsp.live.stand_in import GREETING, TASK, Script
 from agents_lsp.live.tracing import trace
@@ -25,7 +26,6 @@ from agents_lsp.workspace.snapshot import Snapshot
 
 # Bun, in which some of the agents are written, runs what this file names before anything else.
 _ACTIVE_FOR_ALL = ("bunfig.toml", ".bunfig.toml")
-_LONGEST_REASON = 1000
 
 
 def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options: RenderOptions) -> Prompt:
@@ -33,8 +33,9 @@ def render_agent(snap: Snapshot, start: str, agent: Agent, program: str, options
         cache(lambda: render_prompt(snap, start, agent.host.id, options)),
         agent.host.load(snap, start),
     )
-    for error in agent.startup_errors(snap, start):
-        raise RefusalError(error)
+    # In the copy the key at fault may be gone, or the error be our own.
+    if errors := agent.host.startup_errors(load):
+        raise RefusalError(errors[0])
     # An event may name more files, or be refused. For a plain start the render waits until the agent boots.
     has_event = options.read_files or options.invoke is not None or options.agent is not None
     parts = expected().parts if has_event else ()
@@ -66,7 +67,7 @@ def _refuse_if_unread(title: str, copy: Copy, stubs: list[str], request: Request
     failed = [text for text in results if layout.STUB not in text]
     if failed and len(results) - len(failed) < len(stubs):
         names = listed([*map(copy.snap.label, stubs)], "or")
-        reason = redact(copy.restored(" ".join(failed[0].split())))[:_LONGEST_REASON]
+        reason = redact(copy.restored(" ".join(failed[0].split())))[:LONGEST_REASON]
         raise RefusalError(
             f"{title} added nothing, as it did not read {names}, which in the copy is a line of text. "
             f"It said: {reason}"
@@ -120,7 +121,7 @@ def _failure(title: str, turn: Turn, snap: Snapshot) -> str:
     if not turn.requests:
         return process.failure(title, turn.ending, process.time_limit(snap.inputs.environ))
     results = [block.text for block in turn.requests[-1].blocks if block.role == TOOL_RESULT]
-    reason = " ".join(process.reasons_in(results[-1] if results else turn.ending.output))[:_LONGEST_REASON]
+    reason = " ".join(process.reasons_in(results[-1] if results else turn.ending.output))[:LONGEST_REASON]
     return f"{title} did not follow the stand-in's calls to their end: {reason or 'it gave no reason.'}"
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agents_lsp.live.family import Descendants
 
 TIMEOUT_NAME = "AGENTS_LSP_LIVE_TIMEOUT"
+LONGEST_REASON = 1000
 _USUAL_TIMEOUT = "60"
 _POLL_SECONDS = 0.1
 _MOST_REASONS, _LINES_AT_EACH_END = 5, 3
@@ -126,7 +127,7 @@ def failure(title: str, ending: Ending, seconds: float) -> str:
     else:
         how = f"signal {-ending.status}" if ending.status < 0 else f"exit {ending.status}"
         event = f"{title} ended before its first request ({how})"
-    reasons = " ".join(line[:1000] for line in reasons_in(ending.output))
+    reasons = " ".join(line[:LONGEST_REASON] for line in reasons_in(ending.output))
     return f"{event}: {reasons}" if reasons else f"{event}, and gave no reason."
 
 

@@ -61,8 +61,10 @@ def trace(
 
 
 def _unexpected(text: "_Text", expected: Prompt, others: Mapping[str, str]) -> Iterator[str]:
-    rest = text.unclaimed(in_tools=True)
-    all_lines, beside_tools = _lines(rest), _lines(text.unclaimed(in_tools=False))
+    unclaimed = [part for part in text.parts() if part.kind and not part.path]
+    rest = "\n".join(part.text for part in unclaimed)
+    all_lines = _lines(rest)
+    beside_tools = _lines("\n".join(part.text for part in unclaimed if part.kind != TOOL_DESCRIPTION))
     skipped = {skip.path: skip for skip in expected.skipped}
     listed = {each.path for each in expected.listed}
     # Of two files with one text, that which the request names, or we know of, is the likelier.
@@ -125,10 +127,6 @@ class _Text:
                 self._claim(span, Part("", entry.kind, entry.path))
                 return True
         return False
-
-    def unclaimed(self, *, in_tools: bool) -> str:
-        parts = (part for part in self.parts() if in_tools or part.kind != TOOL_DESCRIPTION)
-        return "\n".join(part.text for part in parts if part.kind and not part.path)
 
     def parts(self) -> list[Part]:
         parts, claims, position, end = list[Part](), self._claims[::-1], 0, 0

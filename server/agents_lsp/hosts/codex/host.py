@@ -90,6 +90,9 @@ class Codex(Host):
         found = _folder_file(snap, settings_for(snap, start).location, folder)
         return Found((), tuple(Skip(source.path, Why.OTHER_START, _BELOW) for source in found.sources))
 
+    def startup_errors(self, load: Load) -> list[str]:
+        return startup_errors(load.snap, load.start)
+
     def render(self, load: Load, options: RenderOptions) -> Prompt:
         snap, start, label = load.snap, load.start, load.snap.label
         cuts = [
@@ -99,7 +102,7 @@ class Codex(Host):
         ]
         prompt = super().render(load, options)
         return prompt._replace(
-            inexact_reasons=tuple(startup_errors(snap, start)),
+            inexact_reasons=tuple(self.startup_errors(load)),
             notes=(*notes(snap, start), *cuts),
         )
 

@@ -17,6 +17,7 @@ from agents_lsp.hosts.gemini.settings import (
     notes,
     setting,
     settings_for,
+    startup_errors,
 )
 from agents_lsp.hosts.search import expand_names, project_top, sources_in
 from agents_lsp.model.locations import Location, Search
@@ -110,11 +111,14 @@ class Gemini(Host):
 
         return subagents.start(load, subagent)
 
+    def startup_errors(self, load: Load) -> list[str]:
+        return startup_errors(load.snap, load.start)
+
     def first_request(self, load: Load, agent: str | None) -> Added:
         from agents_lsp.hosts.gemini import system_prompt
 
         first, snap, start = super().first_request(load, agent), load.snap, load.start
-        doubts = [*first.inexact_reasons, *inexact_reasons(snap, start)]
+        doubts = [*first.inexact_reasons, *self.startup_errors(load), *inexact_reasons(snap, start)]
         remarks = [*first.notes, *notes(snap, start)]
         if agent is None:
             doubts += system_prompt.inexact_reasons(load)

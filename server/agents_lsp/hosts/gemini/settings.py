@@ -163,7 +163,6 @@ def _files_parsed(snap: Snapshot, start: str) -> Iterable[SettingsFile]:
 
 
 def inexact_reasons(snap: Snapshot, start: str) -> Iterator[str]:
-    yield from startup_errors(snap, start)
     for file in _files_parsed(snap, start):
         if not file.error and (error := FORMAT.type_error(file)):
             yield f"Gemini CLI cannot use a setting in {snap.label(file.path)}: {error}."

@@ -60,7 +60,7 @@ class OpenCode(Host):
         return instructions.on_read(snap, folder)
 
     def after_read(self, load: Load, path: str, sent: Sequence[Source]) -> Added:
-        return Added([] if _startup_errors(load) else instructions.after_read(load, path, sent))
+        return Added([] if self.startup_errors(load) else instructions.after_read(load, path, sent))
 
     def find_definitions(self, snap: Snapshot, start: str) -> Found:
         from agents_lsp.hosts.opencode.definitions import find_definitions
@@ -75,7 +75,7 @@ class OpenCode(Host):
     def invoke(self, load: Load, available: Sequence[Source], name: str, arguments: str) -> Added | None:
         from agents_lsp.hosts.opencode.commands import invoke
 
-        return Added([]) if _startup_errors(load) else invoke(load, available, name, arguments)
+        return Added([]) if self.startup_errors(load) else invoke(load, available, name, arguments)
 
     def start_subagent(self, load: Load, subagent: Source) -> Added:
         from agents_lsp.hosts.opencode.definitions import start_subagent
@@ -89,10 +89,15 @@ class OpenCode(Host):
             return []
         return [*imports_in(load.snap, source, line).values()]
 
+    def startup_errors(self, load: Load) -> list[str]:
+        from agents_lsp.hosts.opencode.problems import startup_errors
+
+        return startup_errors(load.snap, load.start)
+
     def first_request(self, load: Load, agent: str | None) -> Added:
         from agents_lsp.hosts.opencode.notes import inexact_reasons, notes
 
-        if errors := _startup_errors(load):
+        if errors := self.startup_errors(load):
             return Added([], errors)
         first = super().first_request(load, agent)
         return first._replace(
@@ -101,16 +106,9 @@ class OpenCode(Host):
         )
 
     def render(self, load: Load, options: RenderOptions) -> Prompt:
-        lost = (*load.sources, *load.definitions().sources) if _startup_errors(load) else ()
+        lost = (*load.sources, *load.definitions().sources) if self.startup_errors(load) else ()
         skipped = (Skip(each.path, Why.INVALID, f"OpenCode {settings.DOES_NOT_START}") for each in lost)
         return super().render(load, options)._replace(skipped=tuple(skipped))
 
 
 OPENCODE = OpenCode()
-
-
-def _startup_errors(load: Load) -> list[str]:
-    """With any of these nothing is sent. The `Load` keeps its sources, so that they are still checked."""
-    from agents_lsp.hosts.opencode.problems import startup_errors
-
-    return startup_errors(load.snap, load.start)

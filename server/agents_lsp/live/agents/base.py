@@ -1,7 +1,7 @@
 """What a live run needs to know of an agent."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from agents_lsp.live.replies import Call
 from agents_lsp.live.request import Request
 from agents_lsp.live.stand_in import Script
 from agents_lsp.model.sources import Source
-from agents_lsp.workspace.snapshot import Snapshot
 
 DUMMY_KEY = "dummy"
 
@@ -72,10 +71,6 @@ class Agent:
 
     settles: Sequence[str] = ()
     """Words from the static render's caveats about text that a run does show."""
-
-    def startup_errors(self, snap: Snapshot, start: str) -> Iterable[str]:
-        """Why it would not start. In the copy the key at fault may be gone, or the error be our own."""
-        return ()
 
     def defuse(self, path: str, text: str) -> str:
         """A file's text, changed so that it starts nothing. A `BREAK` in it is never shown."""

@@ -1,13 +1,12 @@
 """Codex."""
 
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from agents_lsp.hosts.base import Load
 from agents_lsp.hosts.codex.host import CODEX
 from agents_lsp.hosts.codex.listing import is_nearly_full
-from agents_lsp.hosts.codex.prompt_settings import startup_errors
 from agents_lsp.hosts.codex.settings import setting
 from agents_lsp.live.agents import codex_keys, codex_settings
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
@@ -15,7 +14,6 @@ from agents_lsp.live.copy import Copy
 from agents_lsp.live.replies import Call
 from agents_lsp.live.stand_in import TASK, Script
 from agents_lsp.model.sources import Source, SourceKind
-from agents_lsp.workspace.snapshot import Snapshot
 
 _KEY_NAME = "STAND_IN_KEY"
 _PROVIDER = "stand_in"
@@ -56,9 +54,6 @@ class Codex(Agent):
 
     def invoke(self, definition: Source, arguments: str) -> Script:
         return Script(f"${definition.name} {arguments}".strip())
-
-    def startup_errors(self, snap: Snapshot, start: str) -> Iterable[str]:
-        return startup_errors(snap, start)
 
     def guard(self, copy: Copy) -> Launch:
         codex_keys.refuse_unsafe_system_settings(copy)

@@ -1,7 +1,7 @@
 """Gemini CLI."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from agents_lsp.hosts.gemini.settings import (
     distrust,
     home_folder,
     settings_for,
-    startup_errors,
 )
 from agents_lsp.hosts.search import entry_source
 from agents_lsp.live.agents import gemini_files, gemini_settings
@@ -26,7 +25,6 @@ from agents_lsp.model.sources import Source, SourceKind
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.snapshot import Snapshot
 
 _BANG = r"(?:!|\\(?:x|u00|U000000)21)"
 _SNIPPET = regex(_BANG + r"\{((?:[^{}]|\{\{args\}\}|\{[^{}]*\})*+)\}")
@@ -91,9 +89,6 @@ class Gemini(Agent):
         if path.endswith(".toml"):
             text = _SNIPPET.sub(lambda found: found[1].strip() and shell_output(found[1].strip()), text)
         return _SNIPPET_SIGN.sub(lambda sign: sign[0] + BREAK, text)
-
-    def startup_errors(self, snap: Snapshot, start: str) -> Iterable[str]:
-        return startup_errors(snap, start)
 
     def guard(self, copy: Copy) -> Launch:
         snap, start = copy.snap, copy.start

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from agents_lsp.hosts.opencode.declarations import AGENT as SUBAGENT
 from agents_lsp.hosts.opencode.declarations import COMMAND, declared
 from agents_lsp.hosts.opencode.globs import glob
 from agents_lsp.hosts.opencode.host import OPENCODE
-from agents_lsp.hosts.opencode.problems import startup_errors
 from agents_lsp.hosts.opencode.skills import find_skills
 from agents_lsp.hosts.settings import STRING, Syntax, effective, read_settings
 from agents_lsp.live.agents.base import DUMMY_KEY, Agent, Launch
@@ -26,7 +25,6 @@ from agents_lsp.model.sources import Source, SourceKind, Why
 from agents_lsp.syntax.patterns import regex
 from agents_lsp.workspace import paths
 from agents_lsp.workspace.limits import RefusalError
-from agents_lsp.workspace.snapshot import Snapshot
 
 _STAND_IN = "stand-in"
 _URL_NAME = "AGENTS_LSP_STAND_IN"
@@ -95,9 +93,6 @@ class OpenCode(Agent):
 
     def defuse(self, path: str, text: str) -> str:
         return defused(text)
-
-    def startup_errors(self, snap: Snapshot, start: str) -> Iterable[str]:
-        return startup_errors(snap, start)
 
     def guard(self, copy: Copy) -> Launch:
         snap, start = copy.snap, copy.start
